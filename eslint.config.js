@@ -4,15 +4,16 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 const ground = ["model", "config", "cel"];
-const pure = ["validation", "fields", "manifests", "health"];
-const outside = ["gitops", "forge", "cluster", "registry", "auth"];
-const joining = ["catalog", "changes"];
-const programs = ["cli", "sandbox", "operator"];
-const belowPortal = [...ground, ...pure, ...outside, ...joining];
-const folders = [...belowPortal, "portal", ...programs];
+const browserSafe = ["validation", "policy", "fields", "manifests", "health"];
+const pure = [...browserSafe, "syncers", "workload"];
+const outside = ["git", "forge", "cluster", "registry", "auth"];
+const belowRender = [...ground, ...pure, "git"];
+const belowUseCases = [...ground, ...pure, ...outside, "render", "plan"];
+const belowServer = [...belowUseCases, "catalog", "status", "changes"];
+const folders = [...belowServer, "server", "cli", "sandbox", "operator"];
 
 /** Lets the files import from those folders of `lib` only. */
-function layer(files, allowed, { browserSafe = false } = {}) {
+function layer(files, allowed, { runsInBrowser = false } = {}) {
   const above = folders.filter((folder) => !allowed.includes(folder)).map((folder) => `lib/${folder}`);
   const screens = files.startsWith("lib/") ? ["app", "components"] : [];
   const patterns = [
@@ -20,7 +21,7 @@ function layer(files, allowed, { browserSafe = false } = {}) {
   ];
   if (files.startsWith("lib/"))
     patterns.push({ regex: `^(\\.\\./)+(${folders.join("|")})/`, message: "Reach another folder of lib through @/lib." });
-  if (browserSafe) patterns.push({ regex: "^node:", message: "This code also runs in the browser." });
+  if (runsInBrowser) patterns.push({ regex: "^node:", message: "This code also runs in the browser." });
   return { files: [`${files}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };
 }
 
@@ -42,12 +43,15 @@ export default typescript.config(
     plugins: { "react-hooks": reactHooks },
     rules: { "react-hooks/rules-of-hooks": "error", "react-hooks/exhaustive-deps": "error" },
   },
-  layer("lib/model", ["model"], { browserSafe: true }),
-  layer("lib/cel", ["model", "cel"], { browserSafe: true }),
+  layer("lib/model", ["model"], { runsInBrowser: true }),
+  layer("lib/cel", ["model", "cel"], { runsInBrowser: true }),
   layer("lib/config", ["model", "config"]),
-  ...pure.map((folder) => layer(`lib/${folder}`, [...ground, ...pure], { browserSafe: true })),
+  ...pure.map((folder) => layer(`lib/${folder}`, [...ground, ...pure], { runsInBrowser: browserSafe.includes(folder) })),
   ...outside.map((folder) => layer(`lib/${folder}`, [...ground, ...pure, folder])),
-  layer("lib/catalog", [...ground, ...pure, ...outside, "catalog"]),
-  layer("lib/changes", belowPortal),
-  ...["lib/portal", "app", "components"].map((files) => layer(files, [...belowPortal, "portal"])),
+  layer("lib/render", [...belowRender, "render"]),
+  layer("lib/plan", [...belowRender, "render", "plan"]),
+  layer("lib/catalog", [...belowUseCases, "catalog"]),
+  layer("lib/status", [...belowUseCases, "catalog", "status"]),
+  layer("lib/changes", belowServer),
+  ...["lib/server", "app", "components"].map((files) => layer(files, [...belowServer, "server"])),
 );

@@ -1,7 +1,7 @@
 import { type NextRequest, NextResponse } from "next/server";
 import { signInPath } from "@/lib/auth/return-to";
-import { portal } from "@/lib/portal/current";
-import { notSignedIn, problemResponse } from "@/lib/portal/http";
+import { portal } from "@/lib/server/current";
+import { notSignedIn, problemResponse } from "@/lib/server/http/handler";
 
 function contentSecurityPolicy(nonce: string): string {
   // React's development build rebuilds stacks with eval, and its overlay has inline styles.

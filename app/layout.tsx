@@ -2,8 +2,8 @@ import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { Header } from "@/components/shell/header";
 import { Notices } from "@/components/shell/notices";
-import { portal } from "@/lib/portal/current";
-import { currentUser } from "@/lib/portal/page-user";
+import { portal } from "@/lib/server/current";
+import { currentUser } from "@/lib/server/pages/user";
 import "./globals.css";
 
 export const dynamic = "force-dynamic";

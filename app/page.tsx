@@ -6,10 +6,10 @@ import { dashboardFilterOf } from "@/components/dashboard/filter";
 import { OpenChanges } from "@/components/dashboard/open-changes";
 import { ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/page";
-import { portal } from "@/lib/portal/current";
-import { kindsToCreate } from "@/lib/portal/page-actions";
-import { queryOf, type SearchParams } from "@/lib/portal/page-data";
-import { requireUser } from "@/lib/portal/page-user";
+import { portal } from "@/lib/server/current";
+import { kindsToCreate } from "@/lib/server/pages/actions";
+import { queryOf, type SearchParams } from "@/lib/server/pages/search-params";
+import { requireUser } from "@/lib/server/pages/user";
 
 export const metadata: Metadata = { title: { absolute: "Services · Slipway" } };
 
@@ -17,14 +17,14 @@ const inReview = { stage: "in-review", limit: 8 } as const;
 
 export default async function DashboardPage({ searchParams }: { searchParams: SearchParams }): Promise<ReactNode> {
   const user = await requireUser();
-  const { catalog, changes, platform } = portal();
+  const { status, changes, catalog } = portal();
   const { page = 1, ...filter } = dashboardFilterOf(await queryOf(searchParams));
   const [overview, open, [first]] = await Promise.all([
-    catalog.overview(user, filter, page),
+    status.overview(user, filter, page),
     changes.list(user, inReview),
     kindsToCreate(portal(), user),
   ]);
-  const kinds = platform.kinds().map(({ kind, title }) => ({ kind, title }));
+  const kinds = catalog.kinds().map(({ kind, title }) => ({ kind, title }));
   const createPath = first && `/new?kind=${first.kind}`;
   const create = createPath && (
     <ButtonLink href={createPath} variant="primary">
@@ -37,7 +37,7 @@ export default async function DashboardPage({ searchParams }: { searchParams: Se
       <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_20rem]">
         <Dashboard
           initial={overview}
-          environments={platform.config().environments.map(({ name }) => name)}
+          environments={catalog.config().environments.map(({ name }) => name)}
           kinds={kinds}
           createPath={createPath}
         />

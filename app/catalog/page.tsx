@@ -3,15 +3,15 @@ import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { withQuery } from "@/components/api";
 import { FollowCatalog } from "@/components/form/follow-catalog";
-import { catalogRevision, descriptionOf, nameOf, nounOf } from "@/components/form/offers";
+import { catalogRevision, descriptionOf, nameOf, nounOf } from "@/lib/server/pages/offered-kinds";
 import { ButtonLink } from "@/components/ui/button";
 import { Card, Empty, Tag } from "@/components/ui/card";
 import { TextLink } from "@/components/ui/link";
 import { Page } from "@/components/ui/page";
-import type { OfferedKind } from "@/lib/catalog/platform-contract";
-import { portal } from "@/lib/portal/current";
-import { kindsToCreate } from "@/lib/portal/page-actions";
-import { requireUser } from "@/lib/portal/page-user";
+import type { OfferedKind } from "@/lib/catalog/contract";
+import { portal } from "@/lib/server/current";
+import { kindsToCreate } from "@/lib/server/pages/actions";
+import { requireUser } from "@/lib/server/pages/user";
 
 export const metadata: Metadata = { title: "Catalog" };
 
@@ -58,7 +58,7 @@ function KindCard({ kind, mayCreate }: { kind: OfferedKind; mayCreate: boolean }
 
 export default async function CatalogPage(): Promise<ReactNode> {
   const user = await requireUser();
-  const kinds = portal().platform.kinds();
+  const kinds = portal().catalog.kinds();
   const creatable = await kindsToCreate(portal(), user, kinds);
   return (
     <Page title="Catalog" subtitle="What you can ask the platform for.">

@@ -1,3 +1,3 @@
-import { portal } from "@/lib/portal/current";
+import { portal } from "@/lib/server/current";
 
 export const GET = (): Promise<Response> => portal().metrics.expose();

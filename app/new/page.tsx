@@ -2,22 +2,22 @@ import { BookOpen } from "lucide-react";
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { FollowCatalog } from "@/components/form/follow-catalog";
-import { loadSetup } from "@/components/form/load-setup";
-import { catalogRevision, descriptionOf, kindNamed, nameOf, nounOf, versionNamed } from "@/components/form/offers";
+import { loadSetup } from "@/lib/server/pages/form-setup";
+import { catalogRevision, descriptionOf, kindNamed, nameOf, nounOf, versionNamed } from "@/lib/server/pages/offered-kinds";
 import { ResourceForm } from "@/components/form/resource-form";
 import { Unavailable } from "@/components/form/unavailable";
 import { withProblems } from "@/components/shell/with-problems";
 import { Alert } from "@/components/ui/alert";
 import { ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/page";
-import type { OfferedKind } from "@/lib/catalog/platform-contract";
+import type { OfferedKind } from "@/lib/catalog/contract";
 import { readManifests } from "@/lib/manifests/read";
 import { valueAt } from "@/lib/model/resource";
-import { portal } from "@/lib/portal/current";
-import type { SearchParams } from "@/lib/portal/page-data";
-import { requireUser } from "@/lib/portal/page-user";
+import { portal } from "@/lib/server/current";
+import type { SearchParams } from "@/lib/server/pages/search-params";
+import { requireUser } from "@/lib/server/pages/user";
 
-const catalog = { label: "Catalog", href: "/catalog" };
+const catalogLink = { label: "Catalog", href: "/catalog" };
 
 /** A whole resource in the link names its own kind and version. With nothing named, it is the first kind on offer. */
 async function askedFor(
@@ -32,7 +32,7 @@ async function askedFor(
     .map((value) => (typeof value === "string" ? value : undefined));
   const [group, ownVersion] = apiVersion?.split("/") ?? [];
   const name = query.get("kind") || ownKind;
-  const kind = name ? (kindNamed(`${name}.${group}`) ?? kindNamed(name)) : portal().platform.kinds()[0];
+  const kind = name ? (kindNamed(`${name}.${group}`) ?? kindNamed(name)) : portal().catalog.kinds()[0];
   return { query, name, kind, version: query.get("version") || (kind?.group === group ? ownVersion : undefined) };
 }
 
@@ -49,9 +49,9 @@ async function NewPage({ searchParams }: { searchParams: SearchParams }): Promis
   const version = kind && (versionName ? versionNamed(kind, versionName) : kind.version);
   if (!kind || !version) {
     return (
-      <Page title="New resource" trail={[catalog]}>
+      <Page title="New resource" trail={[catalogLink]}>
         {follow}
-        <Unavailable title={`${[name ?? "This kind", versionName].join(" ").trim()} is not on offer`} back={catalog}>
+        <Unavailable title={`${[name ?? "This kind", versionName].join(" ").trim()} is not on offer`} back={catalogLink}>
           The catalog has the kinds and versions that are. The platform team lists them in slipway.yaml.
         </Unavailable>
       </Page>
@@ -72,7 +72,7 @@ async function NewPage({ searchParams }: { searchParams: SearchParams }): Promis
       {setup.environments.length > 0 ? (
         <ResourceForm key={setup.query} setup={setup} />
       ) : (
-        <Unavailable title="You cannot propose this in any environment" back={catalog}>
+        <Unavailable title="You cannot propose this in any environment" back={catalogLink}>
           Ask the platform team for the verb “propose” on {kind.crd.metadata.name} in your namespace.
         </Unavailable>
       )}

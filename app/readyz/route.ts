@@ -1,4 +1,4 @@
-import { portal } from "@/lib/portal/current";
+import { portal } from "@/lib/server/current";
 
 /** A forge or cluster that hangs is an outage too, so the first load is waited for only so long. */
 const patienceSeconds = 60;

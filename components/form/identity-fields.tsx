@@ -9,7 +9,7 @@ import { MemoField } from "./fields/field-view";
 import { Frame } from "./fields/frame";
 import { useTextControl } from "./fields/scalar-fields";
 import { useScope, type FieldProps } from "./fields/scope";
-import type { EnvironmentChoice } from "./setup";
+import type { EnvironmentChoice } from "@/lib/fields/form-setup";
 
 function NamespaceField({ environment: { namespaces, open }, ...props }: FieldProps & { environment: EnvironmentChoice }): ReactNode {
   const text = useTextControl(props);

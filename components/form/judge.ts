@@ -5,7 +5,7 @@ import { readResource, type Reading } from "@/lib/fields/manifest";
 import { isWithin } from "@/lib/fields/values";
 import { valueAt, type JsonObject } from "@/lib/model/resource";
 import type { Unchecked, Validate } from "@/lib/model/verdict";
-import type { EnvironmentChoice } from "./setup";
+import type { EnvironmentChoice } from "@/lib/fields/form-setup";
 import type { Values } from "./values";
 
 export interface Judgement {

@@ -15,7 +15,7 @@ import { ErrorSummary } from "./error-summary";
 import { ResourceContext, ScopeContext } from "./fields/scope";
 import { IdentityFields } from "./identity-fields";
 import { ManifestPane, type PaneView } from "./manifest-pane";
-import type { FormSetup } from "./setup";
+import type { FormSetup } from "@/lib/fields/form-setup";
 import { SpecFields } from "./spec-fields";
 import { SubmitPanel } from "./submit-panel";
 import { useDroppedManifest } from "./use-dropped-manifest";

@@ -10,7 +10,7 @@ import { Input } from "@/components/ui/input";
 import { ExternalLink } from "@/components/ui/link";
 import { namePath } from "@/lib/fields/form";
 import { valueAt } from "@/lib/model/resource";
-import type { FormSetup } from "./setup";
+import type { FormSetup } from "@/lib/fields/form-setup";
 import type { Proposing } from "./use-proposing";
 import type { ResourceForm } from "./use-resource-form";
 

@@ -4,7 +4,7 @@ import { findingsOf, type Finding } from "@/lib/fields/findings";
 import { namePath } from "@/lib/fields/form";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import type { Problem } from "@/lib/model/errors";
-import type { FormSetup } from "./setup";
+import type { FormSetup } from "@/lib/fields/form-setup";
 import type { ResourceForm } from "./use-resource-form";
 import { requestOf } from "./values";
 

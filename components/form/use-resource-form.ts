@@ -7,7 +7,7 @@ import { formOf, type Form } from "@/lib/fields/form";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { currentAddress, loadDraft, saveDraft } from "./drafts";
 import { judge, type Judgement } from "./judge";
-import type { EnvironmentChoice, FormSetup } from "./setup";
+import type { EnvironmentChoice, FormSetup } from "@/lib/fields/form-setup";
 import { useValidator } from "./use-validator";
 import { requestOf, startingValues, valuesSchema, type Values } from "./values";
 

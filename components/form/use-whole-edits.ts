@@ -8,7 +8,7 @@ import { applyMergePatch, mergePatchBetween } from "@/lib/model/merge-patch";
 import { valueAt, type JsonObject } from "@/lib/model/resource";
 import type { Resolution } from "./conflicts";
 import { saveDraft } from "./drafts";
-import type { FormSetup } from "./setup";
+import type { FormSetup } from "@/lib/fields/form-setup";
 import type { ResourceForm } from "./use-resource-form";
 import { environmentFor, withNamespace, type Values } from "./values";
 

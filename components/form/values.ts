@@ -6,7 +6,7 @@ import { withValue } from "@/lib/fields/values";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { mergePatchBetween } from "@/lib/model/merge-patch";
 import { valueAt, type JsonObject, type Resource } from "@/lib/model/resource";
-import type { EnvironmentChoice, FormSetup } from "./setup";
+import type { EnvironmentChoice, FormSetup } from "@/lib/fields/form-setup";
 
 /** Objects are held as JSON text: react-hook-form reads dots in keys as nesting, and keys such as `example.com/team` have them. */
 export const valuesSchema = z.object({

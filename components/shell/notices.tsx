@@ -3,7 +3,7 @@ import { usePathname } from "next/navigation";
 import { useEffect, useState, type ReactNode } from "react";
 import { callApi } from "@/components/api";
 import { Alert } from "@/components/ui/alert";
-import type { Notice } from "@/lib/catalog/platform-contract";
+import type { Notice } from "@/lib/catalog/contract";
 
 const refreshMs = 10_000;
 

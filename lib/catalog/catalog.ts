@@ -1,157 +1,139 @@
-import type { Clusters } from "@/lib/cluster/contract";
-import type { Settings } from "@/lib/config/settings";
-import type { Declarations } from "@/lib/gitops/contract";
-import { assess } from "@/lib/health/health";
-import { diagnose } from "@/lib/health/diagnosis";
-import { noWorkloads } from "@/lib/health/workloads";
-import { PortalError } from "@/lib/model/errors";
-import type { ResourceAddress } from "@/lib/model/links";
-import { keyOf } from "@/lib/model/resource";
-import { createSignal, type Log, type Unsubscribe } from "@/lib/model/runtime";
-import { argoCd } from "./argo-cd";
-import type { Catalog, Observation } from "./contract";
-import { createDetails } from "./details";
-import { addressOfItem, assessAbsence, entryTest, type Entry } from "./entry";
-import { createFeed } from "./feed";
-import { flux } from "./flux";
-import { createInventory } from "./inventory";
-import { createOverviews } from "./overview";
-import type { Platform } from "./platform-contract";
-import { createSyncerMessages } from "./syncer-message";
-import { createSyncers } from "./syncers";
-import { createViews } from "./view";
-import { workloadRefreshMs } from "./workloads";
+import { deepEqual } from "fast-equals";
+import picomatch from "picomatch";
+import type { Cluster, Clusters, Watched } from "@/lib/cluster/contract";
+import { coversNamespace, defaultPlatformConfig, type Environment, type PlatformConfig } from "@/lib/config/platform-config";
+import type { Declarations } from "@/lib/render/contract";
+import type { Crd } from "@/lib/model/crd";
+import type { Resource } from "@/lib/model/resource";
+import { createEmitter } from "@/lib/model/runtime";
+import type { Access } from "@/lib/model/user";
+import type { Admission } from "@/lib/model/verdict";
+import { gatherAdmission, namespaceCollection } from "./admission";
+import type { Notice, OfferedKind, Catalog } from "./contract";
+import { offerKind } from "./kinds";
+import { createWatchPool } from "./watch-pool";
 
-export interface CatalogParts {
-  platform: Platform;
+interface CatalogParts {
   clusters: Clusters;
+  access: Access;
   declarations?: Declarations;
-  /** `owner/name` of the GitOps repository. */
-  repositoryName?: string;
-  settings: Pick<Settings, "argoCdUrl">;
-  log: Log;
+  /** In force for as long as the repository gives no configuration. */
+  fallback?: PlatformConfig;
 }
 
-const overviewSpacingMs = 250;
-
-/** A cursor is the last key of its page, so it stays right while resources come and go, and on any replica. */
-function keyAfter(cursor: string | undefined): string {
-  const key = Buffer.from(cursor ?? "", "base64url").toString();
-  if (cursor === undefined || / .* .+\//.test(key)) return key;
-  throw new PortalError("bad-request", {
-    message: "The cursor is not one that this portal gave.",
-    remedy: "Pass the `next` of the previous page.",
-  });
+/** The old value where it equals the new one, so that what is keyed by identity stays cached. */
+function settled<Value>(old: Value | undefined, next: Value): Value {
+  return deepEqual(old, next) ? (old as Value) : next;
 }
 
-export function createCatalog({ platform, clusters, declarations, repositoryName, settings, log }: CatalogParts): Catalog {
-  const changed = createSignal<ResourceAddress[] | undefined>();
-  const overviewChanged = createSignal();
-  const inventory = createInventory(platform, clusters, declarations);
-  const { table, scopes } = inventory;
-  const syncers = createSyncers({
-    clusters,
-    tools: [...argoCd(settings.argoCdUrl), flux],
-    repositoryName,
-    onChange: () => changed.emit(undefined),
-  });
-  const viewOf = createViews(platform, inventory);
-  const tellSyncing = createSyncerMessages(inventory, viewOf);
-  const overviewPage = createOverviews(table);
-  let unsubscribe: Unsubscribe | undefined;
-  let overviewTimer: NodeJS.Timeout | undefined;
-  let overviewToldAt = 0;
+export function createCatalog({ clusters, access, declarations, fallback = defaultPlatformConfig() }: CatalogParts): Catalog {
+  const changed = createEmitter();
+  const watches = createWatchPool(refresh);
+  let config = fallback;
+  let kinds: OfferedKind[] = [];
+  let kindNotices: Notice[] = [];
+  let admissions = new Map<string, Admission>();
+  let definitions = declarations?.definitions();
 
-  function tellOverviews(): void {
-    [overviewTimer, overviewToldAt] = [undefined, Date.now()];
-    overviewChanged.emit();
+  const clusterOf = (environment: Environment): Cluster | undefined => clusters.get(environment.cluster);
+
+  function crdInCluster(name: string): Crd | undefined {
+    const collection = {
+      apiVersion: "apiextensions.k8s.io/v1",
+      plural: "customresourcedefinitions",
+      fieldSelector: `metadata.name=${name}`,
+    };
+    const copies = config.environments
+      .flatMap((environment) => clusterOf(environment) ?? [])
+      .map((cluster) => watches.of(cluster, collection).get("", name));
+    return copies.find(Boolean) as Crd | undefined;
   }
 
-  table.subscribe(({ changes, stateChanged }) => {
-    overviewTimer ??= setTimeout(tellOverviews, Math.max(0, overviewToldAt + overviewSpacingMs - Date.now()));
-    if (stateChanged) changed.emit(undefined);
-    else if (changes.length > 0) changed.emit(changes.map(({ before, after }) => addressOfItem((after ?? before)!.item)));
-  });
-
-  function observe(address: ResourceAddress): Observation {
-    const scope = scopes.find(address);
-    if (!scope)
-      return {
-        connection: "unreachable",
-        health: "unknown",
-        observed: false,
-        cause: `${address.kind} is not offered in ${address.environment}.`,
-      };
-    const namespace = scope.kind.namespaced ? address.namespace : "";
-    const state = scope.watch?.stateIn(namespace);
-    const connection = state === "live" || state === "absent" ? "live" : "unreachable";
-    const object = scope.watch?.get(namespace, address.name);
-    const assessment = object ? assess(object, scope.healthRule) : assessAbsence(scope, state);
-    const cause = object ? diagnose(object, assessment, noWorkloads)?.cause : assessment.message;
-    return { connection, object, health: assessment.health, observed: assessment.observed, cause };
+  function admissionOf(environment: Environment): Admission {
+    return gatherAdmission({ environment, kinds, inGit: definitions?.policyDocuments ?? [], cluster: clusterOf(environment), watches });
   }
+
+  function refresh(): void {
+    const before = [config, kinds, ...admissions.values()];
+    definitions = declarations?.definitions();
+    config = settled(config, definitions?.config ?? fallback);
+    const offers = config.kinds.map((hints) => offerKind(hints, { git: definitions?.crds ?? [], cluster: crdInCluster }));
+    const offered = offers.filter((offer) => "crd" in offer);
+    kinds = settled(
+      kinds,
+      offered.map((offer) => settled(findKind(offer.kind, offer.group), offer)),
+    );
+    kindNotices = offers.filter((offer) => "message" in offer);
+    admissions = new Map(config.environments.map((each) => [each.name, settled(admissions.get(each.name), admissionOf(each))]));
+    if ([config, kinds, ...admissions.values()].some((part, index) => part !== before[index])) changed.emit();
+  }
+
+  function findKind(kind: string, group?: string): OfferedKind | undefined {
+    return kinds.find((offer) => offer.kind === kind && (group === undefined || offer.group === group));
+  }
+
+  function namespaceWatch(environment: Environment): Watched<Resource> | undefined {
+    const cluster = clusterOf(environment);
+    return cluster && watches.of(cluster, namespaceCollection);
+  }
+
+  function namespaces(environment: Environment): { name: string; exists?: boolean }[] {
+    const live = namespaceWatch(environment);
+    const names = new Set(environment.namespaces?.filter((name) => !picomatch.scan(name).isGlob));
+    for (const { metadata } of live?.all() ?? []) if (!metadata.name.startsWith("kube-")) names.add(metadata.name);
+    for (const declared of declarations?.all() ?? []) {
+      const { namespace } = declared.resource.metadata;
+      if (namespace && declared.environment === environment.name) names.add(namespace);
+    }
+    const exists = (name: string): boolean | undefined => (live?.state() === "live" ? live.get("", name) !== undefined : undefined);
+    return [...names]
+      .filter((name) => coversNamespace(environment, name))
+      .sort()
+      .map((name) => ({ name, exists: exists(name) }));
+  }
+
+  function clusterNotices(): Notice[] {
+    const unserved = config.environments.filter((environment) => !clusterOf(environment));
+    if (unserved.length === config.environments.length && unserved.every(({ cluster }) => !cluster)) {
+      return [{ message: "No cluster is connected, so there is no live status.", remedy: "Set KUBECONFIG and restart the portal." }];
+    }
+    return unserved.map(({ name, cluster = "current" }) => ({
+      message: `The kubeconfig has no ${cluster} context, so ${name} has no live status.`,
+      remedy: "Add the context, or correct the environment's cluster in slipway.yaml.",
+    }));
+  }
+
+  const unsubscribe = declarations?.subscribe(() => declarations.definitions() !== definitions && refresh());
 
   return {
-    ...createDetails({ platform, inventory, syncers, tellSyncing, declarations, log }),
-    observe,
-    subscribe: changed.subscribe,
-    subscribeToOverview: overviewChanged.subscribe,
-    feed: (user, filter) => createFeed(table, filter, () => viewOf(user, filter)),
-
-    async list(user, filter, { limit, cursor }) {
-      const after = keyAfter(cursor);
-      const view = await viewOf(user, filter);
-      const passes = entryTest(filter);
-      const page: Entry[] = [];
-      let total = 0;
-      for (const entry of table.entriesFor(filter.q)) {
-        if (!passes(entry) || !view.sees(entry)) continue;
-        total++;
-        if (page.length <= limit && entry.key > after) page.push(entry);
-      }
-      const next = page.length > limit ? Buffer.from(page[limit - 1]!.key).toString("base64url") : null;
-      return { items: page.slice(0, limit).map(({ item }) => item), total, next, stale: view.staleEnvironments.size > 0 };
-    },
-
-    async overview(user, filter, page) {
-      const view = await viewOf(user, filter);
-      const names = platform.config().environments.map(({ name }) => name);
-      const shown = names.filter((name) => filter.environment === undefined || name === filter.environment);
-      return overviewPage(view, filter, page, {
-        environments: shown.map((name) => ({ name, stale: view.staleEnvironments.has(name) })),
-        loading: view.loading || (scopes.all().length === 0 && platform.loading()),
-        indexing: declarations?.state().progress,
-      });
-    },
-
-    async syncerOf(user, about, root) {
-      const name = about.environment;
-      const environment = platform.config().environments.find((each) => each.name === name);
-      const applied = table.entries.find(({ declared, object }) => object && declared?.root === root && declared.environment === name);
-      return environment ? tellSyncing(user, about, syncers.find(environment, root, applied)) : { seen: false };
-    },
-
-    subscribeToDetail(address, listener) {
-      const isIt = (other: ResourceAddress): boolean => other.name === address.name && keyOf(other) === keyOf(address);
-      const unsubscribeListener = changed.subscribe((addresses) => (addresses?.some(isIt) ?? true) && listener());
-      const timer = setInterval(listener, workloadRefreshMs);
-      return () => {
-        unsubscribeListener();
-        clearInterval(timer);
-      };
-    },
-
-    start() {
-      const followSyncers = (): void => syncers.follow(platform.config().environments);
-      unsubscribe = platform.subscribe(followSyncers);
-      followSyncers();
-      inventory.start();
-    },
-
+    start: refresh,
     async stop() {
       unsubscribe?.();
-      await Promise.all([inventory.stop(), syncers.stop()]);
-      clearTimeout(overviewTimer);
+      await watches.stop();
     },
+    config: () => config,
+    kinds: () => kinds,
+    findKind,
+    admission: (environment) => admissions.get(environment.name) ?? admissionOf(environment),
+    namespaces,
+    async allows(user, verb, place) {
+      const environment = config.environments.find(({ name }) => name === place.environment);
+      const kind = findKind(place.kind, place.group);
+      if (!environment || !kind) return false;
+      const right =
+        verb === "logs"
+          ? ({ verb: "get", group: "", resource: "pods", subresource: "log" } as const)
+          : { verb, group: kind.group, resource: kind.plural };
+      // A right in some namespace must not reach a cluster-scoped resource.
+      return access.allows(user, {
+        ...right,
+        cluster: environment.cluster,
+        namespace: kind.namespaced || verb === "logs" ? place.namespace : "",
+      });
+    },
+    loading: watches.loading,
+    unreachable: () => config.environments.filter((each) => namespaceWatch(each)?.state() === "stale").map(({ name }) => name),
+    notices: () => [...(watches.loading() ? [] : kindNotices), ...clusterNotices()],
+    subscribe: changed.subscribe,
   };
 }

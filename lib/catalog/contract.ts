@@ -1,63 +1,49 @@
-import type { ResourceAddress } from "@/lib/model/links";
-import type { Resource } from "@/lib/model/resource";
-import type { Running, Unsubscribe } from "@/lib/model/runtime";
-import type { Health, Overview, ResourceDetail, ResourceFilter, ResourceItem, Revision, SyncerStatus } from "@/lib/model/status";
-import type { User } from "@/lib/model/user";
+import type { Environment, KindHints, PlatformConfig } from "@/lib/config/platform-config";
+import type { CrdVersion } from "@/lib/model/crd";
+import type { KindSchema } from "@/lib/model/kind-schema";
+import type { Runnable, Unsubscribe } from "@/lib/model/runtime";
+import type { AccessQuestion, User } from "@/lib/model/user";
+import type { Admission } from "@/lib/model/verdict";
 
-/** What the cluster has of one resource at this moment. */
-export interface Observation {
-  /** `unreachable` covers no cluster, a first list that has not arrived, and a lost connection. */
-  connection: "live" | "unreachable";
-  /** The last one seen. */
-  object?: Resource;
-  health: Health;
-  /** A controller has reported on the current generation. */
-  observed: boolean;
-  cause?: string;
+export interface OfferedKind extends KindSchema {
+  /** What the screens call it. */
+  title: string;
+  /** The version that new resources are written in. */
+  version: CrdVersion;
+  hints: KindHints;
+  source: "git" | "cluster" | "built-in";
 }
 
-export interface Syncing {
-  /** False when the environment's cluster shows neither Argo CD nor Flux, so nothing can be said. */
-  seen: boolean;
-  syncer?: SyncerStatus;
+/** Something missing or wrong in the set-up, shown as a banner. */
+export interface Notice {
+  message: string;
+  remedy?: string;
 }
 
-/** One viewer's events for `GET /api/stream`. */
-export interface Feed {
-  /** Subscribe before the first `next`. `wake` is called whenever there may be something to send. */
-  subscribe(wake: () => void): Unsubscribe;
-  /** All that changed since the last call, as the pieces of one JSON text. The first is a reset. */
-  next(): Promise<Iterable<string> | undefined>;
-  /** An event that changes nothing. */
-  idle(): string;
+/** Where a right is asked for. */
+export interface AccessScope {
+  environment: string;
+  group: string;
+  kind: string;
+  namespace: string;
 }
 
-export interface ResourcePage {
-  items: ResourceItem[];
-  total: number;
-  next: string | null;
-  /** Some cluster is not answering, so items may be old or left out. */
-  stale: boolean;
-}
-
-/** What Git declares beside what clusters run. Every method that takes a user shows only what they may list. */
-export interface Catalog extends Running {
-  list(user: User, filter: ResourceFilter, page: { limit: number; cursor?: string }): Promise<ResourcePage>;
-  feed(user: User, filter: ResourceFilter): Feed;
-  /** Pages count from 1. */
-  overview(user: User, filter: ResourceFilter, page: number): Promise<Overview>;
-  /** Throws `not-found`, also where the user may not see it. */
-  detail(user: User, address: ResourceAddress): Promise<ResourceDetail>;
-  logs(user: User, address: ResourceAddress, pod: string, options?: { previous?: boolean }): Promise<string>;
-  /** Newest first. It also answers for a resource that has been deleted. */
-  history(user: User, address: ResourceAddress): Promise<Revision[]>;
-  observe(address: ResourceAddress): Observation;
-  /** For a user who has rights to that resource, which is or will be in the folder `root`. */
-  syncerOf(user: User, about: ResourceAddress, root: string): Promise<Syncing>;
-  /** With the addresses that changed, or none when anything may have. */
-  subscribe(listener: (changed?: ResourceAddress[]) => void): Unsubscribe;
-  /** A few times a second at most, and for all listeners at once, so that they share the work. */
-  subscribeToOverview(listener: () => void): Unsubscribe;
-  /** When the resource changes, and every few seconds for its pods and events. */
-  subscribeToDetail(address: ResourceAddress, listener: () => void): Unsubscribe;
+/** What is on offer, and where: `slipway.yaml` joined with the schemas and policies of Git and the clusters. */
+export interface Catalog extends Runnable {
+  config(): PlatformConfig;
+  /** Each keeps its identity until its CRD or hints change, so it can key a `WeakMap`. */
+  kinds(): OfferedKind[];
+  findKind(kind: string, group?: string): OfferedKind | undefined;
+  /** Keeps its identity until a policy, binding, parameter or namespace changes. */
+  admission(environment: Environment): Admission;
+  /** `exists` is undefined where the cluster cannot tell. */
+  namespaces(environment: Environment): { name: string; exists?: boolean }[];
+  /** False for an environment or kind that is not on offer. */
+  allows(user: User, verb: Exclude<AccessQuestion["verb"], "get"> | "logs", place: AccessScope): Promise<boolean>;
+  /** Some cluster has not yet answered, or failed to answer, its first list. */
+  loading(): boolean;
+  /** The environments whose cluster has stopped answering. */
+  unreachable(): string[];
+  notices(): Notice[];
+  subscribe(listener: () => void): Unsubscribe;
 }

@@ -4,20 +4,20 @@ import type { ChangeRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
 import type { ResourceRef } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
-import { createAllowance } from "./allowance";
+import { createRateLimit } from "./rate-limit";
 import type { ChangeFilter, Changes, Submission } from "./contract";
-import { followFeedback } from "./feedback";
-import type { Followed } from "./followed";
-import { codeSpan } from "./inert-text";
+import { followFeedback } from "./track/feedback";
+import type { Followed } from "./track/state";
+import { codeSpan } from "./text/escape";
 import type { Parts } from "./parts";
-import { prepare } from "./prepare";
-import { requesterOf } from "./proposal-text";
-import { addressKey, addressOf, digestOf, fieldsOf } from "./record";
+import { prepare } from "./submit/prepare";
+import { requesterOf } from "./text/pull-request";
+import { addressKey, addressOf, digestOf, fieldsOf } from "./record/record";
 import { authorise, maySee, mayWithdraw } from "./rights";
-import { close, createSubmitter, fetchFor } from "./submit";
-import { changeOf, stageOf } from "./timeline";
-import { createTracker } from "./tracker";
-import { createUpkeep } from "./upkeep";
+import { close, createSubmitter, fetchFor } from "./submit/submit";
+import { changeOf, stageOf } from "./text/timeline";
+import { createTracker } from "./track/tracker";
+import { createUpkeep } from "./track/branches";
 import { createVisibleOf } from "./visible";
 
 const previewsPerSubmission = 5;
@@ -40,26 +40,26 @@ function matches(followed: Followed, user: User, { stage, environment, mine, res
 }
 
 export function createChanges(parts: Parts): Changes {
-  const { catalog, mirror, platform, settings } = parts;
+  const { status, mirror, catalog, settings } = parts;
   const tracker = createTracker(parts);
   const { pulls } = tracker;
   const feedback = followFeedback(parts, tracker);
   const running = [tracker, feedback, createUpkeep(parts, tracker)];
   const submitter = createSubmitter(parts, tracker);
-  const visibleOf = createVisibleOf(platform);
-  const countSubmission = createAllowance(settings.submissionsPerMinute, "submissions");
-  const countPreview = createAllowance(settings.submissionsPerMinute * previewsPerSubmission, "previews");
-  const countLookUp = createAllowance(60, "requests for changes that are not listed");
+  const visibleOf = createVisibleOf(catalog);
+  const countSubmission = createRateLimit(settings.submissionsPerMinute, "submissions");
+  const countPreview = createRateLimit(settings.submissionsPerMinute * previewsPerSubmission, "previews");
+  const countLookUp = createRateLimit(60, "requests for changes that are not listed");
 
   async function describe(user: User, followed: Followed): Promise<Change> {
     const { pull, outcome, record } = followed;
-    const syncing = pull.state === "merged" && !outcome ? await catalog.syncerOf(user, addressOf(record), record.root) : { seen: false };
+    const syncing = pull.state === "merged" && !outcome ? await status.syncerOf(user, addressOf(record), record.root) : { seen: false };
     return changeOf(followed, { syncing, forgeIsStale: pulls.trouble() !== undefined });
   }
 
   async function preview(user: User, request: ChangeRequest): Promise<Preview> {
     countPreview(user);
-    const named = await authorise(platform, user, request);
+    const named = await authorise(catalog, user, request);
     const head = (mirror.trouble() && mirror.head()) || (await fetchFor(parts, request)).head;
     const { plan, warnings, files, checks } = await prepare(parts, user, request, named, head);
     const key = addressKey(addressOf(plan));
@@ -74,7 +74,7 @@ export function createChanges(parts: Parts): Changes {
 
   async function submit(user: User, request: ChangeRequest): Promise<Submission> {
     countSubmission(user);
-    const result = await submitter(user, request, await authorise(platform, user, request));
+    const result = await submitter(user, request, await authorise(catalog, user, request));
     if (result.is === "unchanged") return { unchanged: true };
     const change = await describe(user, result.followed);
     if (result.is !== "blocked") return { change, created: result.is === "created" };
@@ -91,13 +91,13 @@ export function createChanges(parts: Parts): Changes {
       await pulls.lookUp(id);
     }
     const followed = tracker.get(id);
-    if (followed && (await maySee(platform, user, followed.record))) return followed;
+    if (followed && (await maySee(catalog, user, followed.record))) return followed;
     throw new PortalError("not-found", { message: "There is no such change, or you may not see it." });
   }
 
   async function withdraw(user: User, id: number): Promise<Followed> {
     const followed = await find(user, id);
-    if (!(await mayWithdraw(platform, user, followed.record))) {
+    if (!(await mayWithdraw(catalog, user, followed.record))) {
       const remedy = "Close its pull request instead, or replace it with a change of your own.";
       throw new PortalError("forbidden", {
         message: `Only ${requesterOf(followed.record)} can withdraw it, while they may propose there.`,
@@ -135,7 +135,7 @@ export function createChanges(parts: Parts): Changes {
     async get(user, id) {
       const followed = await find(user, id);
       await briefly(Promise.all([tracker.settled(followed), feedback.view(followed)]));
-      const canWithdraw = followed.pull.state === "open" && (await mayWithdraw(platform, user, followed.record));
+      const canWithdraw = followed.pull.state === "open" && (await mayWithdraw(catalog, user, followed.record));
       return { ...(await describe(user, followed)), patch: followed.record.patch, canWithdraw };
     },
 

@@ -1,7 +1,7 @@
 import type { Change, ChangeDetail, ChangeList, Preview, Stage } from "@/lib/model/change";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import type { ResourceAddress } from "@/lib/model/links";
-import type { Running, Unsubscribe } from "@/lib/model/runtime";
+import type { Runnable, Unsubscribe } from "@/lib/model/runtime";
 import type { User } from "@/lib/model/user";
 
 export interface ChangeFilter {
@@ -19,7 +19,7 @@ export interface ChangeFilter {
 export type Submission = { unchanged: true } | { change: Change; created: boolean };
 
 /** The use cases. Each authorises its user, so no caller can forget to. */
-export interface Changes extends Running {
+export interface Changes extends Runnable {
   preview(user: User, request: ChangeRequest): Promise<Preview>;
   submit(user: User, request: ChangeRequest): Promise<Submission>;
   /** Newest first. */

@@ -1,9 +1,9 @@
+import type { StatusStore } from "@/lib/status/contract";
 import type { Catalog } from "@/lib/catalog/contract";
-import type { Platform } from "@/lib/catalog/platform-contract";
 import type { Settings } from "@/lib/config/settings";
 import type { Forge } from "@/lib/forge/contract";
-import type { Declarations } from "@/lib/gitops/contract";
-import type { Mirror } from "@/lib/gitops/mirror/mirror";
+import type { Declarations } from "@/lib/render/contract";
+import type { Mirror } from "@/lib/git/mirror";
 import type { Log } from "@/lib/model/runtime";
 
 /** What the use cases are built from. */
@@ -11,8 +11,8 @@ export interface Parts {
   mirror: Mirror;
   declarations: Declarations;
   forge: Forge;
-  platform: Platform;
-  catalog: Pick<Catalog, "observe" | "syncerOf" | "subscribe">;
+  catalog: Catalog;
+  status: Pick<StatusStore, "observe" | "syncerOf" | "subscribe">;
   settings: Pick<Settings, "publicUrl" | "submissionsPerMinute">;
   log: Log;
 }

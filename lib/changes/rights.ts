@@ -1,13 +1,13 @@
-import type { OfferedKind, Place, Platform } from "@/lib/catalog/platform-contract";
+import type { OfferedKind, AccessScope, Catalog } from "@/lib/catalog/contract";
 import { environmentNamed, type Environment } from "@/lib/config/platform-config";
-import type { Declarations } from "@/lib/gitops/contract";
-import { defaultNamespace } from "@/lib/gitops/identity";
+import type { Declarations } from "@/lib/render/contract";
+import { defaultNamespace } from "@/lib/render/identity";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
 import type { ResourceAddress } from "@/lib/model/links";
 import { groupOf, valueAt, type Path } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
-import { addressOf, type ChangeRecord } from "./record";
+import { addressOf, type ChangeRecord } from "./record/record";
 
 /** The resource as the request names it, which is not yet known to exist or even to be well formed. */
 export function namedIn(request: ChangeRequest): { group?: string; kind: string; namespace: string; name: string } {
@@ -20,11 +20,11 @@ export function namedIn(request: ChangeRequest): { group?: string; kind: string;
   return { group, kind: textAt("kind"), namespace: textAt("metadata", "namespace"), name: textAt("metadata", "name") };
 }
 
-export function offeredKind(platform: Platform, { kind, group }: { kind: string; group?: string }): OfferedKind {
-  const found = platform.findKind(kind, group);
+export function offeredKind(catalog: Catalog, { kind, group }: { kind: string; group?: string }): OfferedKind {
+  const found = catalog.findKind(kind, group);
   if (found) return found;
   const message = kind ? `The portal does not offer ${kind}${group ? ` in ${group}` : ""}.` : "The resource has no kind.";
-  const plain = `Choose one of: ${platform
+  const plain = `Choose one of: ${catalog
     .kinds()
     .map((offer) => `${offer.kind} (${offer.group})`)
     .join(", ")}.`;
@@ -32,61 +32,61 @@ export function offeredKind(platform: Platform, { kind, group }: { kind: string;
   throw new PortalError("invalid", { field: "kind", message, remedy: plain, errors });
 }
 
-function refusal(verb: "list" | "propose", { environment, kind, namespace }: Place): PortalError {
+function refusal(verb: "list" | "propose", { environment, kind, namespace }: AccessScope): PortalError {
   const where = `${namespace ? `in namespace ${namespace}` : "across all namespaces"} of ${environment}`;
   const message = `You may not ${verb === "list" ? "see" : "propose changes to"} ${kind} resources ${where}.`;
   return new PortalError("forbidden", { message, remedy: `Ask your platform team for a role with the verb "${verb}" there.` });
 }
 
-export async function requireRight(platform: Platform, user: User, verb: "list" | "propose", place: Place): Promise<void> {
-  if (!(await platform.allows(user, verb, place))) throw refusal(verb, place);
+export async function requireRight(catalog: Catalog, user: User, verb: "list" | "propose", place: AccessScope): Promise<void> {
+  if (!(await catalog.allows(user, verb, place))) throw refusal(verb, place);
 }
 
 /** Runs before the repository is read, so that no later message can tell a stranger what is in it. */
-export async function authorise(platform: Platform, user: User, request: ChangeRequest): Promise<ResourceAddress> {
+export async function authorise(catalog: Catalog, user: User, request: ChangeRequest): Promise<ResourceAddress> {
   const { environment } = request;
-  environmentNamed(platform.config(), environment);
+  environmentNamed(catalog.config(), environment);
   const named = namedIn(request);
-  const { group, namespaced } = offeredKind(platform, named);
-  const namedWithin = environmentNamed(platform.config(), request.action === "promote" ? request.from : environment);
+  const { group, namespaced } = offeredKind(catalog, named);
+  const namedWithin = environmentNamed(catalog.config(), request.action === "promote" ? request.from : environment);
   const namespace = namespaced ? named.namespace || (defaultNamespace(namedWithin) ?? "") : "";
   const address = { ...named, environment, group, namespace };
-  await requireRight(platform, user, request.action === "promote" ? "list" : "propose", { ...address, environment: namedWithin.name });
+  await requireRight(catalog, user, request.action === "promote" ? "list" : "propose", { ...address, environment: namedWithin.name });
   return address;
 }
 
 /** The first is blank, which stands for a right across all of them and so may spare the other reviews. */
-export function everyNamespaceOf(platform: Platform, environment: Environment): string[] {
-  return ["", ...platform.namespaces(environment).map(({ name }) => name)];
+export function everyNamespaceOf(catalog: Catalog, environment: Environment): string[] {
+  return ["", ...catalog.namespaces(environment).map(({ name }) => name)];
 }
 
 /** Where a resource may land when it is promoted: its counterpart's namespace or, without one, any of that environment's. */
-export function landingNamespaces(platform: Platform, declarations: Declarations, source: ResourceAddress, to: Environment): string[] {
+export function promotionNamespaces(catalog: Catalog, declarations: Declarations, source: ResourceAddress, to: Environment): string[] {
   const declared = declarations.get(source.environment, source);
   const counterpart = declared && declarations.counterpart(declared, to.name);
-  return counterpart ? [counterpart.resource.metadata.namespace ?? ""] : everyNamespaceOf(platform, to);
+  return counterpart ? [counterpart.resource.metadata.namespace ?? ""] : everyNamespaceOf(catalog, to);
 }
 
 /** A promotion names its source, so where it lands is known only from the index. */
 export async function authoriseDestination(
-  platform: Platform,
+  catalog: Catalog,
   declarations: Declarations,
   user: User,
   from: string,
   address: ResourceAddress,
 ): Promise<void> {
-  const to = environmentNamed(platform.config(), address.environment);
-  const namespaces = landingNamespaces(platform, declarations, { ...address, environment: from }, to);
-  for (const namespace of namespaces) if (await platform.allows(user, "propose", { ...address, namespace })) return;
+  const to = environmentNamed(catalog.config(), address.environment);
+  const namespaces = promotionNamespaces(catalog, declarations, { ...address, environment: from }, to);
+  for (const namespace of namespaces) if (await catalog.allows(user, "propose", { ...address, namespace })) return;
   const remedy = 'Ask your platform team for a role with the verb "propose" there.';
   throw new PortalError("forbidden", { message: `You may not promote ${address.name} to ${address.environment}.`, remedy });
 }
 
-export async function mayWithdraw(platform: Platform, user: User, record: ChangeRecord): Promise<boolean> {
-  return (user.local === true || record.requester.name === user.name) && platform.allows(user, "propose", addressOf(record));
+export async function mayWithdraw(catalog: Catalog, user: User, record: ChangeRecord): Promise<boolean> {
+  return (user.local === true || record.requester.name === user.name) && catalog.allows(user, "propose", addressOf(record));
 }
 
 /** A pipeline that may only propose can still follow what it proposed. */
-export async function maySee(platform: Platform, user: User, record: ChangeRecord): Promise<boolean> {
-  return (await platform.allows(user, "list", addressOf(record))) || mayWithdraw(platform, user, record);
+export async function maySee(catalog: Catalog, user: User, record: ChangeRecord): Promise<boolean> {
+  return (await catalog.allows(user, "list", addressOf(record))) || mayWithdraw(catalog, user, record);
 }

@@ -1,7 +1,7 @@
-import type { Platform } from "@/lib/catalog/platform-contract";
-import { createSweep } from "@/lib/catalog/sweep";
+import type { Catalog } from "@/lib/catalog/contract";
+import { createAccessReviewCache } from "@/lib/auth/access-review-cache";
 import type { User } from "@/lib/model/user";
-import { addressKey, addressOf, type ChangeRecord } from "./record";
+import { addressKey, addressOf, type ChangeRecord } from "./record/record";
 import { maySee } from "./rights";
 
 type VisibleOf = <Item extends { record: ChangeRecord }>(
@@ -10,16 +10,16 @@ type VisibleOf = <Item extends { record: ChangeRecord }>(
 ) => Promise<{ visible: Item[]; undecided: boolean }>;
 
 /** Picks the changes that a user may see. A cluster that cannot be asked hides its own changes and no others. */
-export function createVisibleOf(platform: Platform): VisibleOf {
-  const sweep = createSweep();
+export function createVisibleOf(catalog: Catalog): VisibleOf {
+  const sweep = createAccessReviewCache();
   return async (user, candidates) => {
     // A kind whose CRD has yet to arrive must not be remembered as a refusal.
-    const items = candidates.filter(({ record: { target } }) => platform.findKind(target.kind, target.group));
+    const items = candidates.filter(({ record: { target } }) => catalog.findKind(target.kind, target.group));
     const places = items.map(({ record }) => `${addressKey({ ...addressOf(record), name: "" })} ${record.requester.name === user.name}`);
     const samples = new Map(items.map(({ record }, index) => [places[index]!, record]));
     let undecided = false;
     const ask = (place: string): Promise<boolean | undefined> =>
-      maySee(platform, user, samples.get(place)!).catch(() => void (undecided = true));
+      maySee(catalog, user, samples.get(place)!).catch(() => void (undecided = true));
     const allowed = new Set(await sweep(JSON.stringify([user.name, user.groups]), [...samples.keys()], ask));
     return { visible: items.filter((_, index) => allowed.has(places[index]!)), undecided };
   };

@@ -1,7 +1,7 @@
 import { readSettings } from "@/lib/config/settings";
-import { renderCheckout, type CheckoutOptions, type RenderedCheckout } from "@/lib/gitops/checkout";
-import { readConfig } from "@/lib/gitops/definitions";
-import { workingTree } from "@/lib/gitops/tree/working-tree";
+import { renderCheckout, type CheckoutOptions, type RenderedCheckout } from "@/lib/render/checkout";
+import { readConfig } from "@/lib/render/definitions";
+import { workingTree } from "@/lib/git/working-tree";
 import { PortalError } from "@/lib/model/errors";
 
 /** Renders with the settings that the portal would use. */

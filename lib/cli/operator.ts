@@ -9,7 +9,7 @@ import { readVariables } from "@/lib/config/check";
 import { readSettings } from "@/lib/config/settings";
 import { explain, PortalError } from "@/lib/model/errors";
 import { createOperator, type Operator } from "@/lib/operator/operator";
-import { readOperatorSettings } from "@/lib/operator/settings";
+import { readOperatorSettings } from "@/lib/config/operator-settings";
 
 const variablesSchema = z.object({
   SLIPWAY_OPERATOR_SETTINGS: z.string().optional(),

@@ -2,19 +2,19 @@ import { tmpdir } from "node:os";
 import type { Command } from "commander";
 import { describeIssues } from "@/lib/config/check";
 import { readSettings } from "@/lib/config/settings";
-import { commitNamed } from "@/lib/gitops/checkout";
-import type { PlanContext } from "@/lib/gitops/contract";
-import { configName, FolderReader, readConfig } from "@/lib/gitops/definitions";
-import { plan } from "@/lib/gitops/plan/plan";
-import { createWorkspace } from "@/lib/gitops/render/workspace";
-import { Repository } from "@/lib/gitops/repository";
+import { commitNamed } from "@/lib/git/git";
+import type { PlanOptions } from "@/lib/render/contract";
+import { configName, FolderReader, readConfig } from "@/lib/render/definitions";
+import { plan } from "@/lib/plan/plan";
+import { createWorkspace } from "@/lib/render/workspace";
+import { Repository } from "@/lib/render/repository";
 import { changeRequestSchema, type ChangeRequest } from "@/lib/model/change-request";
 import type { Crd } from "@/lib/model/crd";
 import { explain, PortalError } from "@/lib/model/errors";
 import type { Json, Resource } from "@/lib/model/resource";
 import type { Admission, Verdict } from "@/lib/model/verdict";
 import { compile, compileAdmission, compileWithAdmission, isRulesSkippedNotice } from "@/lib/validation";
-import { builtInCrd } from "./built-in-crd";
+import { builtInCrd } from "@/lib/config/built-in-crd";
 import { printable } from "./terminal";
 import { readTextFile } from "./text-file";
 import { admissionAmong } from "./validate/admission";
@@ -48,7 +48,7 @@ async function verdictOn(
   return admit({ previous: before, plural: names.plural, namespaced: scope !== "Cluster", versions: versions.map(({ name }) => name) });
 }
 
-function judgeWith(crds: Crd[], policyDocuments: Resource[]): PlanContext["judge"] {
+function judgeWith(crds: Crd[], policyDocuments: Resource[]): PlanOptions["judge"] {
   return async ({ target, before, after }) => {
     const crd = crds.find(({ spec }) => spec.group === target.group && spec.names.kind === target.kind)!;
     const { errors, warnings, unchecked } = await verdictOn(crd, admissionAmong(policyDocuments as Json[]), before, after);

@@ -11,9 +11,9 @@ import { checkListening } from "@/lib/auth/origins";
 import { packageFile } from "@/lib/config/package-root";
 import { readSettings, type Settings } from "@/lib/config/settings";
 import { explain, PortalError } from "@/lib/model/errors";
-import { createPortal } from "@/lib/portal/create-portal";
-import { installPortal } from "@/lib/portal/current";
-import { frontDoor } from "@/lib/portal/front-door";
+import { createPortal } from "@/lib/server/create-portal";
+import { installPortal } from "@/lib/server/current";
+import { requestGuard } from "@/lib/server/http/request-guard";
 import { sendConsoleTo } from "./console-log";
 
 /** Requests in flight get this long to finish: under Kubernetes' default grace period of 30 s. */
@@ -80,7 +80,7 @@ export function define(command: Command): void {
       checkListening(portal.settings, portal.hasSignIn);
       installPortal(portal);
       if (!dev) sendConsoleTo(log);
-      const server = createServer(serverOptions, frontDoor(portal, await loadPages(portal.settings, dev)));
+      const server = createServer(serverOptions, requestGuard(portal, await loadPages(portal.settings, dev)));
       await listen(server, portal.settings);
       portal.start();
       log.info({ url: portal.settings.publicUrl }, "the portal is listening");

@@ -1,5 +1,5 @@
 import type { Resource } from "@/lib/model/resource";
-import type { Running, Unsubscribe } from "@/lib/model/runtime";
+import type { Runnable, Unsubscribe } from "@/lib/model/runtime";
 import type { AccessQuestion, User } from "@/lib/model/user";
 
 /** A collection on the API server. Without a namespace, all of them. */
@@ -34,7 +34,7 @@ export interface WatchDelta<Item> {
 export type WatchState = "loading" | "live" | "stale" | "forbidden" | "absent";
 
 /** A copy of a collection that one watch keeps current. */
-export interface Watched<Item> extends Running {
+export interface Watched<Item> extends Runnable {
   get(namespace: string, name: string): Item | undefined;
   all(): Iterable<Item>;
   state(): WatchState;

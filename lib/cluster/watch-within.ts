@@ -1,5 +1,5 @@
 import type { Resource } from "@/lib/model/resource";
-import { createSignal } from "@/lib/model/runtime";
+import { createEmitter } from "@/lib/model/runtime";
 import type { Stored } from "./collection";
 import type { Cluster, Collection, WatchDelta, Watched, WatchState } from "./contract";
 
@@ -28,7 +28,7 @@ export function watchWithin<Item extends Stored = Resource>(
 ): WatchedWithin<Item> {
   const wide = cluster.watch<Item>(collection);
   const narrow = new Map<string, Watched<Item>>();
-  const changed = createSignal<WatchDelta<Item>>();
+  const changed = createEmitter<WatchDelta<Item>>();
   const stopping = new Set<Promise<void>>();
   let confined = false;
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { explain } from "@/lib/model/errors";
-import { createSignal, type Log } from "@/lib/model/runtime";
+import { createEmitter, type Log } from "@/lib/model/runtime";
 import { ApiError, isApiError, type ApiStatus } from "./api-error";
 import { listAll, pathOf, toKeep, type Stored } from "./collection";
 import type { Collection, WatchDelta, Watched, WatchState } from "./contract";
@@ -19,7 +19,7 @@ const keyFor = ({ metadata }: Stored): string => `${metadata.namespace ?? ""}/${
 
 export function createWatch<Item extends Stored>(send: Send, collection: Collection, log: Log): Watched<Item> {
   const path = pathOf(collection);
-  const changed = createSignal<WatchDelta<Item>>();
+  const changed = createEmitter<WatchDelta<Item>>();
   let items = new Map<string, Item>();
   let state: WatchState = "loading";
   let running: { stop: AbortController; done: Promise<void> } | undefined;

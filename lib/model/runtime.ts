@@ -4,17 +4,17 @@ export type Unsubscribe = () => void;
 export type Log = Record<"debug" | "info" | "warn" | "error", (facts: object, message: string) => void>;
 
 /** A long-lived part. `start` does not wait for outside systems, and a part heals by itself until it is stopped. */
-export interface Running {
+export interface Runnable {
   start(): void;
   stop(): Promise<void>;
 }
 
-export interface Signal<Event> {
+export interface Emitter<Event> {
   subscribe(listener: (event: Event) => void): Unsubscribe;
   emit(event: Event): void;
 }
 
-export function createSignal<Event = void>(): Signal<Event> {
+export function createEmitter<Event = void>(): Emitter<Event> {
   const listeners = new Set<(event: Event) => void>();
   return {
     subscribe(listener) {

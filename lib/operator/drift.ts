@@ -1,6 +1,6 @@
 import { applyMergePatch } from "@/lib/model/merge-patch";
 import { isJsonObject, type JsonObject } from "@/lib/model/resource";
-import { manager } from "./kinds";
+import { manager } from "@/lib/workload/kinds";
 
 export interface ManagedFields {
   manager: string;

@@ -6,7 +6,7 @@ import { pathOf } from "@/lib/cluster/collection";
 import type { Cluster } from "@/lib/cluster/contract";
 import { explain } from "@/lib/model/errors";
 import type { Resource } from "@/lib/model/resource";
-import type { Log, Running } from "@/lib/model/runtime";
+import type { Log, Runnable } from "@/lib/model/runtime";
 
 type Lease = Resource<{
   holderIdentity?: string;
@@ -31,7 +31,7 @@ export function createElection(
   { namespace, name, seconds = 15 }: LeaseSettings,
   log: Log,
   onChange: (leading: boolean) => void,
-): Running {
+): Runnable {
   const collection = { apiVersion: "coordination.k8s.io/v1", plural: "leases", namespace };
   const path = pathOf(collection, name);
   const identity = `${hostname()}_${randomBytes(4).toString("hex")}`;

@@ -3,14 +3,14 @@ import { isApiError } from "@/lib/cluster/api-error";
 import type { ApiRequest, Cluster } from "@/lib/cluster/contract";
 import { explain } from "@/lib/model/errors";
 import type { Metadata } from "@/lib/model/resource";
-import type { Log, Running } from "@/lib/model/runtime";
+import type { Log, Runnable } from "@/lib/model/runtime";
 import { createElection, type LeaseSettings } from "./election";
-import { collections, nameLabel, type Child, type Microservice, type Pod } from "./kinds";
-import { createQueue, type Lane, type Queue } from "./queue";
+import { collections, nameLabel, type Child, type Microservice, type Pod } from "@/lib/workload/kinds";
+import { createQueue, type Lane, type Queue } from "@/lib/model/work-queue";
 import { reconcile, type Memo, type World } from "./reconcile";
-import type { OperatorSettings } from "./settings";
+import type { OperatorSettings } from "@/lib/config/operator-settings";
 
-export interface Operator extends Running {
+export interface Operator extends Runnable {
   metrics: Registry;
   /** What it cannot watch at the moment, and why. Empty when it is ready, whether it leads or stands by. */
   troubles(): string[];

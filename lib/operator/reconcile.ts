@@ -3,10 +3,10 @@ import { isApiError } from "@/lib/cluster/api-error";
 import { pathOf } from "@/lib/cluster/collection";
 import type { ApiRequest } from "@/lib/cluster/contract";
 import { ownerLabel, type Resource } from "@/lib/model/resource";
-import { childrenOf, digestAnnotation, digestOf } from "./children";
+import { childrenOf, digestAnnotation, digestOf } from "@/lib/workload/children";
 import { holds, reclaimed, type ManagedFields } from "./drift";
-import { collections, manager, type Child, type Deployment, type Microservice, type Pod } from "./kinds";
-import type { OperatorSettings } from "./settings";
+import { collections, manager, type Child, type Deployment, type Microservice, type Pod } from "@/lib/workload/kinds";
+import type { OperatorSettings } from "@/lib/config/operator-settings";
 import { failed, progressing, rolloutFinding, statusOf, type Finding } from "./status";
 
 export interface World {

@@ -1,6 +1,6 @@
 import type { Condition } from "@/lib/model/resource";
-import { digestAnnotation } from "./children";
-import type { ContainerStatus, Deployment, Microservice, MicroserviceStatus, Pod } from "./kinds";
+import { digestAnnotation } from "@/lib/workload/children";
+import type { ContainerStatus, Deployment, Microservice, MicroserviceStatus, Pod } from "@/lib/workload/kinds";
 
 export interface Finding {
   phase: "Ready" | "Progressing" | "Failed";

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { createSignal, type Signal } from "@/lib/model/runtime";
+import { createEmitter, type Emitter } from "@/lib/model/runtime";
 import { connectAsAdmin, type AdminApi } from "./admin-api";
 import { freePort, launch, type Server } from "./processes";
 
@@ -14,7 +14,7 @@ export interface ControlPlane extends Omit<AdminApi, "close"> {
   url: string;
   /** The path of an administrator's kubeconfig. */
   kubeconfig: string;
-  crashes: Signal<Error>;
+  crashes: Emitter<Error>;
   kubeconfigFor(subject: Subject): Promise<string>;
   /** Call it after installing CRDs, or the garbage collector is slow to learn of them. */
   startControllers(): void;
@@ -39,7 +39,7 @@ export async function startControlPlane(directory: string): Promise<ControlPlane
   const etcdUrl = `http://127.0.0.1:${etcdPort}`;
   const peerUrl = `http://127.0.0.1:${peerPort}`;
   const token = randomBytes(24).toString("hex");
-  const crashes = createSignal<Error>();
+  const crashes = createEmitter<Error>();
   const servers = new Map<string, Server>();
   let admin: AdminApi | undefined;
   let ca = "";

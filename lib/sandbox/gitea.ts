@@ -4,7 +4,7 @@ import { chown, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import { PortalError } from "@/lib/model/errors";
-import { createSignal, type Signal } from "@/lib/model/runtime";
+import { createEmitter, type Emitter } from "@/lib/model/runtime";
 import { giteaApi, type GiteaAccount, type GiteaApi } from "./gitea-api";
 import { answers, freePort, launch, type Server } from "./processes";
 import { findProgram } from "./programs";
@@ -18,7 +18,7 @@ export interface Gitea extends GiteaApi {
   admin: GiteaAccount;
   /** Where Gitea keeps its data. */
   home: string;
-  crashes: Signal<Error>;
+  crashes: Emitter<Error>;
   kill(): Promise<void>;
   /** Starts it again, with the same data and port. */
   restart(): Promise<void>;
@@ -73,7 +73,7 @@ export async function startGitea(directory: string): Promise<Gitea> {
     env: { PATH: process.env.PATH, HOME: home, USER: "gitea", GITEA_WORK_DIR: home },
   };
   const config = ["--config", join(home, "app.ini")];
-  const crashes = createSignal<Error>();
+  const crashes = createEmitter<Error>();
   let server: Server;
 
   async function start(): Promise<void> {

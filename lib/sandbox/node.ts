@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
-import type { Pod } from "@/lib/operator/kinds";
+import type { Pod } from "@/lib/workload/kinds";
 import type { ControlPlane } from "./control-plane";
 import { createStandIn } from "./stand-in";
 

@@ -4,7 +4,7 @@ import { mkdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pathOf } from "@/lib/cluster/collection";
 import { PortalError } from "@/lib/model/errors";
-import { collections, type Microservice } from "@/lib/operator/kinds";
+import { collections, type Microservice } from "@/lib/workload/kinds";
 import { startCluster, type SandboxCluster } from "./cluster";
 import { claimDirectory } from "./directory";
 import { seedForge, type SandboxForge } from "./forge";

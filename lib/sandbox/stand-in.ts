@@ -2,8 +2,8 @@ import { pino } from "pino";
 import { loadClusters } from "@/lib/cluster/clusters";
 import type { Collection } from "@/lib/cluster/contract";
 import type { Resource } from "@/lib/model/resource";
-import type { Running } from "@/lib/model/runtime";
-import { createQueue } from "@/lib/operator/queue";
+import type { Runnable } from "@/lib/model/runtime";
+import { createQueue } from "@/lib/model/work-queue";
 import type { ControlPlane } from "./control-plane";
 
 type Cluster = Pick<ControlPlane, "kubeconfig" | "request" | "pathOf">;
@@ -13,7 +13,7 @@ export function createStandIn<Item extends Pick<Resource, "metadata">>(
   { kubeconfig }: Cluster,
   collection: Collection,
   act: (item: Item) => Promise<unknown>,
-): Running {
+): Runnable {
   const watch = loadClusters({ KUBECONFIG: kubeconfig }, pino({ level: "silent" }))
     .get()!
     .watch<Item>(collection);
@@ -34,7 +34,7 @@ export function createStandIn<Item extends Pick<Resource, "metadata">>(
 }
 
 /** Marks each Database ready, and says that it is only a stand-in. */
-export function createDatabaseStandIn(cluster: Cluster): Running {
+export function createDatabaseStandIn(cluster: Cluster): Runnable {
   return createStandIn<Resource>(cluster, { apiVersion: "platform.example.io/v1alpha1", plural: "databases" }, async (database) => {
     const { generation: observedGeneration, creationTimestamp: lastTransitionTime } = database.metadata;
     if (database.status?.observedGeneration === observedGeneration) return;

@@ -3,16 +3,16 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { parsePlatformConfig } from "@/lib/config/platform-config";
-import { git } from "@/lib/gitops/git";
+import { git } from "@/lib/git/git";
 import { explain } from "@/lib/model/errors";
 import type { Resource } from "@/lib/model/resource";
-import type { Running } from "@/lib/model/runtime";
+import type { Runnable } from "@/lib/model/runtime";
 import type { AdminApi } from "./admin-api";
 import { orUndefinedIfAbsent, type GiteaApi, type GiteaRepository } from "./gitea-api";
 import { clusterRoles } from "./roles";
 import { sourcesIn } from "./syncer-sources";
 
-export interface Syncer extends Running {
+export interface Syncer extends Runnable {
   /** The last commit that it went through, whether or not the cluster took all of it. */
   revision(): string | undefined;
   /** Nothing that reaches main after this call is applied until `resume`. */

@@ -1,12 +1,12 @@
 import type { Crd } from "@/lib/model/crd";
 import type { Admission, Validate } from "@/lib/model/verdict";
 import { compileJudge } from "./judge";
-import { compilePolicies } from "./policy/admission";
-import type { Admit } from "./policy/types";
+import { compilePolicies } from "@/lib/policy/admission";
+import type { Admit } from "@/lib/policy/types";
 
 export type { Crd } from "@/lib/model/crd";
 export type { Admission, FieldError, Unchecked, Validate, Verdict } from "@/lib/model/verdict";
-export type { AdmissionRequest, Admit } from "./policy/types";
+export type { AdmissionRequest, Admit } from "@/lib/policy/types";
 export { isRulesSkippedNotice } from "./rules-skipped";
 
 /** The API server's verdict on resources of this CRD, in whichever served version they name. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { advance, unwatched, type Progress } from "@/lib/changes/progress";
-import { fieldsOf } from "@/lib/changes/record";
+import { advance, unwatched, type Progress } from "@/lib/changes/track/progress";
+import { fieldsOf } from "@/lib/changes/record/record";
 import { assess } from "@/lib/health/health";
 import type { JsonObject, Resource } from "@/lib/model/resource";
 

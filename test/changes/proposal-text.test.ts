@@ -2,8 +2,16 @@ import { randomBytes } from "node:crypto";
 import { execa } from "execa";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { bodyOf, commitMessageOf, titleOf } from "@/lib/changes/proposal-text";
-import { addressOf, branchFor, digestOf, recordForBody, recordInBody, recordInCommit, type ChangeRecord } from "@/lib/changes/record";
+import { bodyOf, commitMessageOf, titleOf } from "@/lib/changes/text/pull-request";
+import {
+  addressOf,
+  branchFor,
+  digestOf,
+  recordForBody,
+  recordInBody,
+  recordInCommit,
+  type ChangeRecord,
+} from "@/lib/changes/record/record";
 import type { JsonObject } from "@/lib/model/resource";
 
 const resource = (spec: JsonObject) => ({

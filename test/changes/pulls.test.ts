@@ -1,13 +1,13 @@
 // A list in memory stands for the forge here, since no real one makes thousands of pull requests in a test's time.
 import { pino } from "pino";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { followFeedback } from "@/lib/changes/feedback";
+import { followFeedback } from "@/lib/changes/track/feedback";
 import type { Parts } from "@/lib/changes/parts";
-import { followPulls } from "@/lib/changes/pulls";
-import type { Tracker } from "@/lib/changes/tracker";
+import { followPulls } from "@/lib/changes/track/pulls";
+import type { Tracker } from "@/lib/changes/track/tracker";
 import type { Pull } from "@/lib/forge/contract";
 import { PortalError } from "@/lib/model/errors";
-import { createSignal } from "@/lib/model/runtime";
+import { createEmitter } from "@/lib/model/runtime";
 
 const log = pino({ level: "silent" });
 const hourMs = 3_600_000;
@@ -98,7 +98,7 @@ test("a pull request that cannot be taken in holds up no other, and is tried aga
 
 test("reviews and checks have one budget, however many changes are open and watched", async () => {
   const open = Array.from({ length: 100 }, (_, index) => ({ pull: pull(index + 1, "open") }));
-  const tracker = { all: () => [...open], pulls: { trouble() {} }, changed: createSignal() } as unknown as Tracker;
+  const tracker = { all: () => [...open], pulls: { trouble() {} }, changed: createEmitter() } as unknown as Tracker;
   const reviews = vi.fn(async () => []);
   const feedback = followFeedback({ forge: { reviews, checks: async () => [] }, log } as unknown as Parts, tracker);
   feedback.start();

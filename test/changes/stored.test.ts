@@ -1,6 +1,6 @@
 // stored-v1.json is what a real pull request holds. Users have such pull requests, so it is never regenerated.
 import { expect, test } from "vitest";
-import { addressOf, branchFor, outcomeInComment, recordInBody, recordInCommit } from "@/lib/changes/record";
+import { addressOf, branchFor, outcomeInComment, recordInBody, recordInCommit } from "@/lib/changes/record/record";
 import stored from "./stored-v1.json";
 
 test("a version 1 change opens whole, and its resource still locks the same branch", () => {

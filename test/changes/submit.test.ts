@@ -1,7 +1,7 @@
 import { tmpdir } from "node:os";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { changeSchema } from "@/lib/changes/api-schemas";
-import { git } from "@/lib/gitops/git";
+import { git } from "@/lib/git/git";
 import { toYaml } from "@/lib/manifests/write";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import type { GiteaRepository } from "@/lib/sandbox/gitea-api";

@@ -6,7 +6,7 @@ import { toYaml } from "@/lib/manifests/write";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import type { JsonObject } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
-import { createPortal } from "@/lib/portal/create-portal";
+import { createPortal } from "@/lib/server/create-portal";
 import type { GiteaRepository } from "@/lib/sandbox/gitea-api";
 import { waitFor } from "@/lib/sandbox/processes";
 import { startForgeProxy } from "@/test/support/forge-proxy";

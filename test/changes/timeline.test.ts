@@ -1,6 +1,6 @@
 // The tests play the syncer and the controller by hand, so that each step can be held back and looked at.
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { outcomeForComment } from "@/lib/changes/record";
+import { outcomeForComment } from "@/lib/changes/record/record";
 import { toYaml } from "@/lib/manifests/write";
 import type { Change } from "@/lib/model/change";
 import type { JsonObject, Resource } from "@/lib/model/resource";

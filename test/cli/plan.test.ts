@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { git } from "@/lib/gitops/git";
-import { config, image, plain, release, remove, update, yaml } from "@/test/gitops/support";
+import { git } from "@/lib/git/git";
+import { config, image, plain, release, remove, update, yaml } from "@/test/support/gitops";
 import { slipway } from "@/test/support/cli";
 import { bareRepository } from "@/test/support/git-repository";
 import { scratch } from "@/test/support/scratch";

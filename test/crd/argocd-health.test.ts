@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { LuaFactory, LuaLibraries } from "wasmoon";
 import { parse } from "yaml";
 import { packageFile } from "@/lib/config/package-root";
-import type { Microservice } from "@/lib/operator/kinds";
+import type { Microservice } from "@/lib/workload/kinds";
 import { statusOf, type Finding } from "@/lib/operator/status";
 
 const script = parse(readFileSync(packageFile("crd/argocd-health.yaml"), "utf8")).data[

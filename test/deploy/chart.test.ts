@@ -5,7 +5,7 @@ import { parseAllDocuments, stringify } from "yaml";
 import { readRepositorySettings } from "@/lib/config/repository-settings";
 import { packageFile } from "@/lib/config/package-root";
 import { readSignInSettings } from "@/lib/config/sign-in-settings";
-import { parseOperatorSettings } from "@/lib/operator/settings";
+import { parseOperatorSettings } from "@/lib/config/operator-settings";
 import { clusterRoles, serviceAccountBindings } from "@/lib/sandbox/roles";
 import { namespace, startControlPlane, type TestControlPlane } from "../support/control-plane";
 import { scratch } from "../support/scratch";

@@ -4,7 +4,7 @@ import type { Browser, Page } from "@playwright/test";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { resourceDetailSchema, resourcePageSchema, streamEventSchema } from "@/lib/catalog/api-schemas";
+import { resourceDetailSchema, resourcePageSchema, streamEventSchema } from "@/lib/status/api-schemas";
 import { launchBrowser } from "../support/browser";
 import { microserviceCrd, namespace, startControlPlane, type TestControlPlane } from "../support/control-plane";
 import { reportHealth, service, servicePath } from "../support/live";

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { loadClusters } from "@/lib/cluster/clusters";
 import type { ApiRequest } from "@/lib/cluster/contract";
 import { reconcile } from "@/lib/operator/reconcile";
-import { parseOperatorSettings } from "@/lib/operator/settings";
+import { parseOperatorSettings } from "@/lib/config/operator-settings";
 import { answers, freePort } from "@/lib/sandbox/processes";
 import { slipway } from "../support/cli";
 import { microserviceCrd, namespace } from "../support/control-plane";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { digestAnnotation } from "@/lib/operator/children";
-import type { Deployment, Microservice, Pod } from "@/lib/operator/kinds";
+import { digestAnnotation } from "@/lib/workload/children";
+import type { Deployment, Microservice, Pod } from "@/lib/workload/kinds";
 import { failed, progressing, rolloutFinding, statusOf } from "@/lib/operator/status";
 import { microservice } from "./support";
 

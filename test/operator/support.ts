@@ -2,7 +2,7 @@ import { pino } from "pino";
 import { loadClusters } from "@/lib/cluster/clusters";
 import type { LeaseSettings } from "@/lib/operator/election";
 import { createOperator } from "@/lib/operator/operator";
-import { parseOperatorSettings } from "@/lib/operator/settings";
+import { parseOperatorSettings } from "@/lib/config/operator-settings";
 
 export function microservice(name: string, spec: object = {}, namespace = "todo-dev") {
   const metadata = { name, namespace, labels: { "app.kubernetes.io/owner": "todo-team" } };

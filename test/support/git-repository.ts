@@ -1,4 +1,4 @@
-import { git } from "@/lib/gitops/git";
+import { git } from "@/lib/git/git";
 import { toYaml } from "@/lib/manifests/write";
 
 /** Null removes a file. */

@@ -1,5 +1,5 @@
 import { PortalError } from "@/lib/model/errors";
-import { withUser } from "@/lib/portal/http";
+import { withUser } from "@/lib/server/http/handler";
 
 const unknownRoute = withUser(() => {
   throw new PortalError("not-found", { message: "The API has no such route.", remedy: "/api/openapi.json lists them." });

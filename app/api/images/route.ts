@@ -1,5 +1,5 @@
-import { portal } from "@/lib/portal/current";
-import { parseQuery, withUser } from "@/lib/portal/http";
+import { portal } from "@/lib/server/current";
+import { parseQuery, withUser } from "@/lib/server/http/handler";
 import { imageQuerySchema } from "@/lib/registry/api-schemas";
 
 export const GET = withUser(async (request) => {

@@ -1,4 +1,4 @@
-import { portal } from "@/lib/portal/current";
-import { withUser } from "@/lib/portal/http";
+import { portal } from "@/lib/server/current";
+import { withUser } from "@/lib/server/http/handler";
 
 export const GET = withUser(() => Response.json({ items: portal().notices() }));

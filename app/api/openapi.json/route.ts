@@ -1,3 +1,3 @@
-import { openApiDocument } from "@/lib/portal/openapi";
+import { openApiDocument } from "@/lib/server/http/openapi";
 
 export const GET = (): Response => Response.json(openApiDocument());

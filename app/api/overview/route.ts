@@ -1,8 +1,8 @@
-import { overviewQuerySchema } from "@/lib/catalog/api-schemas";
-import { portal } from "@/lib/portal/current";
-import { parseQuery, withUser } from "@/lib/portal/http";
+import { overviewQuerySchema } from "@/lib/status/api-schemas";
+import { portal } from "@/lib/server/current";
+import { parseQuery, withUser } from "@/lib/server/http/handler";
 
 export const GET = withUser(async (request, user) => {
   const { page, ...filter } = parseQuery(request, overviewQuerySchema);
-  return Response.json(await portal().catalog.overview(user, filter, page));
+  return Response.json(await portal().status.overview(user, filter, page));
 });

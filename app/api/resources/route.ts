@@ -1,8 +1,8 @@
-import { resourcesQuerySchema } from "@/lib/catalog/api-schemas";
-import { portal } from "@/lib/portal/current";
-import { parseQuery, withUser } from "@/lib/portal/http";
+import { resourcesQuerySchema } from "@/lib/status/api-schemas";
+import { portal } from "@/lib/server/current";
+import { parseQuery, withUser } from "@/lib/server/http/handler";
 
 export const GET = withUser(async (request, user) => {
   const { limit, cursor, ...filter } = parseQuery(request, resourcesQuerySchema);
-  return Response.json(await portal().catalog.list(user, filter, { limit, cursor }));
+  return Response.json(await portal().status.list(user, filter, { limit, cursor }));
 });

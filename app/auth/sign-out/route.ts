@@ -1,3 +1,3 @@
-import { portal } from "@/lib/portal/current";
+import { portal } from "@/lib/server/current";
 
 export const POST = (request: Request): Promise<Response> => portal().auth.signOut(request);

@@ -6,7 +6,7 @@ import { buttonClasses } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import type { SignInFailure } from "@/lib/auth/contract";
 import { safeReturnTo, signInPath } from "@/lib/auth/return-to";
-import { currentUser } from "@/lib/portal/page-user";
+import { currentUser } from "@/lib/server/pages/user";
 
 export const metadata: Metadata = { title: "Sign in" };
 

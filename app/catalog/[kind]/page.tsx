@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { withQuery } from "@/components/api";
 import { depthThatFits, FieldReference } from "@/components/form/field-reference";
 import { FollowCatalog } from "@/components/form/follow-catalog";
-import { catalogRevision, descriptionOf, kindNamed, nameOf, nounOf, versionNamed } from "@/components/form/offers";
+import { catalogRevision, descriptionOf, kindNamed, nameOf, nounOf, versionNamed } from "@/lib/server/pages/offered-kinds";
 import { ButtonLink } from "@/components/ui/button";
 import { Card, CardNote, Empty } from "@/components/ui/card";
 import { Input } from "@/components/ui/input";
@@ -13,10 +13,10 @@ import { Page } from "@/components/ui/page";
 import { fieldsIn } from "@/lib/fields/field";
 import { formOf } from "@/lib/fields/form";
 import { allFields, searchFields } from "@/lib/fields/search";
-import { portal } from "@/lib/portal/current";
-import { kindsToCreate } from "@/lib/portal/page-actions";
-import { queryOf, type SearchParams } from "@/lib/portal/page-data";
-import { requireUser } from "@/lib/portal/page-user";
+import { portal } from "@/lib/server/current";
+import { kindsToCreate } from "@/lib/server/pages/actions";
+import { queryOf, type SearchParams } from "@/lib/server/pages/search-params";
+import { requireUser } from "@/lib/server/pages/user";
 
 const mostResults = 50;
 

@@ -3,8 +3,8 @@ import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
 import { ChangeView } from "@/components/changes/change-view";
 import { withProblems } from "@/components/shell/with-problems";
-import { portal } from "@/lib/portal/current";
-import { requireUser } from "@/lib/portal/page-user";
+import { portal } from "@/lib/server/current";
+import { requireUser } from "@/lib/server/pages/user";
 
 interface Props {
   params: Promise<{ id: string }>;

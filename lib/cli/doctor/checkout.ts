@@ -1,9 +1,9 @@
 import { relative } from "node:path";
 import type { PlatformConfig } from "@/lib/config/platform-config";
-import type { RenderedCheckout } from "@/lib/gitops/checkout";
-import { describe } from "@/lib/gitops/identity";
-import { isResource } from "@/lib/gitops/render/workspace";
-import { isInside } from "@/lib/gitops/tree/tree";
+import type { RenderedCheckout } from "@/lib/render/checkout";
+import { describeResource } from "@/lib/render/identity";
+import { isResource } from "@/lib/render/workspace";
+import { isInside } from "@/lib/git/tree";
 import { groupOf, type Resource } from "@/lib/model/resource";
 import { isSyncer } from "../init/syncers";
 import { kustomizationName, manifestFilesIn, readManifestFile } from "../manifest-files";
@@ -57,7 +57,7 @@ function checkEnvironments({ environments }: PlatformConfig, { documents, failur
 export async function checkCheckout(root: string, checkout: RenderedCheckout): Promise<Check[]> {
   const { config, configError = "slipway.yaml cannot be read." } = checkout.definitions;
   if (!config) return [problem(configError)];
-  const twice = checkout.duplicates.map(({ environment, ref, files }) => `${describe(ref)} in ${environment}: ${files.join(", ")}`);
+  const twice = checkout.duplicates.map(({ environment, ref, files }) => `${describeResource(ref)} in ${environment}: ${files.join(", ")}`);
   const unrendered = await unrenderedManifests(root, checkout, config);
   return [
     ...checkEnvironments(config, checkout),

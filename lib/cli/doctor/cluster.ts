@@ -7,7 +7,7 @@ import type { Cluster } from "@/lib/cluster/contract";
 import type { Variables } from "@/lib/config/check";
 import { packageFile } from "@/lib/config/package-root";
 import type { PlatformConfig } from "@/lib/config/platform-config";
-import { groupOfCrd } from "@/lib/gitops/identity";
+import { groupOfCrd } from "@/lib/render/identity";
 import { microserviceCrdName, type Crd } from "@/lib/model/crd";
 import { compile } from "@/lib/validation";
 import { silentLog } from "../schema/cluster-source";

@@ -2,7 +2,7 @@ import { Option, type Command } from "commander";
 import { misconfigured } from "@/lib/config/check";
 import { defaultPlatformConfig } from "@/lib/config/platform-config";
 import { readPlatformConfigFile } from "@/lib/config/platform-config-file";
-import type { Definitions } from "@/lib/gitops/contract";
+import type { Definitions } from "@/lib/render/contract";
 import { renderWithSettings } from "../checkout";
 import { checkoutAround, isFolder } from "../manifest-files";
 import { counted, paint, print, printable, printJson } from "../terminal";

@@ -2,7 +2,7 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Command } from "commander";
 import { misconfigured } from "@/lib/config/check";
-import { configName } from "@/lib/gitops/definitions";
+import { configName } from "@/lib/render/definitions";
 import { PortalError } from "@/lib/model/errors";
 import { folderHolding, isFolder, shownPath } from "../manifest-files";
 import { draftConfig } from "./draft";

@@ -1,12 +1,12 @@
 import { readdirSync } from "node:fs";
 import { join, posix, relative } from "node:path";
-import { stringsAt } from "@/lib/gitops/render/references";
-import { isResource } from "@/lib/gitops/render/workspace";
-import { isInside, pathFrom } from "@/lib/gitops/tree/tree";
+import { stringsAt } from "@/lib/render/kustomize/references";
+import { isResource } from "@/lib/render/workspace";
+import { isInside, pathFrom } from "@/lib/git/tree";
 import { flowText, stringText } from "@/lib/manifests/write";
 import { isCrd, microserviceCrdName, type Crd } from "@/lib/model/crd";
 import { groupOf, type Json, type Resource } from "@/lib/model/resource";
-import { builtInCrd } from "../built-in-crd";
+import { builtInCrd } from "@/lib/config/built-in-crd";
 import { kustomizationName, manifestFilesIn, readManifestFile } from "../manifest-files";
 import { firstFew, printable } from "../terminal";
 import { draftEnvironments, stageOf, type Deployed, type DraftEnvironment } from "./environments";

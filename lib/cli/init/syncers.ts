@@ -1,7 +1,7 @@
 // The directories that a checkout's own Argo CD and Flux objects point at.
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { settingsAt, stringsAt } from "@/lib/gitops/render/references";
+import { settingsAt, stringsAt } from "@/lib/render/kustomize/references";
 import { groupOf, isJsonObject, valueAt, type Json, type Resource } from "@/lib/model/resource";
 
 /** A directory that something syncs to a cluster. */

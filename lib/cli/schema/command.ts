@@ -4,14 +4,14 @@ import { isApiError } from "@/lib/cluster/api-error";
 import { readKubeconfig } from "@/lib/cluster/kubeconfig";
 import { isCrd, type Crd } from "@/lib/model/crd";
 import { groupOf } from "@/lib/model/resource";
-import { builtInCrd } from "../built-in-crd";
+import { builtInCrd } from "@/lib/config/built-in-crd";
 import { renderDefinitions } from "../checkout";
 import { checkoutAround, shownPath } from "../manifest-files";
 import { counted, print, repeatable } from "../terminal";
 import { readDefinitions } from "../validate/loose";
 import { clusterSource, openCluster } from "./cluster-source";
 import { customEditorSchema, editorFile, nativeEditorSchema } from "./editor-schema";
-import { kindsIn } from "./openapi";
+import { kindsIn } from "@/lib/validation/native/openapi";
 import { saveSchemas, usualSchemaFolder, type ClusterCopy } from "./saved";
 
 interface Options {

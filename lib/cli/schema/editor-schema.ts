@@ -1,7 +1,7 @@
 import type { Schema } from "@/lib/model/crd";
 import { groupOf } from "@/lib/model/resource";
 import { metadataSchema } from "@/lib/validation/metadata-schema";
-import { referenceOf, requiredIn, type Definitions, type NativeSchema } from "./openapi";
+import { referenceOf, requiredIn, type Definitions, type NativeSchema } from "@/lib/validation/native/openapi";
 
 type JsonSchema = Record<string, unknown>;
 

@@ -1,5 +1,5 @@
 import type { Crd } from "@/lib/model/crd";
-import type { Definitions } from "./openapi";
+import type { Definitions } from "@/lib/validation/native/openapi";
 
 /** What a cluster serves: live, or as `slipway schema` saved it. */
 export interface SchemaSource {

@@ -1,7 +1,7 @@
 import { isJsonObject, type Json, type Resource } from "@/lib/model/resource";
 import type { Admission } from "@/lib/model/verdict";
-import { isParam } from "@/lib/validation/policy/match";
-import type { Binding, Policy } from "@/lib/validation/policy/types";
+import { isParam } from "@/lib/policy/match";
+import type { Binding, Policy } from "@/lib/policy/types";
 import { identityOf, looseRef } from "./findings";
 
 const admissionGroup = "admissionregistration.k8s.io";

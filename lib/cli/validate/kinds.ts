@@ -3,10 +3,10 @@ import { groupOf, type Json } from "@/lib/model/resource";
 import type { Admission, Validate } from "@/lib/model/verdict";
 import { compile, compileAdmission, compileWithAdmission } from "@/lib/validation";
 import { nearest } from "@/lib/validation/plain";
-import { builtInCrd } from "../built-in-crd";
-import { kindsIn } from "../schema/openapi";
+import { builtInCrd } from "@/lib/config/built-in-crd";
+import { kindsIn } from "@/lib/validation/native/openapi";
 import type { SchemaSource } from "../schema/source";
-import { compileNative, withPolicies } from "./native";
+import { compileNative, withPolicies } from "@/lib/validation/native/structure";
 
 export interface Kind {
   validate: Validate;

@@ -2,9 +2,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { misconfigured } from "@/lib/config/check";
-import { commitNamed } from "@/lib/gitops/checkout";
-import { unlessRefused } from "@/lib/gitops/render/workspace";
-import { Objects } from "@/lib/gitops/tree/objects";
+import { commitNamed } from "@/lib/git/git";
+import { unlessRefused } from "@/lib/render/workspace";
+import { GitObjects } from "@/lib/git/objects";
 import { readManifests } from "@/lib/manifests/read";
 import { isCrd } from "@/lib/model/crd";
 import type { Json } from "@/lib/model/resource";
@@ -20,7 +20,7 @@ interface Earlier {
 async function documentsAt(top: string, ref: string, words: string[]): Promise<Earlier[]> {
   const commit = await commitNamed(top, ref);
   if (!commit) throw misconfigured(`"${ref}" is not a commit of ${top}.`, "Fetch it first, or name another.");
-  const tree = await new Objects(top).treeAt(commit);
+  const tree = await new GitObjects(top).treeAt(commit);
   const files = (await tree.filesIn(await tree.find("."))).filter(
     ({ path, entry }) => manifestName.test(path) && entry.mode.startsWith("100"),
   );

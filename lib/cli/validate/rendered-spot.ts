@@ -1,6 +1,6 @@
 // A rendered resource has no lines of its own, so an error is shown where its value was written.
 import { deepEqual } from "fast-equals";
-import type { RenderedDocument } from "@/lib/gitops/checkout";
+import type { RenderedDocument } from "@/lib/render/checkout";
 import type { Manifest } from "@/lib/manifests/read";
 import { isJsonObject, valueAt, type Json, type Path } from "@/lib/model/resource";
 import { kustomizationName, type ManifestFile } from "../manifest-files";

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { basename, join, posix, relative, resolve } from "node:path";
 import type { PlatformConfig } from "@/lib/config/platform-config";
-import type { RenderedCheckout, RenderedDocument } from "@/lib/gitops/checkout";
-import { isResource } from "@/lib/gitops/render/workspace";
-import { isInside } from "@/lib/gitops/tree/tree";
+import type { RenderedCheckout, RenderedDocument } from "@/lib/render/checkout";
+import { isResource } from "@/lib/render/workspace";
+import { isInside } from "@/lib/git/tree";
 import { PortalError } from "@/lib/model/errors";
 import type { Json } from "@/lib/model/resource";
 import { renderDefinitions, renderWithSettings } from "../checkout";

@@ -1,6 +1,6 @@
 import { changeIdOf } from "@/lib/changes/api-schemas";
-import { portal } from "@/lib/portal/current";
-import { withUser } from "@/lib/portal/http";
+import { portal } from "@/lib/server/current";
+import { withUser } from "@/lib/server/http/handler";
 
 export const GET = withUser<{ id: string }>(async (_request, user, { id }) =>
   Response.json(await portal().changes.get(user, changeIdOf(id))),

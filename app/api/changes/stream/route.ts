@@ -1,7 +1,7 @@
 import { changeQuerySchema } from "@/lib/changes/api-schemas";
-import { portal } from "@/lib/portal/current";
-import { snapshotStream } from "@/lib/portal/event-stream";
-import { parseQuery, withUser } from "@/lib/portal/http";
+import { portal } from "@/lib/server/current";
+import { snapshotStream } from "@/lib/server/http/event-stream";
+import { parseQuery, withUser } from "@/lib/server/http/handler";
 
 export const GET = withUser((request, user) => {
   const { changes } = portal();

@@ -1,10 +1,10 @@
-import { overviewQuerySchema } from "@/lib/catalog/api-schemas";
-import { portal } from "@/lib/portal/current";
-import { snapshotStream } from "@/lib/portal/event-stream";
-import { parseQuery, withUser } from "@/lib/portal/http";
+import { overviewQuerySchema } from "@/lib/status/api-schemas";
+import { portal } from "@/lib/server/current";
+import { snapshotStream } from "@/lib/server/http/event-stream";
+import { parseQuery, withUser } from "@/lib/server/http/handler";
 
 export const GET = withUser((request, user) => {
   const { page, ...filter } = parseQuery(request, overviewQuerySchema);
-  const { catalog } = portal();
-  return snapshotStream(request, user, { subscribe: catalog.subscribeToOverview, read: () => catalog.overview(user, filter, page) });
+  const { status } = portal();
+  return snapshotStream(request, user, { subscribe: status.subscribeToOverview, read: () => status.overview(user, filter, page) });
 });

@@ -1,7 +1,7 @@
 import { changeIdOf } from "@/lib/changes/api-schemas";
-import { portal } from "@/lib/portal/current";
-import { snapshotStream } from "@/lib/portal/event-stream";
-import { withUser } from "@/lib/portal/http";
+import { portal } from "@/lib/server/current";
+import { snapshotStream } from "@/lib/server/http/event-stream";
+import { withUser } from "@/lib/server/http/handler";
 
 export const GET = withUser<{ id: string }>((request, user, params) => {
   const { changes } = portal();

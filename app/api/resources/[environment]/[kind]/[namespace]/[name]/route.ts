@@ -1,7 +1,7 @@
 import { addressOf, type ResourceParams } from "@/lib/model/links";
-import { portal } from "@/lib/portal/current";
-import { withUser } from "@/lib/portal/http";
+import { portal } from "@/lib/server/current";
+import { withUser } from "@/lib/server/http/handler";
 
 export const GET = withUser<ResourceParams>(async (_request, user, params) =>
-  Response.json(await portal().catalog.detail(user, addressOf(params))),
+  Response.json(await portal().status.detail(user, addressOf(params))),
 );

@@ -2,16 +2,16 @@ import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
 import { FollowCatalog } from "@/components/form/follow-catalog";
-import { loadSetup } from "@/components/form/load-setup";
-import { catalogRevision, isIndexing, versionNamed } from "@/components/form/offers";
+import { loadSetup } from "@/lib/server/pages/form-setup";
+import { catalogRevision, isIndexing, versionNamed } from "@/lib/server/pages/offered-kinds";
 import { ResourceForm } from "@/components/form/resource-form";
 import { Unavailable } from "@/components/form/unavailable";
 import { withProblems } from "@/components/shell/with-problems";
 import { Alert } from "@/components/ui/alert";
 import { Page } from "@/components/ui/page";
 import { addressOf, resourcePath } from "@/lib/model/links";
-import { portal } from "@/lib/portal/current";
-import { requireUser } from "@/lib/portal/page-user";
+import { portal } from "@/lib/server/current";
+import { requireUser } from "@/lib/server/pages/user";
 
 interface Props {
   params: Promise<Parameters<typeof addressOf>[0]>;
@@ -36,8 +36,8 @@ async function EditPage({ params }: Props): Promise<ReactNode> {
   if (isIndexing())
     return framed(<Alert tone="info">The portal is still reading the repository. The form opens by itself when it is done.</Alert>);
 
-  const { declared, can } = await portal().catalog.detail(user, address);
-  const kind = portal().platform.findKind(address.kind, address.group) ?? notFound();
+  const { declared, can } = await portal().status.detail(user, address);
+  const kind = portal().catalog.findKind(address.kind, address.group) ?? notFound();
   // An edit stays in the version that Git declares.
   const version = versionNamed(kind, declared?.resource.apiVersion.split("/")[1]);
   const setup = version && (await loadSetup(user, kind, version, address.environment));

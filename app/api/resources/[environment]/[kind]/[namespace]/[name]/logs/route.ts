@@ -1,9 +1,9 @@
-import { logsQuerySchema } from "@/lib/catalog/api-schemas";
+import { logsQuerySchema } from "@/lib/status/api-schemas";
 import { addressOf, type ResourceParams } from "@/lib/model/links";
-import { portal } from "@/lib/portal/current";
-import { parseQuery, withUser } from "@/lib/portal/http";
+import { portal } from "@/lib/server/current";
+import { parseQuery, withUser } from "@/lib/server/http/handler";
 
 export const GET = withUser<ResourceParams>(async (request, user, params) => {
   const { pod, previous } = parseQuery(request, logsQuerySchema);
-  return Response.json({ text: await portal().catalog.logs(user, addressOf(params), pod, { previous }) });
+  return Response.json({ text: await portal().status.logs(user, addressOf(params), pod, { previous }) });
 });

@@ -1,13 +1,13 @@
 import { addressOf, type ResourceParams } from "@/lib/model/links";
-import { portal } from "@/lib/portal/current";
-import { snapshotStream } from "@/lib/portal/event-stream";
-import { withUser } from "@/lib/portal/http";
+import { portal } from "@/lib/server/current";
+import { snapshotStream } from "@/lib/server/http/event-stream";
+import { withUser } from "@/lib/server/http/handler";
 
 export const GET = withUser<ResourceParams>((request, user, params) => {
-  const { catalog } = portal();
+  const { status } = portal();
   const address = addressOf(params);
   return snapshotStream(request, user, {
-    subscribe: (wake) => catalog.subscribeToDetail(address, wake),
-    read: () => catalog.detail(user, address),
+    subscribe: (wake) => status.subscribeToDetail(address, wake),
+    read: () => status.detail(user, address),
   });
 });

@@ -1,0 +1,52 @@
+import { readFileSync } from "node:fs";
+import { parse } from "yaml";
+import { packageFile } from "@/lib/config/package-root";
+import type { KindHints } from "@/lib/config/platform-config";
+import { microserviceCrdName, preferredVersion, type Crd } from "@/lib/model/crd";
+import type { Notice, OfferedKind } from "./contract";
+
+export interface CrdSources {
+  git: Crd[];
+  cluster(name: string): Crd | undefined;
+}
+
+function findCrd(name: string, sources: CrdSources): Pick<OfferedKind, "crd" | "source"> | undefined {
+  const inGit = sources.git.find(({ metadata }) => metadata.name === name);
+  if (inGit) return { crd: inGit, source: "git" };
+  const inCluster = sources.cluster(name);
+  if (inCluster) return { crd: inCluster, source: "cluster" };
+  if (name !== microserviceCrdName) return undefined;
+  return { crd: parse(readFileSync(packageFile("crd/microservice.yaml"), "utf8")) as Crd, source: "built-in" };
+}
+
+/** The kind that an entry of `slipway.yaml` offers, or why it offers none. */
+export function offerKind(hints: KindHints, sources: CrdSources): OfferedKind | Notice {
+  const found = findCrd(hints.crd, sources);
+  if (!found) {
+    return {
+      message: `The CRD ${hints.crd} is neither in Git nor in a cluster.`,
+      remedy: "Correct its name under kinds in slipway.yaml, or add it to a crds folder.",
+    };
+  }
+  const { apiVersion, kind, spec } = found.crd;
+  const served = spec.versions.filter((version) => version.served);
+  const version = hints.version ? served.find(({ name }) => name === hints.version) : preferredVersion(found.crd);
+  if (!version) {
+    const remedy = served.length
+      ? `In slipway.yaml, choose one of: ${served.map(({ name }) => name).join(", ")}.`
+      : "Mark one as served in the CRD.";
+    return { message: `${hints.crd} does not serve ${hints.version ?? "any version"}.`, remedy };
+  }
+  return {
+    group: spec.group,
+    kind: spec.names.kind,
+    plural: spec.names.plural,
+    namespaced: spec.scope === "Namespaced",
+    title: hints.title ?? (hints.crd === microserviceCrdName ? "Service" : spec.names.kind),
+    // Without the cluster's bookkeeping, so that a status write is not a new schema.
+    crd: { apiVersion, kind, metadata: { name: hints.crd }, spec },
+    version,
+    hints,
+    source: found.source,
+  };
+}

@@ -1,0 +1,78 @@
+import { readFileSync } from "node:fs";
+import { parseAllDocuments } from "yaml";
+import { z } from "zod";
+import { describeIssues } from "./check";
+import { explain, PortalError } from "@/lib/model/errors";
+
+const text = z.string("must be text; put it in quotes");
+const labelValue = text.regex(/^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$/, "use up to 63 letters, digits, dots, dashes and underscores");
+const quantity = z
+  .union([z.number(), z.string()])
+  .transform(String)
+  .pipe(z.string().regex(/^\d*\.?\d+([KMGTPE]i|[numkMGTPE]|e\d+)?$/, "must be a quantity, such as 250m or 512Mi"));
+const quantities = z.record(z.string(), quantity).optional();
+/** Passed on as written. The API server checks it strictly, and its refusal reaches each service's status. */
+const kubernetesFields = z.record(z.string(), z.json());
+
+const settingsSchema = z.strictObject({
+  version: z.literal(1, "this Slipway reads version 1; upgrade Slipway").default(1),
+  /** Null leaves the count to an autoscaler. */
+  replicas: z.int().min(1).nullable().default(1),
+  progressDeadlineSeconds: z.int().min(1).default(600),
+  labels: z.record(z.string(), labelValue).default({}),
+  podAnnotations: z.record(z.string(), text).default({}),
+  probes: z
+    .strictObject({
+      readiness: kubernetesFields.nullable().default({ tcpSocket: { port: "http" }, periodSeconds: 5 }),
+      liveness: kubernetesFields.nullish(),
+      startup: kubernetesFields.nullish(),
+    })
+    .prefault({}),
+  resources: z
+    .strictObject({ requests: quantities, limits: quantities })
+    .default({ requests: { cpu: "50m", memory: "64Mi" }, limits: { memory: "512Mi" } }),
+  podSecurityContext: kubernetesFields.default({ seccompProfile: { type: "RuntimeDefault" } }),
+  // An ordinary nginx image starts as root, writes to its file system and needs these four.
+  securityContext: kubernetesFields.default({
+    allowPrivilegeEscalation: false,
+    capabilities: { drop: ["ALL"], add: ["CHOWN", "NET_BIND_SERVICE", "SETGID", "SETUID"] },
+  }),
+  imagePullSecrets: z.array(text).default([]),
+  env: z.record(z.string(), text).default({}),
+  openTelemetry: z
+    .strictObject({
+      endpoint: z.url({ protocol: /^https?$/, error: "must be an http or https URL" }).optional(),
+      protocol: z.enum(["grpc", "http/protobuf", "http/json"]).optional(),
+      attributes: z.record(z.string(), text).default({}),
+    })
+    .prefault({}),
+});
+
+export type OperatorSettings = z.infer<typeof settingsSchema>;
+
+function refusal(fileName: string, cause: string): PortalError {
+  return new PortalError("misconfigured", { message: `${fileName}: ${cause}.`, remedy: "See docs/operator.md." });
+}
+
+export function parseOperatorSettings(source: string, fileName = "the operator's settings"): OperatorSettings {
+  const documents = parseAllDocuments(source, { merge: true });
+  const [syntaxError] = documents.flatMap(({ errors }) => errors);
+  if (syntaxError) throw refusal(fileName, syntaxError.message.split("\n")[0]!.replace(/:$/, ""));
+  const contents = documents.map((document) => document.toJS()).filter((content) => content !== null);
+  if (contents.length > 1) throw refusal(fileName, `it holds ${contents.length} YAML documents; keep one`);
+  const given = contents[0] ?? {};
+  // A section whose lines are all commented out reads as null.
+  for (const key of Object.keys(given)) if (given[key] === null && key !== "replicas") delete given[key];
+  const result = settingsSchema.safeParse(given);
+  if (!result.success) throw refusal(fileName, describeIssues(result.error));
+  return result.data;
+}
+
+/** With no file, the defaults. */
+export function readOperatorSettings(file?: string): OperatorSettings {
+  try {
+    return parseOperatorSettings(file ? new TextDecoder().decode(readFileSync(file)) : "", file);
+  } catch (error) {
+    throw error instanceof PortalError ? error : refusal(String(file), explain(error));
+  }
+}

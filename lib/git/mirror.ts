@@ -1,0 +1,210 @@
+import { createHash } from "node:crypto";
+import { mkdir, rm } from "node:fs/promises";
+import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { explain, PortalError } from "@/lib/model/errors";
+import { createPoller } from "@/lib/model/poller";
+import { createEmitter, type Log, type Runnable, type Unsubscribe } from "@/lib/model/runtime";
+import { git, tryGit, type GitResult } from "./git";
+import { buildCommit, readCommit, type CommitFacts, type NewCommit, type Person } from "./commit";
+import { adviceFor, blamesCache, remoteEnvironment, type Credentials } from "./remote";
+
+export const branchPrefix = "slipway/";
+
+const pollMs = 2_000;
+const firstFetchTimeoutMs = 15 * 60_000;
+
+export interface MirrorOptions {
+  cacheDir: string;
+  url: string;
+  /** The repository's default branch, where absent. */
+  branch?: string;
+  credentials(): Promise<Credentials>;
+  signingKeyFile?: string;
+  committer?: Partial<Person>;
+  log: Log;
+}
+
+/** The remote's refs, as one fetch saw them. */
+export interface Snapshot {
+  /** The name of main. */
+  branch: string;
+  head: string;
+  /** The portal's branches and their tips. */
+  branches: Map<string, string>;
+}
+
+/** Without `from` the branch must not exist, and without `to` it is deleted. */
+export interface BranchUpdate {
+  branch: string;
+  from?: string;
+  to?: string;
+}
+
+/** A bare copy of main and of the portal's own branches. */
+export interface Mirror extends Runnable {
+  gitDir: string;
+  head(): string | undefined;
+  snapshot(): Snapshot | undefined;
+  /** Why the last fetch failed. */
+  trouble(): string | undefined;
+  /** Fires when main moves. */
+  subscribe(listener: (head: string) => void): Unsubscribe;
+  /** Fetches now. */
+  refresh(options?: { tags?: boolean }): Promise<Snapshot>;
+  /** A pull request's last commit, which outlives its branch. */
+  readPullHead(number: number): Promise<CommitFacts | undefined>;
+  commit(draft: NewCommit): Promise<string>;
+  readCommit(commit: string): Promise<CommitFacts | undefined>;
+  /** All of the updates or none. False when a branch was not where its `from` says. */
+  push(updates: BranchUpdate[]): Promise<boolean>;
+  isAncestor(commit: string, of: string): Promise<boolean>;
+  conflicts(commit: string, other: string): Promise<boolean>;
+}
+
+export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, ...given }: MirrorOptions): Mirror {
+  const gitDir = resolve(
+    cacheDir,
+    "mirrors",
+    `${createHash("sha256")
+      .update(`${url} ${given.branch ?? ""}`)
+      .digest("hex")
+      .slice(0, 16)}.git`,
+  );
+  // Without it, Git would take a damaged mirror for a folder of whatever checkout the cache is in.
+  const pinned = { GIT_DIR: gitDir };
+  const committer = { name: given.committer?.name ?? "Slipway", email: given.committer?.email ?? "slipway@localhost" };
+  const moved = createEmitter<string>();
+  const stopping = new AbortController();
+  let branch = given.branch;
+  let opened = false;
+  let tagsWanted = false;
+  let snapshot: Snapshot | undefined;
+  let trouble: string | undefined;
+
+  const local = (args: string[]): Promise<GitResult> => tryGit(gitDir, args, { env: pinned });
+
+  async function remote(args: string[], timeoutMs?: number): Promise<GitResult> {
+    // A forge is silent while it runs a push's hooks, and hanging up on those leaves its pull requests behind their branches.
+    const stall: Record<string, string> = args[0] === "push" ? {} : { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "30" };
+    return tryGit(gitDir, args, {
+      env: { ...pinned, ...stall, ...remoteEnvironment(await credentials()) },
+      timeoutMs,
+      signal: stopping.signal,
+    });
+  }
+
+  async function defaultBranch(): Promise<string> {
+    const { exitCode, stdout, stderr } = await remote(["ls-remote", "--symref", "--", url, "HEAD"]);
+    if (exitCode !== 0) throw adviceFor(stderr);
+    const name = /^ref: refs\/heads\/(\S+)/.exec(stdout.toString())?.[1];
+    if (!name)
+      throw new PortalError("misconfigured", {
+        message: "The repository is empty.",
+        remedy: "Push a first commit that holds slipway.yaml.",
+      });
+    return name;
+  }
+
+  /** Keeps what an earlier run left if main's files are all there, and starts afresh otherwise. */
+  async function open({ afresh }: { afresh: boolean }): Promise<void> {
+    opened = false;
+    if (afresh || (await local(["rev-list", "--objects", "--quiet", "-1", "HEAD"])).exitCode !== 0) {
+      await rm(gitDir, { recursive: true, force: true, maxRetries: 3 });
+      await mkdir(gitDir, { recursive: true, mode: 0o700 });
+      await git(gitDir, ["init", "--bare", "--quiet", "--template="], { env: pinned });
+    }
+    branch ??= await defaultBranch();
+    await git(gitDir, ["symbolic-ref", "HEAD", `refs/heads/${branch}`], { env: pinned });
+    opened = true;
+  }
+
+  async function fetchRefs(): Promise<Snapshot> {
+    if (!opened) await open({ afresh: false });
+    const refs = [`refs/heads/${branch}`, `refs/heads/${branchPrefix}*`, ...(tagsWanted ? ["refs/tags/*"] : [])];
+    tagsWanted = false;
+    const args = ["fetch", "--prune", "--no-tags", "--no-write-fetch-head", "--", url, ...refs.map((ref) => `+${ref}:${ref}`)];
+    let result = await remote(args, snapshot ? undefined : firstFetchTimeoutMs);
+    if (result.exitCode !== 0 && result.stderr.includes("cannot lock ref")) {
+      // Another portal that shares the cache holds its locks for a moment; one left by a crash stays.
+      await sleep(1_000);
+      result = await remote(args);
+    }
+    if (result.exitCode !== 0 && blamesCache(result.stderr)) {
+      log.warn({ cause: result.stderr }, "the mirror is damaged, so it is fetched again");
+      await open({ afresh: true });
+      result = await remote(args, firstFetchTimeoutMs);
+    }
+    if (result.exitCode !== 0) throw adviceFor(result.stderr);
+    const listing = await git(gitDir, ["for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads"], { env: pinned });
+    const branches = new Map(listing.split("\n").map((line) => line.split(" ") as [string, string]));
+    const head = branches.get(branch!)!;
+    branches.delete(branch!);
+    return { branch: branch!, head, branches };
+  }
+
+  async function follow(): Promise<Snapshot> {
+    const earlier = snapshot?.head;
+    snapshot = await fetchRefs();
+    trouble = undefined;
+    if (snapshot.head !== earlier) moved.emit(snapshot.head);
+    return snapshot;
+  }
+
+  const following = createPoller(follow, pollMs, (error) => {
+    if (trouble !== explain(error) && !stopping.signal.aborted) log.warn({ err: error }, "the repository cannot be fetched");
+    trouble = explain(error);
+  });
+
+  async function push(updates: BranchUpdate[]): Promise<boolean> {
+    const leases = updates.map(({ branch, from = "" }) => `--force-with-lease=refs/heads/${branch}:${from}`);
+    const refspecs = updates.map(({ branch, to = "" }) => `${to}:refs/heads/${branch}`);
+    const args = ["push", "--porcelain", "--atomic", "--no-verify", "--no-follow-tags", ...leases, "--", url, ...refspecs];
+    const { exitCode, stdout, stderr } = await remote(args, 45_000 + 15_000 * updates.length);
+    // Two replicas can build the very same commit. To the second, Git says "up to date" and skips the lease.
+    if (exitCode === 0) return !/^=\t/m.test(stdout.toString());
+    const output = `${stdout.toString()}\n${stderr}`;
+    if (
+      /stale info|reference already exists|but expected|unable to resolve reference|\.lock': File exists|incorrect old value/.test(output)
+    )
+      return false;
+    throw adviceFor(output);
+  }
+
+  return {
+    gitDir,
+    head: () => snapshot?.head,
+    snapshot: () => snapshot,
+    trouble: () => trouble,
+    subscribe: moved.subscribe,
+    start: following.start,
+    stop() {
+      stopping.abort();
+      return following.stop();
+    },
+    refresh({ tags = false } = {}) {
+      tagsWanted ||= tags;
+      return following.run();
+    },
+    async readPullHead(number) {
+      const ref = `refs/pull/${number}/head`;
+      const { exitCode, stderr } = await remote(["fetch", "--no-tags", "--no-write-fetch-head", "--", url, `+${ref}:${ref}`]);
+      if (exitCode !== 0 && !stderr.includes("couldn't find remote ref")) throw adviceFor(stderr);
+      return readCommit(gitDir, ref);
+    },
+    commit: (draft) => buildCommit(gitDir, draft, committer, signingKeyFile),
+    readCommit: (commit) => readCommit(gitDir, commit),
+    push,
+    isAncestor: async (commit, of) =>
+      commit === of || (await local(["merge-base", "--is-ancestor", "--end-of-options", commit, of])).exitCode === 0,
+    async conflicts(commit, other) {
+      const { exitCode, stderr } = await local(["merge-tree", "--write-tree", "--name-only", commit, other]);
+      if (exitCode <= 1) return exitCode === 1;
+      throw new PortalError("unavailable", {
+        message: "Git cannot try a merge.",
+        remedy: "Use git 2.38 or later.",
+        cause: new Error(stderr),
+      });
+    },
+  };
+}

@@ -1,0 +1,86 @@
+import { isUtf8 } from "node:buffer";
+import { editManifest, removeManifest, withValue } from "@/lib/manifests/edit";
+import { isPortalError, PortalError } from "@/lib/model/errors";
+import { valueAt, type Json, type Path } from "@/lib/model/resource";
+import { valuesIn } from "@/lib/render/workspace";
+import { childPath, type Tree } from "@/lib/git/tree";
+
+/** A value in a file. */
+export interface Site {
+  file: string;
+  document: number;
+  path: Path;
+  /** The value is a string that holds YAML, as an inline patch is, and this is the site within it. */
+  inner?: Omit<Site, "file">;
+}
+
+type Revise = (value: Json | undefined) => Json | undefined;
+
+const longestStem = 200;
+const reservedStems = /^(kustomization|slipway|chart)$/i;
+
+export function siteBelow(site: Site, ...path: Path): Site {
+  const descend = (place: Omit<Site, "file">): Omit<Site, "file"> =>
+    place.inner ? { ...place, inner: descend(place.inner) } : { ...place, path: [...place.path, ...path] };
+  return { ...descend(site), file: site.file };
+}
+
+export function refuseSops(file: string): PortalError {
+  return new PortalError("refused", {
+    message: `${file} is encrypted with SOPS, and any edit would break its checksum.`,
+    remedy: "Change it with `sops`.",
+  });
+}
+
+/** Edits under way, on top of a tree. */
+export class Draft {
+  constructor(
+    public tree: Tree,
+    /** A deleted resource takes its comments along. */
+    private readonly dropsComments = false,
+  ) {}
+
+  async write(file: string, text: string | null): Promise<void> {
+    this.tree = await this.tree.with(file, text === null ? null : Buffer.from(text));
+  }
+
+  /** A path in that directory that nothing has, under the first of the names that is free. */
+  async freePath(directory: string, stems: string[]): Promise<string> {
+    const taken = new Set([...(await this.tree.list((await this.tree.find(directory)).entry)).keys()].map((name) => name.toLowerCase()));
+    for (let attempt = 0; ; attempt++) {
+      const stem = (stems[attempt] ?? stems[0]!).slice(0, longestStem) + (attempt < stems.length ? "" : `-${attempt - stems.length + 2}`);
+      if (!reservedStems.test(stem) && !taken.has(`${stem}.yaml`.toLowerCase())) return childPath(directory, `${stem}.yaml`);
+    }
+  }
+
+  /** Replaces the value at a site. Undefined removes it, and a file or inline string goes with its last document. */
+  async revise({ file, ...site }: Site, revise: Revise): Promise<void> {
+    const content = await this.tree.read((await this.tree.find(file)).entry!);
+    const text = this.revised(String(content), file, site, revise);
+    if (text === String(content)) return;
+    if (text !== undefined && !isUtf8(content))
+      throw new PortalError("refused", { message: `${file} is not UTF-8, so an edit would damage it.`, remedy: "Save it as UTF-8." });
+    await this.write(file, text ?? null);
+  }
+
+  async has(file: string): Promise<boolean> {
+    return (await this.tree.find(file)).entry !== undefined;
+  }
+
+  private revised(text: string, file: string, { document, path, inner }: Omit<Site, "file">, revise: Revise): string | undefined {
+    const documents = valuesIn(text, file);
+    const old = valueAt(documents[document], path);
+    const value = inner ? this.revised(String(old), file, inner, revise) : revise(old);
+    if (value === old) return text;
+    const wanted = withValue(documents[document], path, value);
+    if (wanted === undefined && documents.length === 1) return undefined;
+    if (documents.some((each) => valueAt(each, ["sops"]))) throw refuseSops(file);
+    try {
+      return wanted === undefined
+        ? removeManifest(text, document)
+        : editManifest(text, document, wanted, { dropsComments: this.dropsComments });
+    } catch (error) {
+      throw isPortalError(error) ? new PortalError(error.code, { ...error.facts, message: `${file}: ${error.message}` }) : error;
+    }
+  }
+}

@@ -1,0 +1,22 @@
+import { valueAt, type Json, type Path } from "@/lib/model/resource";
+import { settingsAt, stringsAt } from "@/lib/render/kustomize/references";
+import { documentsNamed } from "./patches";
+import type { PlanContext } from "../context";
+
+/** The fields that `configurations` add to those that a setting rewrites. */
+export async function configuredFields(scene: PlanContext, setting: "images" | "replicas"): Promise<Json[]> {
+  const fields: Json[] = [];
+  for (const layer of scene.inputs.layers) {
+    for (const reference of stringsAt(layer.settings, "configurations")) {
+      for (const { value } of await documentsNamed(scene, layer, reference)) fields.push(...settingsAt(value, setting));
+    }
+  }
+  return fields;
+}
+
+export function isConfiguredField(path: Path, kind: string, fields: Json[]): boolean {
+  const keys = path.filter((step) => typeof step === "string").join("/");
+  return fields.some(
+    (field) => (valueAt(field, ["kind"]) ?? kind) === kind && String(valueAt(field, ["path"])).replace(/^\/|\[\]/g, "") === keys,
+  );
+}

@@ -1,0 +1,68 @@
+import { readManifests } from "@/lib/manifests/read";
+import { isCrd } from "@/lib/model/crd";
+import { fieldChanges } from "@/lib/model/merge-patch";
+import { formatPath, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
+import { tryGit } from "@/lib/git/git";
+import { isInside, pathFrom } from "@/lib/git/tree";
+import { invalid } from "./limits";
+import type { PlanTarget } from "./context";
+
+const optOut = "kustomize.toolkit.fluxcd.io/substitute";
+
+function variablesIn(value: unknown): string[] {
+  return JSON.stringify(value ?? null).match(/\$+\{[^}]*\}?/g) ?? [];
+}
+
+/** A variable that the field has already is the repository's own, so a new tag can follow `${REGISTRY}`. */
+function fieldWithNewVariable(before: Resource | undefined, after: Resource): Path | undefined {
+  return fieldChanges(before, after).find(({ path, before: old, after: now }) => {
+    const known = variablesIn(old === undefined ? undefined : [path, old]);
+    return now !== undefined && variablesIn([path, now]).some((variable) => !known.includes(variable));
+  })?.path;
+}
+
+/** Whatever mentions `postBuild` counts, patches included, unless it is plainly for another environment. */
+function mayExpand(document: Json, { survey, environment, root }: PlanTarget): boolean {
+  if (isCrd(document) || !/"postBuild"|\\n *postBuild:|\/postBuild/.test(JSON.stringify(document))) return false;
+  const written = valueAt(document, ["spec", "path"]);
+  const path = typeof written === "string" ? pathFrom(".", written.replace(/^\/+/, "")) : undefined;
+  const isOfAnother = ({ environment: other, roots }: PlanTarget["survey"]["environments"][number]): boolean =>
+    other.name !== environment.name && roots.has(path!);
+  return !path || isInside(path, root) || !survey.environments.some(isOfAnother);
+}
+
+async function fileThatExpands(job: PlanTarget, gitDir: string, commit: string): Promise<string | undefined> {
+  const { exitCode, stdout } = await tryGit(gitDir, ["grep", "-lzIF", "--no-color", "--full-name", "postBuild", commit]);
+  if (exitCode > 1) return "a repository that could not be searched";
+  for (const match of String(stdout).split("\0")) {
+    const file = match.slice(commit.length + 1);
+    if (!/\.(ya?ml|json)$/.test(file)) continue;
+    const { documents, errors } = readManifests(String(await job.survey.tree.read((await job.survey.tree.find(file)).entry!)));
+    if (errors.length > 0 || documents.some(({ value }) => mayExpand(value, job))) return file;
+  }
+  return undefined;
+}
+
+/** Flux fills `${…}` from Secrets that the requester may not be allowed to read. */
+export async function checkSubstitution(
+  job: PlanTarget,
+  source: { gitDir: string; commit: string },
+  before: Resource | undefined,
+  after: Resource,
+): Promise<void> {
+  const path = fieldWithNewVariable(before, after);
+  const { substitution } = job.environment;
+  if (
+    !path ||
+    substitution === false ||
+    [after.metadata.labels, after.metadata.annotations].some((marks) => marks?.[optOut] === "disabled")
+  )
+    return;
+  const evidence = substitution ? "slipway.yaml" : await fileThatExpands(job, source.gitDir, source.commit);
+  if (!evidence) return;
+  throw invalid(
+    path,
+    `${formatPath(path)} holds \${…}, which Flux would replace in ${job.environment.name}, going by ${evidence}.`,
+    "Write the value itself.",
+  );
+}

@@ -1,0 +1,109 @@
+// One policy's expressions against one request and one parameter object.
+import { CostExceeded, costLimits } from "@/lib/cel/cost";
+import { quote, trimSpace } from "@/lib/cel/go/print";
+import type { Compiled } from "@/lib/cel/programs";
+import { CelError, CelMap, Undecidable, type Slot, type Value } from "@/lib/cel/values";
+import type { Path } from "@/lib/model/resource";
+import { oneLine, plainEvaluationError, usableMessage } from "@/lib/validation/cel-messages";
+import { asSentence } from "@/lib/validation/plain";
+import { inputNames } from "./inputs";
+import type { Policy } from "./types";
+
+export interface CompiledPolicy extends Policy {
+  programs: Map<string, Compiled>;
+  /** For each validation. */
+  paths: Path[];
+}
+
+export type Finding =
+  | { kind: "failed"; text: string; plain: string; path: Path; reason?: string }
+  | { kind: "undecided"; expression: string; why: string; path: Path };
+
+type Evaluate = (expression: string) => Slot;
+
+/** Each is evaluated when first read, so one that would fail does no harm unread. */
+class Variables extends CelMap {
+  private readonly values = new Map<Value, Slot>();
+
+  constructor(
+    private readonly definitions: NonNullable<Policy["variables"]>,
+    private readonly evaluate: Evaluate,
+  ) {
+    super();
+  }
+
+  keys(): string[] {
+    return this.definitions.map(({ name }) => name);
+  }
+
+  find(name: Value): Slot | undefined {
+    const definition = this.definitions.find((variable) => variable.name === name);
+    if (definition && !this.values.has(name)) {
+      this.values.set(name, new CelError("it refers to itself"));
+      const value = this.evaluate(definition.expression);
+      const failed = value instanceof CelError && !(value instanceof Undecidable);
+      this.values.set(
+        name,
+        failed ? new CelError(`composited variable ${quote(definition.name)} fails to evaluate: ${value.message}`) : value,
+      );
+    }
+    return this.values.get(name);
+  }
+}
+
+function evaluator({ programs, variables: definitions }: CompiledPolicy, inputs: Slot[]): Evaluate {
+  const budget = { remaining: costLimits.request };
+  const evaluate: Evaluate = (expression) => {
+    if (budget.remaining < 0)
+      return new CelError("validation failed due to running out of cost budget, no further validation rules will be run");
+    try {
+      return programs.get(expression)!.run([...inputs, variables], budget);
+    } catch (error) {
+      if (error instanceof CostExceeded) return new CelError(error.message);
+      throw error;
+    }
+  };
+  const variables = new Variables(definitions ?? [], evaluate);
+  return evaluate;
+}
+
+function errorText(expression: string, { message }: CelError): string {
+  return `expression '${expression}' resulted in error: ${message}`;
+}
+
+function validate(policy: CompiledPolicy, evaluate: Evaluate): Finding[] {
+  return (policy.validations ?? []).flatMap(({ expression, message, messageExpression, reason }, index): Finding[] => {
+    const [result, path] = [evaluate(expression), policy.paths[index]!];
+    if (result === true) return [];
+    if (result instanceof Undecidable) return [{ kind: "undecided", expression, why: result.message, path }];
+    if (result instanceof CelError) {
+      const plain = plainEvaluationError(result.message, message ?? expression);
+      return policy.failurePolicy === "Ignore" ? [] : [{ kind: "failed", text: errorText(expression, result), plain, path }];
+    }
+    const written = (messageExpression && usableMessage(evaluate(messageExpression))) || trimSpace(message ?? "");
+    const plain = written ? asSentence(written) : `The policy "${policy.name}" requires ${oneLine(expression)}`;
+    return [{ kind: "failed", text: written || `failed expression: ${trimSpace(expression)}`, plain, path, reason }];
+  });
+}
+
+export function evaluatePolicy(policy: CompiledPolicy, inputs: Slot[]): Finding[] {
+  // The server has not yet looked the namespace up when it tries the conditions.
+  const evaluate = evaluator(policy, inputs.with(inputNames.indexOf("namespaceObject"), null));
+  const conditions = (policy.matchConditions ?? []).map(({ expression }) => ({ expression, result: evaluate(expression) }));
+  if (conditions.some(({ result }) => result === false)) return [];
+  const problems = conditions.filter(
+    (condition): condition is { expression: string; result: CelError } => condition.result instanceof CelError,
+  );
+  const undecided = problems.find(({ result }) => result instanceof Undecidable);
+  const broken = problems.filter(({ result }) => !(result instanceof Undecidable));
+  if (broken.length > 0 && policy.failurePolicy === "Ignore") return [];
+
+  const texts = [...new Set(broken.map(({ expression, result }) => errorText(expression, result)))];
+  const plain = broken[0] && plainEvaluationError(broken[0].result.message, broken[0].expression);
+  const findings: Finding[] = plain
+    ? [{ kind: "failed", text: texts.length > 1 ? `[${texts.join(", ")}]` : texts[0]!, plain, path: [] }]
+    : validate(policy, evaluator(policy, inputs));
+  // A resource that satisfies the policy passes whether or not the policy applies to it.
+  if (!undecided || findings.length === 0) return findings;
+  return [{ kind: "undecided", expression: undecided.expression, why: undecided.result.message, path: findings[0]!.path }];
+}

@@ -1,0 +1,84 @@
+import { tmpdir } from "node:os";
+import { resolve } from "node:path";
+import type { PlatformConfig } from "@/lib/config/platform-config";
+import { PortalError } from "@/lib/model/errors";
+import { keyOf, refOf, type Resource, type ResourceRef } from "@/lib/model/resource";
+import type { Definitions, IndexState } from "./contract";
+import { FolderReader, readConfig } from "./definitions";
+import { commitNamed } from "@/lib/git/git";
+import { withEffectiveNamespace } from "./identity";
+import { failuresOf, buildIndex, unitsOf, type RenderIndex } from "./index/render-index";
+import { createWorkspace } from "./workspace";
+import { GitObjects } from "@/lib/git/objects";
+import { workingTree } from "@/lib/git/working-tree";
+
+export interface CheckoutOptions {
+  /** Without it, the files are read as they are on disk. */
+  ref?: string;
+  /** Stands in for the checkout's `slipway.yaml`, as a file or as its parsed content. */
+  configFile?: string;
+  config?: PlatformConfig;
+  kustomizeRemotes?: string[];
+}
+
+export interface RenderedDocument {
+  environment: string;
+  /** The directory that the syncer reads. */
+  root: string;
+  resource: Resource;
+  /** Its manifest or, for what is generated or remote, the root's kustomization. */
+  file: string;
+  /** Its name in that file, before any prefix or suffix. */
+  writtenName: string;
+  /** Every file that was read to render it. A base's files come before those of its overlay's patches. */
+  inputs: string[];
+}
+
+/** Paths are relative to the root of the checkout. Nothing is rendered without a good `slipway.yaml`. */
+export interface RenderedCheckout {
+  /** Its `commit` is empty for the files on disk. */
+  definitions: Definitions;
+  documents: RenderedDocument[];
+  /** What any environment reads, including the files of roots that fail or render nothing. */
+  filesRead: Set<string>;
+  duplicates: { environment: string; ref: ResourceRef; files: string[] }[];
+  failures: IndexState["failures"];
+}
+
+function describeSurvey(surveyed: RenderIndex, definitions: Definitions): RenderedCheckout {
+  const checkout: RenderedCheckout = { definitions, documents: [], filesRead: new Set(), duplicates: [], failures: failuresOf(surveyed) };
+  for (const { environment, roots } of surveyed.environments) {
+    const seen = new Map<string, RenderedCheckout["duplicates"][number]>();
+    for (const { files: inputs, placed } of unitsOf(roots.values())) {
+      inputs.forEach((file) => checkout.filesRead.add(file));
+      for (const { root, file, writtenName, resource: rendered } of placed) {
+        const resource = withEffectiveNamespace(rendered, environment, definitions.crds);
+        checkout.documents.push({ environment: environment.name, root, resource, file, writtenName, inputs });
+        const ref = refOf(resource);
+        const declared = seen.get(keyOf(ref)) ?? { environment: environment.name, ref, files: [] };
+        seen.set(keyOf(ref), declared);
+        if (declared.files.push(file) === 2) checkout.duplicates.push(declared);
+      }
+    }
+  }
+  return checkout;
+}
+
+/** Everything that each environment of a checkout renders. `directory` is the checkout's root, and is never modified. */
+export async function renderCheckout(directory: string, options: CheckoutOptions = {}): Promise<RenderedCheckout> {
+  const { ref, configFile, kustomizeRemotes = [] } = options;
+  const commit = ref === undefined ? "" : await commitNamed(directory, ref);
+  if (commit === undefined)
+    throw new PortalError("misconfigured", {
+      message: `"${ref}" is not a commit of ${directory}.`,
+      remedy: "Fetch it first, or name another.",
+    });
+  const tree = commit ? await new GitObjects(directory).treeAt(commit) : workingTree(resolve(directory));
+  const workspace = createWorkspace(tmpdir(), kustomizeRemotes);
+  const reading = options.config ? { config: options.config } : await readConfig(tree, configFile);
+  const definitions = { commit, ...reading, ...(await new FolderReader(workspace).read(tree, reading.config)) };
+  return describeSurvey(
+    await buildIndex(workspace, { tree, environments: reading.config?.environments ?? [], groups: undefined }),
+    definitions,
+  );
+}

@@ -1,0 +1,158 @@
+import { deepEqual } from "fast-equals";
+import type { Environment } from "@/lib/config/platform-config";
+import type { Crd } from "@/lib/model/crd";
+import { PortalError } from "@/lib/model/errors";
+import type { ResourceRef } from "@/lib/model/resource";
+import type { Revision } from "@/lib/model/status";
+import { readConfig } from "./definitions";
+import { git } from "@/lib/git/git";
+import { hasIdentity, withEffectiveNamespace } from "./identity";
+import { inputsOfUnit } from "./kustomize/inputs";
+import { lazyBuild } from "./index/lazy-build";
+import { rootFor } from "./index/roots";
+import {
+  coversGroups,
+  resourcesIn,
+  indexRoots,
+  touchedRoots,
+  unitsOf,
+  type RenderedResource,
+  type Root,
+  type EnvironmentIndex,
+} from "./index/render-index";
+import type { Repository } from "./repository";
+import type { Tree } from "@/lib/git/tree";
+
+/** Each may cost a build, and a busy shared kustomization has thousands. */
+const mostCommitsExamined = 200;
+
+function isFailing(roots: (Root | undefined)[]): boolean {
+  return [...unitsOf(roots)].some(({ failure }) => failure);
+}
+
+/** One resource of one environment, followed through the commits of a repository. */
+export class ResourceHistory {
+  private readonly known: EnvironmentIndex;
+  private readonly groups: string[];
+  /** Where it was last seen, which is the first place to look. */
+  private root: string;
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly environment: Environment,
+    private readonly ref: ResourceRef,
+    private readonly crds: Crd[],
+  ) {
+    const { latest } = repository;
+    this.groups = [ref.group];
+    const surveyed = coversGroups(latest, this.groups)
+      ? latest.environments.find((each) => deepEqual(each.environment, environment))
+      : undefined;
+    this.known = surveyed ?? { environment, roots: new Map() };
+    this.root = this.among(this.known.roots.values())?.root ?? rootFor(environment, ref.name);
+  }
+
+  /** The resource at a commit, wherever the environment had it then. */
+  async at(commit: string): Promise<RenderedResource | undefined> {
+    return (await this.declarationsAt(commit)).all[0];
+  }
+
+  /** Each declaration of it at a commit. Where there is none, `failure` is why its usual root did not render then, if it did not. */
+  async declarationsAt(commit: string): Promise<{ all: RenderedResource[]; failure?: string }> {
+    const tree = await this.repository.objects.treeAt(commit);
+    const usual = await this.surveyed(tree, [this.root]);
+    const near = this.allAmong(usual);
+    if (near.length > 0) return { all: near };
+    const then = (await readConfig(tree)).config?.environments.find(({ name }) => name === this.environment.name);
+    const hasMoved = then && (then.path !== this.environment.path || then.recurse !== this.environment.recurse);
+    for (const environment of hasMoved ? [this.environment, then] : [this.environment]) {
+      const survey = await this.repository.indexAt(commit, [environment], this.groups);
+      await lazyBuild(this.repository.workspace, survey, survey.environments[0]!, this.ref);
+      const all = this.allAmong(survey.environments[0]!.roots.values());
+      if (all.length > 0) return { all };
+    }
+    return { all: [], failure: [...unitsOf(usual)].find(({ failure }) => failure)?.failure?.message };
+  }
+
+  /** Newest first, along first parents. */
+  async revisions(head: string, { limit = 20, since }: { limit?: number; since?: string }): Promise<Revision[]> {
+    if (since !== undefined && !/^[0-9a-f]{4,64}$/.test(since))
+      throw new PortalError("invalid", { message: `"${since}" is not a commit hash.` });
+    const { objects } = this.repository;
+    const revisions: Revision[] = [];
+    let tree = await objects.treeAt(head);
+    let placed = await this.at(head);
+    let paths = await this.pathsOf(placed, tree);
+    let commits = await this.log(head, since, paths);
+    // While the root does not build, the syncer leaves everything as it was. So a revision is the commit that first rendered it.
+    let firstRendered: Revision | undefined;
+    let isBroken = !placed && isFailing(await this.surveyed(tree, [this.root]));
+    for (let examined = 0; commits.length > 0 && examined < mostCommitsExamined && revisions.length < limit; examined++) {
+      const { parent, ...commit } = commits.shift()!;
+      tree = await objects.treeAt(commit.commit);
+      const older = parent ? await objects.treeAt(parent) : undefined;
+      const before = older && (await this.before(older, tree));
+      firstRendered ??= commit;
+      if (before === "broken") continue;
+      if (!isBroken && !deepEqual(before?.resource, placed?.resource)) revisions.push({ ...firstRendered, resource: placed?.resource });
+      [placed, firstRendered, isBroken] = [before, undefined, false];
+      const olderPaths = placed ? await this.pathsOf(placed, older!) : paths;
+      if (!deepEqual(olderPaths, paths)) commits = await this.log(parent!, since, (paths = olderPaths));
+    }
+    return revisions;
+  }
+
+  private among(roots: Iterable<Root | undefined>): RenderedResource | undefined {
+    return this.allAmong(roots)[0];
+  }
+
+  private allAmong(roots: Iterable<Root | undefined>): RenderedResource[] {
+    const all = resourcesIn(roots, ({ resource }) => hasIdentity(resource, this.ref, this.environment, this.crds));
+    return all.map((placed) => ({ ...placed, resource: withEffectiveNamespace(placed.resource, this.environment, this.crds) }));
+  }
+
+  private surveyed(tree: Tree, roots: string[]): Promise<(Root | undefined)[]> {
+    return indexRoots(this.repository.workspace, { tree, groups: this.groups }, this.known, roots);
+  }
+
+  /** If the commit moved it, it came from a root that the commit touched. */
+  private async before(older: Tree, newer: Tree): Promise<RenderedResource | "broken" | undefined> {
+    const usual = await this.surveyed(older, [this.root]);
+    let placed = this.among(usual);
+    if (!placed) {
+      const changed = (await newer.differencesFrom(older)).flatMap(({ path, before }) => (before ? [path] : []));
+      const roots = await touchedRoots({ environment: this.environment, roots: new Map() }, older, changed);
+      placed = this.among(await this.surveyed(older, roots.filter((root) => root !== this.root).slice(0, mostCommitsExamined)));
+    }
+    this.root = placed?.root ?? this.root;
+    return placed ?? (isFailing(usual) ? "broken" : undefined);
+  }
+
+  /** The files that can change it: all that its unit reads, but for other resources' manifests. */
+  private async pathsOf(placed: RenderedResource | undefined, tree: Tree): Promise<string[]> {
+    if (!placed) return [this.environment.path.includes("*") ? this.root : "."];
+    const { files, sources } = await inputsOfUnit(this.repository.workspace, tree, placed.unit);
+    const others = new Set(sources.filter(({ path }) => path !== placed.file).flatMap(({ path, chain }) => [path, chain[0]?.file]));
+    for (const { path, chain } of sources) if (path === placed.file) chain.forEach(({ file }) => others.delete(file));
+    return [...files.keys()].filter((file) => !others.has(file));
+  }
+
+  private async log(from: string, since: string | undefined, paths: string[]): Promise<(Revision & { parent?: string })[]> {
+    const args = [
+      "log",
+      "--first-parent",
+      "--no-follow",
+      "--no-show-signature",
+      "-z",
+      `-n${mostCommitsExamined}`,
+      "--format=%H%n%P%n%cI%n%an%n%s",
+      "--stdin",
+    ];
+    const input = [from, ...(since ? [`^${since}`] : []), "--", ...paths, ""].join("\n");
+    const records = (await git(this.repository.gitDir, args, { input })).split("\0").filter(Boolean);
+    return records.map((record) => {
+      const [commit = "", parents = "", at = "", author = "", subject = ""] = record.split("\n");
+      return { commit, parent: parents.split(" ")[0] || undefined, at: new Date(at).toISOString(), author, subject };
+    });
+  }
+}

@@ -1,0 +1,109 @@
+import { execFile } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { join, posix } from "node:path";
+import { PortalError } from "@/lib/model/errors";
+import type { Inputs } from "./inputs";
+import { Scratch } from "../scratch";
+import { yieldToEventLoop, type Workspace } from "../workspace";
+
+const timeoutMs = 300_000;
+const mostOutputBytes = 256 * 1024 * 1024;
+const mostComplaintLength = 400;
+/** A failed batch is cut into this many, so that one broken directory costs a few calls and a thousand cost little more than one each. */
+const splitInto = 6;
+
+/** What kustomize printed, or why it could not. */
+export type Built = string | PortalError;
+
+/** The portal's own variables hold its secrets, and kustomize has no use for them. */
+function variablesFor({ usesRemote }: Inputs): NodeJS.ProcessEnv {
+  const kept = usesRemote ? /^(PATH|HOME|TMPDIR|SSH_AUTH_SOCK|SSL_CERT_\w+|GIT_(CONFIG|SSH|SSL)\w*|(HTTPS?|NO)_PROXY)$/i : /^PATH$/;
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => kept.test(name))) as NodeJS.ProcessEnv;
+  return { ...inherited, GIT_TERMINAL_PROMPT: "0", GIT_ALLOW_PROTOCOL: usesRemote ? "https:http:ssh" : "none" };
+}
+
+function runKustomize({ directory: scratch }: Scratch, directory: string, unit: Inputs): Promise<Built> {
+  // Lifting the restriction is safe only when every reference was walked, which a remote's were not.
+  const args = [
+    "build",
+    ...(unit.reachesOut && !unit.usesRemote ? ["--load-restrictor=LoadRestrictionsNone"] : []),
+    join(scratch, directory),
+  ];
+  return new Promise((resolve) => {
+    execFile("kustomize", args, { env: variablesFor(unit), timeout: timeoutMs, maxBuffer: mostOutputBytes }, (error, stdout, stderr) => {
+      if (!error) return resolve(stdout);
+      if (error.code === "ENOENT")
+        return resolve(
+          new PortalError("unavailable", { message: `${unit.path} needs kustomize, which is not installed.`, remedy: "Put it on PATH." }),
+        );
+      if (typeof error.code !== "number")
+        return resolve(new PortalError("unavailable", { message: `kustomize did not finish building ${unit.path}.`, cause: error }));
+      // Its message nests one failure in another, and the cause comes last.
+      const complaint = stderr
+        .replace(/^# Warning.*$|^Error: /gm, "")
+        .replaceAll(`${scratch}/repository/`, "")
+        .replace(/\s+/g, " ")
+        .trim();
+      const shown = complaint.length > mostComplaintLength ? `…${complaint.slice(-mostComplaintLength)}` : complaint;
+      resolve(new PortalError("refused", { message: `${unit.path} does not build: ${shown}` }));
+    });
+  });
+}
+
+async function copyFiles(units: Inputs[], scratch: Scratch): Promise<void> {
+  const files = new Map(units.flatMap(({ tree, files }) => [...files].map(([path, entry]) => [path, { tree, entry }] as const)));
+  const contents = await Promise.all([...files.values()].map(({ tree, entry }) => (entry.target ? undefined : tree.read(entry))));
+  for (const [index, [path, { entry }]] of [...files].entries()) {
+    await yieldToEventLoop();
+    if (entry.target) scratch.link(`repository/${path}`, posix.relative(`/${posix.dirname(path)}`, `/${entry.target}`) || ".");
+    else scratch.write(`repository/${path}`, contents[index]!);
+  }
+}
+
+/** Builds several directories as the bases of one kustomization, with a marker after each to tell their outputs apart. */
+async function buildTogether(scratch: Scratch, units: Inputs[]): Promise<Built[]> {
+  if (units.length === 1) return [await runKustomize(scratch, `repository/${units[0]!.top!.directory}`, units[0]!)];
+  const marker = `end-${randomUUID()}`;
+  const resources = units.flatMap(({ top }, index) => {
+    scratch.write(`${marker}/${index}.yaml`, `apiVersion: v1\nkind: End\nmetadata:\n  name: ${marker}-${index}\n`);
+    return [`../repository/${top!.directory}`, `${index}.yaml`];
+  });
+  scratch.write(`${marker}/kustomization.yaml`, JSON.stringify({ sortOptions: { order: "fifo" }, resources }));
+  const output = await runKustomize(scratch, marker, units[0]!);
+  const parts =
+    typeof output === "string" ? output.split(new RegExp(`^apiVersion: v1\nkind: End\nmetadata:\n  name: ${marker}-\\d+\n`, "m")) : [];
+  if (parts.length === units.length + 1) return parts.slice(0, -1);
+
+  const size = Math.ceil(units.length / splitInto);
+  const results: Built[] = [];
+  for (let start = 0; start < units.length; start += size)
+    results.push(...(await buildTogether(scratch, units.slice(start, start + size))));
+  return results;
+}
+
+/** Builds directories of one tree from copies of their own files. Starting kustomize costs more than a small build, so they share calls. */
+export async function build(workspace: Workspace, units: Inputs[]): Promise<Map<Inputs, Built>> {
+  const results = new Map<Inputs, Built>();
+  const batches = new Map<unknown, Inputs[]>();
+  for (const unit of units) {
+    const known = workspace.built.get(unit.digest);
+    const company = unit.buildsAlone || unit.usesRemote ? unit : Boolean(unit.reachesOut);
+    if (known === undefined) batches.set(company, [...(batches.get(company) ?? []), unit]);
+    else results.set(unit, known);
+  }
+  if (batches.size === 0) return results;
+
+  const scratch = new Scratch(workspace.scratchDir);
+  try {
+    await copyFiles([...batches.values()].flat(), scratch);
+    for (const batch of batches.values()) {
+      const outputs = await buildTogether(scratch, batch);
+      batch.forEach((unit, index) => results.set(unit, outputs[index]!));
+      // Proofs draw on this cache, so it takes only what was built exactly as a syncer would.
+      if (batch.length === 1 && typeof outputs[0] === "string") workspace.built.set(batch[0]!.digest, outputs[0]);
+    }
+  } finally {
+    await scratch.remove();
+  }
+  return results;
+}

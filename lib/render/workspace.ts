@@ -1,0 +1,66 @@
+import { setImmediate } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
+import { readManifests } from "@/lib/manifests/read";
+import { isPortalError, PortalError } from "@/lib/model/errors";
+import { isJsonObject, type Json, type Resource } from "@/lib/model/resource";
+import type { TreeFile, Tree } from "@/lib/git/tree";
+
+/** What rendering needs beside a tree. Its caches are keyed by content, so they hold for every commit. */
+export interface Workspace {
+  /** Where kustomize gets its copies of the files. */
+  scratchDir: string;
+  /** Prefixes of the remote bases that may be fetched. */
+  remotes: string[];
+  parsed: LRUCache<string, Json[]>;
+  built: LRUCache<string, string>;
+}
+
+export function createWorkspace(scratchDir: string, remotes: string[]): Workspace {
+  const built = new LRUCache<string, string>({ maxSize: 8_000_000, sizeCalculation: (output) => output.length + 200 });
+  return { scratchDir, remotes, parsed: new LRUCache({ maxSize: 4_000_000 }), built };
+}
+
+export function isResource(value: unknown): value is Resource {
+  return (
+    isJsonObject(value) &&
+    typeof value.apiVersion === "string" &&
+    typeof value.kind === "string" &&
+    isJsonObject(value.metadata) &&
+    Boolean(value.metadata.name)
+  );
+}
+
+/** Refuses text that does not parse, naming where it is from. */
+export function valuesIn(text: string, file: string): Json[] {
+  const { documents, errors } = readManifests(text);
+  if (errors[0]) throw new PortalError("refused", { message: `${file}:${errors[0].line}: ${errors[0].message}` });
+  return documents.map(({ value }) => value);
+}
+
+/** The result is shared, so it must not be modified. */
+export async function documentsOf({ parsed }: Workspace, tree: Tree, { path, entry }: TreeFile): Promise<Json[]> {
+  const known = parsed.get(entry.id);
+  if (known) return known;
+  const text = String(await tree.read(entry));
+  await yieldToEventLoop();
+  const values = valuesIn(text, path);
+  parsed.set(entry.id, values, { size: text.length + 500 });
+  return values;
+}
+
+export function unlessRefused<Value>(reading: Promise<Value>): Promise<Value | undefined> {
+  return reading.catch((error) => (isPortalError(error, "refused") ? undefined : Promise.reject(error)));
+}
+
+const longestTurnMs = 15;
+let turnStartedAt = 0;
+
+/** Lets requests be served in the middle of long work, which awaiting a cached answer would not. */
+export async function yieldToEventLoop(): Promise<void> {
+  while (performance.now() - turnStartedAt > longestTurnMs) {
+    const waitedFrom = turnStartedAt;
+    await setImmediate();
+    // Of many that wait together, the first starts the new turn and the rest share it.
+    if (turnStartedAt === waitedFrom) turnStartedAt = performance.now();
+  }
+}

@@ -1,0 +1,36 @@
+import type { Auth } from "@/lib/auth/contract";
+import type { StatusStore } from "@/lib/status/contract";
+import type { Notice, Catalog } from "@/lib/catalog/contract";
+import type { Changes } from "@/lib/changes/contract";
+import type { Settings } from "@/lib/config/settings";
+import type { Declarations } from "@/lib/render/contract";
+import type { Log, Runnable } from "@/lib/model/runtime";
+import type { Registries } from "@/lib/registry/contract";
+import type { Audit } from "./audit";
+import type { Metrics } from "./metrics";
+import type { StreamSlots } from "./http/stream-slots";
+
+/** The long-lived parts, as pages and routes see them. */
+export interface Portal extends Runnable {
+  settings: Settings;
+  log: Log;
+  audit: Audit;
+  auth: Auth;
+  hasSignIn: boolean;
+  streams: StreamSlots;
+  metrics: Metrics;
+  catalog: Catalog;
+  status: StatusStore;
+  registries: Registries;
+  /** Without a repository, its lists are empty and its requests are refused as `misconfigured`. */
+  changes: Changes;
+  /** Absent without a repository. */
+  repository?: { name: string; url: string; declarations: Declarations };
+  notices(): Notice[];
+  /** The repository or a cluster has neither answered nor failed yet. The Git index is not waited for. */
+  loading(): boolean;
+  /** Aborted at shutdown, which ends open streams. */
+  closing: AbortSignal;
+  /** The first step of a shutdown: the other requests in flight still need the parts. */
+  closeStreams(): void;
+}

@@ -1,0 +1,97 @@
+import { setMaxListeners } from "node:events";
+import type { Logger } from "pino";
+import { createAccess } from "@/lib/auth/access";
+import { createAuth } from "@/lib/auth/auth";
+import { createStatusStore } from "@/lib/status/status-store";
+import { createCatalog } from "@/lib/catalog/catalog";
+import type { Notice } from "@/lib/catalog/contract";
+import { createChanges } from "@/lib/changes/changes";
+import { loadClusters } from "@/lib/cluster/clusters";
+import type { Variables } from "@/lib/config/check";
+import { readPlatformConfigFile } from "@/lib/config/platform-config-file";
+import { readRegistrySettings } from "@/lib/config/registry-settings";
+import { readRepositorySettings } from "@/lib/config/repository-settings";
+import { readSettings } from "@/lib/config/settings";
+import { readSignInSettings } from "@/lib/config/sign-in-settings";
+import { createRegistries } from "@/lib/registry/registries";
+import { createAudit } from "./audit";
+import type { Portal } from "./contract";
+import { createMetrics } from "./metrics";
+import { connectRepository } from "./repository";
+import { createStreamSlots } from "./http/stream-slots";
+import { changesWithoutRepository, noRepository, onceConfigured } from "./unready-changes";
+
+/** The composition root: builds the long-lived parts and hands each what it needs of another. */
+export function createPortal(variables: Variables, log: Logger): Portal {
+  const settings = readSettings(variables);
+  const repositorySettings = readRepositorySettings(variables);
+  const signIn = readSignInSettings(variables);
+  const fallback = settings.configFile ? readPlatformConfigFile(settings.configFile) : undefined;
+
+  const clusters = loadClusters(variables, log);
+  const access = createAccess(clusters, log);
+  // With a level of its own, so that a quieter log does not end the audit trail.
+  const auditLog = log.child({ audit: true }, { level: "info" });
+  const audit = createAudit(auditLog);
+  const streams = createStreamSlots();
+  const metrics = createMetrics({ streams: streams.taken, watches: clusters.openWatches });
+  const repository = repositorySettings && connectRepository(repositorySettings, settings, log, { onCall: metrics.forgeCall });
+  const declarations = repository?.declarations;
+  const catalog = createCatalog({ clusters, access, declarations, fallback });
+  const status = createStatusStore({ catalog, clusters, declarations, repositoryName: repository?.name, settings, log });
+  const changes = repository
+    ? onceConfigured(createChanges({ ...repository, catalog, status, settings, log }), repository)
+    : changesWithoutRepository();
+
+  const parts = [catalog, ...(repository ? [repository] : []), status, changes];
+  const closing = new AbortController();
+  // Every open stream listens for shutdown.
+  setMaxListeners(0, closing.signal);
+
+  function accessNotices(): Notice[] {
+    const found: Notice[] = [];
+    if (catalog.config().environments.some(({ cluster }) => !clusters.get(cluster))) {
+      found.push({ message: "Permissions come from the cluster, so nobody has any in an environment without one." });
+    }
+    const lost = catalog.unreachable().join(", ");
+    if (lost) {
+      const remedy = "Services and changes there are hidden, and none can be proposed, until it answers.";
+      found.push({ message: `Permissions in ${lost} cannot be checked, because the cluster does not answer.`, remedy });
+    }
+    return found;
+  }
+
+  function notices(): Notice[] {
+    const trouble = changes.trouble();
+    const ofRepository = repository?.notices() ?? [noRepository];
+    const ofForge =
+      trouble && !repository?.mirror.trouble() ? [{ message: "Pull requests cannot be followed at the moment.", remedy: trouble }] : [];
+    return [...ofRepository, ...ofForge, ...catalog.notices(), ...(signIn ? accessNotices() : [])];
+  }
+
+  return {
+    settings,
+    log,
+    audit,
+    auth: createAuth({ signIn, publicUrl: settings.publicUrl, clusters, log, auditLog }),
+    hasSignIn: signIn !== undefined,
+    streams,
+    metrics,
+    catalog,
+    status,
+    changes: audit.recording(metrics.counting(changes)),
+    registries: createRegistries(readRegistrySettings(variables), log),
+    repository: repository && { name: repository.name, url: repository.url, declarations: repository.declarations },
+    notices,
+    loading: () => catalog.loading() || (repository?.loading() ?? false),
+    closing: closing.signal,
+    closeStreams: () => closing.abort(),
+    start() {
+      for (const part of parts) part.start();
+    },
+    async stop() {
+      closing.abort();
+      for (const part of parts.toReversed()) await part.stop();
+    },
+  };
+}

@@ -1,0 +1,133 @@
+import type { Unsubscribe } from "@/lib/model/runtime";
+import type { User } from "@/lib/model/user";
+import { portal } from "../current";
+import { callerOf, problemOf } from "./handler";
+
+/** Browsers take a stream that is silent for much longer than this as lost. */
+const heartbeatMs = 8_000;
+
+/** One line of text. A large one comes in pieces, each made only once the viewer has taken the one before. */
+type Data = string | Iterable<string>;
+
+function* dataFrame(data: Data, lead = ""): Generator<string> {
+  let held: string | undefined;
+  for (const piece of typeof data === "string" ? [data] : data) {
+    if (held !== undefined) yield held;
+    held = held === undefined ? `${lead}data: ${piece}` : piece;
+  }
+  yield `${held}\n\n`;
+}
+
+export interface EventSource {
+  /** Calls `wake` whenever there may be something to send. */
+  subscribe(wake: () => void): Unsubscribe;
+  /**
+   * The next event's `data`, or undefined for none. It is asked only once the viewer has taken the last one, so a slow
+   * viewer queues nothing. It is also asked at each heartbeat, which is when revoked rights take effect.
+   */
+  next(): Promise<Data | undefined>;
+  /** Sent at a heartbeat with nothing to say, in place of a `ping` event. */
+  idle?(): string;
+  /** The least time between two events. */
+  spacingMs: number;
+}
+
+/** Server-sent events. A failure to produce the first one is thrown, and so answered as a problem. */
+export async function eventStream(request: Request, user: User, source: EventSource): Promise<Response> {
+  const giveSlotBack = portal().streams.take(user);
+  const ended = new AbortController();
+  const end = (): void => ended.abort();
+  let woken = false;
+  let resume = (): void => {};
+  const wake = (): void => {
+    woken = true;
+    resume();
+  };
+  const unsubscribe = source.subscribe(wake);
+  ended.signal.addEventListener("abort", () => {
+    giveSlotBack();
+    unsubscribe();
+    resume();
+  });
+  for (const signal of [request.signal, portal().closing]) {
+    if (signal.aborted) end();
+    signal.addEventListener("abort", end, { signal: ended.signal });
+  }
+
+  const pause = (ms: number, { untilWoken }: { untilWoken: boolean }): Promise<void> =>
+    new Promise((resolve) => {
+      const timer = setTimeout(resolve, ms);
+      if (untilWoken) resume = () => resolve(clearTimeout(timer));
+    });
+
+  async function* frames(first: Data | undefined): AsyncGenerator<string> {
+    yield* first === undefined ? ["retry: 1000\n\n"] : dataFrame(first, "retry: 1000\n");
+    let sentAt = Date.now();
+    let askedAt = sentAt;
+    while (!ended.signal.aborted) {
+      if (!woken) await pause(sentAt + heartbeatMs - Date.now(), { untilWoken: true });
+      const early = askedAt + source.spacingMs - Date.now();
+      if (early > 0) await pause(early, { untilWoken: false });
+      if (ended.signal.aborted) return;
+      woken = false;
+      askedAt = Date.now();
+      let data;
+      try {
+        // The session or token may have expired, or been revoked, since the stream began.
+        await callerOf(request);
+        data = await source.next();
+      } catch (error) {
+        yield `event: problem\ndata: ${JSON.stringify(problemOf(error))}\n\n`;
+        return end();
+      }
+      if (data === undefined && Date.now() < sentAt + heartbeatMs) continue;
+      data ??= source.idle?.();
+      yield* data === undefined ? ["event: ping\ndata: {}\n\n"] : dataFrame(data);
+      sentAt = Date.now();
+    }
+  }
+
+  const first = await source.next().catch((error: unknown) => {
+    end();
+    throw error;
+  });
+  const iterator = frames(first);
+  const body = new ReadableStream<Uint8Array>(
+    {
+      async pull(controller) {
+        const { done, value } = await iterator.next();
+        if (done) controller.close();
+        else controller.enqueue(Buffer.from(value));
+      },
+      cancel: end,
+    },
+    { highWaterMark: 0 },
+  );
+  // no-transform keeps compression, and x-accel-buffering keeps nginx, from holding events back.
+  return new Response(body, {
+    headers: { "content-type": "text/event-stream", "cache-control": "no-store, no-transform", "x-accel-buffering": "no" },
+  });
+}
+
+const sharedTexts = new WeakMap<object, string>();
+
+/** A frozen value is one that many viewers are given, so they share its text too. */
+function textOf(value: unknown): string {
+  if (typeof value !== "object" || value === null || !Object.isFrozen(value)) return JSON.stringify(value);
+  if (!sharedTexts.has(value)) sharedTexts.set(value, JSON.stringify(value));
+  return sharedTexts.get(value)!;
+}
+
+/** Sends a value whole, and again whenever it differs. */
+export function snapshotStream(
+  request: Request,
+  user: User,
+  { subscribe, read, spacingMs = 200 }: { subscribe: EventSource["subscribe"]; read(): Promise<unknown>; spacingMs?: number },
+): Promise<Response> {
+  let last: string | undefined;
+  async function next(): Promise<string | undefined> {
+    const current = textOf(await read());
+    return current === last ? undefined : (last = current);
+  }
+  return eventStream(request, user, { subscribe, next, spacingMs });
+}

@@ -1,0 +1,79 @@
+import { withTimeout } from "@/lib/model/with-timeout";
+import type { OfferedKind } from "@/lib/catalog/contract";
+import type { Environment } from "@/lib/config/platform-config";
+import type { CrdVersion } from "@/lib/model/crd";
+import { isPortalError } from "@/lib/model/errors";
+import type { User } from "@/lib/model/user";
+import { portal } from "../current";
+import type { EnvironmentChoice, FormSetup } from "@/lib/fields/form-setup";
+
+/** Long enough for answers that are remembered. A frozen connection would hold the page up until it times out. */
+const unreachablePatienceMs = 250;
+
+async function choiceFor(user: User, { group, kind, namespaced }: OfferedKind, environment: Environment): Promise<EnvironmentChoice[]> {
+  const { catalog } = portal();
+  const mayPropose = (namespace: string): Promise<boolean> =>
+    catalog.allows(user, "propose", { environment: environment.name, group, kind, namespace });
+  const anywhere = await mayPropose("");
+  const known = namespaced ? catalog.namespaces(environment) : [];
+  const allowed = await Promise.all(known.map(({ name }) => anywhere || mayPropose(name)));
+  const namespaces = known.filter((_namespace, index) => allowed[index]);
+  if (!anywhere && namespaces.length === 0) return [];
+
+  const admission = catalog.admission(environment);
+  const visible = (name?: string): boolean => anywhere || namespaces.some((namespace) => namespace.name === name);
+  // A binding that names no namespace for its parameters takes each resource's own, so other teams' are not needed here.
+  const shared = new Set(admission.bindings.map(({ spec }) => (spec?.paramRef as { namespace?: string } | undefined)?.namespace));
+  const params = admission.params.filter(({ metadata: { namespace } }) => !namespace || shared.has(namespace) || visible(namespace));
+  const everyOneListed = environment.namespaces?.every((name) => /^[a-z\d-]+$/.test(name)) ?? false;
+  return [
+    {
+      name: environment.name,
+      path: environment.path,
+      namespaces,
+      open: anywhere && !everyOneListed,
+      admission: { ...admission, params, namespaces: admission.namespaces.filter(({ metadata }) => visible(metadata.name)) },
+    },
+  ];
+}
+
+/** A cluster that cannot be asked takes only its own environments away. Its error is thrown when nothing else is left to offer. */
+async function choicesFor(user: User, kind: OfferedKind, environments: Environment[]): Promise<EnvironmentChoice[]> {
+  const unreachable = portal().catalog.unreachable();
+  const asked = environments.map((environment) => choiceFor(user, kind, environment));
+  const prompt = environments.map(({ name }, index) => {
+    const answer = asked[index]!.catch((error: unknown) => (isPortalError(error, "unavailable") ? [] : Promise.reject(error)));
+    return unreachable.includes(name) ? withTimeout(unreachablePatienceMs, answer, []) : answer;
+  });
+  const choices = (await Promise.all(prompt)).flat();
+  return choices.length > 0 ? choices : (await Promise.all(asked)).flat();
+}
+
+/** Runs on the server. Pass `only` to keep the form to one environment. */
+export async function loadSetup(user: User, kind: OfferedKind, version: CrdVersion, only?: string): Promise<FormSetup> {
+  const { catalog, repository, registries } = portal();
+  const {
+    crd,
+    hints: { titles, order, first, images, presets },
+  } = kind;
+  const environments = catalog.config().environments.filter(({ name }) => only === undefined || name === only);
+  return {
+    crd: {
+      apiVersion: crd.apiVersion,
+      kind: crd.kind,
+      metadata: { name: crd.metadata.name },
+      spec: { group: kind.group, scope: crd.spec.scope, names: crd.spec.names, versions: [version] },
+    },
+    hints: { titles, order, first, images },
+    presets,
+    environments: await choicesFor(user, kind, environments),
+    offered: catalog
+      .kinds()
+      .flatMap((each) =>
+        each.crd.spec.versions.filter(({ served }) => served).map(({ name }) => ({ apiVersion: `${each.group}/${name}`, kind: each.kind })),
+      ),
+    registries: registries.hosts,
+    repository: repository && { name: repository.name, url: repository.url },
+    user: user.name,
+  };
+}

@@ -1,0 +1,63 @@
+import type { ResourceAddress } from "@/lib/model/links";
+import type { Resource } from "@/lib/model/resource";
+import type { Runnable, Unsubscribe } from "@/lib/model/runtime";
+import type { Health, Overview, ResourceDetail, ResourceFilter, ResourceItem, Revision, SyncerStatus } from "@/lib/model/status";
+import type { User } from "@/lib/model/user";
+
+/** What the cluster has of one resource at this moment. */
+export interface Observation {
+  /** `unreachable` covers no cluster, a first list that has not arrived, and a lost connection. */
+  connection: "live" | "unreachable";
+  /** The last one seen. */
+  object?: Resource;
+  health: Health;
+  /** A controller has reported on the current generation. */
+  observed: boolean;
+  cause?: string;
+}
+
+export interface Syncing {
+  /** False when the environment's cluster shows neither Argo CD nor Flux, so nothing can be said. */
+  seen: boolean;
+  syncer?: SyncerStatus;
+}
+
+/** One viewer's events for `GET /api/stream`. */
+export interface Feed {
+  /** Subscribe before the first `next`. `wake` is called whenever there may be something to send. */
+  subscribe(wake: () => void): Unsubscribe;
+  /** All that changed since the last call, as the pieces of one JSON text. The first is a reset. */
+  next(): Promise<Iterable<string> | undefined>;
+  /** An event that changes nothing. */
+  idle(): string;
+}
+
+export interface ResourcePage {
+  items: ResourceItem[];
+  total: number;
+  next: string | null;
+  /** Some cluster is not answering, so items may be old or left out. */
+  stale: boolean;
+}
+
+/** What Git declares beside what clusters run. Every method that takes a user shows only what they may list. */
+export interface StatusStore extends Runnable {
+  list(user: User, filter: ResourceFilter, page: { limit: number; cursor?: string }): Promise<ResourcePage>;
+  feed(user: User, filter: ResourceFilter): Feed;
+  /** Pages count from 1. */
+  overview(user: User, filter: ResourceFilter, page: number): Promise<Overview>;
+  /** Throws `not-found`, also where the user may not see it. */
+  detail(user: User, address: ResourceAddress): Promise<ResourceDetail>;
+  logs(user: User, address: ResourceAddress, pod: string, options?: { previous?: boolean }): Promise<string>;
+  /** Newest first. It also answers for a resource that has been deleted. */
+  history(user: User, address: ResourceAddress): Promise<Revision[]>;
+  observe(address: ResourceAddress): Observation;
+  /** For a user who has rights to that resource, which is or will be in the folder `root`. */
+  syncerOf(user: User, about: ResourceAddress, root: string): Promise<Syncing>;
+  /** With the addresses that changed, or none when anything may have. */
+  subscribe(listener: (changed?: ResourceAddress[]) => void): Unsubscribe;
+  /** A few times a second at most, and for all listeners at once, so that they share the work. */
+  subscribeToOverview(listener: () => void): Unsubscribe;
+  /** When the resource changes, and every few seconds for its pods and events. */
+  subscribeToDetail(address: ResourceAddress, listener: () => void): Unsubscribe;
+}

@@ -1,0 +1,157 @@
+import type { Clusters } from "@/lib/cluster/contract";
+import type { Settings } from "@/lib/config/settings";
+import type { Declarations } from "@/lib/render/contract";
+import { assess } from "@/lib/health/health";
+import { diagnose } from "@/lib/health/diagnosis";
+import { noWorkloads } from "@/lib/health/workloads";
+import { PortalError } from "@/lib/model/errors";
+import type { ResourceAddress } from "@/lib/model/links";
+import { keyOf } from "@/lib/model/resource";
+import { createEmitter, type Log, type Unsubscribe } from "@/lib/model/runtime";
+import { argoCd } from "@/lib/syncers/argo-cd";
+import type { StatusStore, Observation } from "./contract";
+import { createDetails } from "./details";
+import { addressOfItem, assessAbsence, entryTest, type StatusEntry } from "./entry";
+import { createFeed } from "./feed";
+import { flux } from "@/lib/syncers/flux";
+import { createInventory } from "./inventory";
+import { createOverviews } from "./overview";
+import type { Catalog } from "@/lib/catalog/contract";
+import { createSyncerMessages } from "./syncer-message";
+import { createSyncers } from "./syncers";
+import { createViews } from "./view";
+import { workloadRefreshMs } from "./workloads";
+
+export interface StatusParts {
+  catalog: Catalog;
+  clusters: Clusters;
+  declarations?: Declarations;
+  /** `owner/name` of the GitOps repository. */
+  repositoryName?: string;
+  settings: Pick<Settings, "argoCdUrl">;
+  log: Log;
+}
+
+const overviewSpacingMs = 250;
+
+/** A cursor is the last key of its page, so it stays right while resources come and go, and on any replica. */
+function keyAfter(cursor: string | undefined): string {
+  const key = Buffer.from(cursor ?? "", "base64url").toString();
+  if (cursor === undefined || / .* .+\//.test(key)) return key;
+  throw new PortalError("bad-request", {
+    message: "The cursor is not one that this portal gave.",
+    remedy: "Pass the `next` of the previous page.",
+  });
+}
+
+export function createStatusStore({ catalog, clusters, declarations, repositoryName, settings, log }: StatusParts): StatusStore {
+  const changed = createEmitter<ResourceAddress[] | undefined>();
+  const overviewChanged = createEmitter();
+  const inventory = createInventory(catalog, clusters, declarations);
+  const { table, scopes } = inventory;
+  const syncers = createSyncers({
+    clusters,
+    tools: [...argoCd(settings.argoCdUrl), flux],
+    repositoryName,
+    onChange: () => changed.emit(undefined),
+  });
+  const viewOf = createViews(catalog, inventory);
+  const tellSyncing = createSyncerMessages(inventory, viewOf);
+  const overviewPage = createOverviews(table);
+  let unsubscribe: Unsubscribe | undefined;
+  let overviewTimer: NodeJS.Timeout | undefined;
+  let overviewToldAt = 0;
+
+  function tellOverviews(): void {
+    [overviewTimer, overviewToldAt] = [undefined, Date.now()];
+    overviewChanged.emit();
+  }
+
+  table.subscribe(({ changes, stateChanged }) => {
+    overviewTimer ??= setTimeout(tellOverviews, Math.max(0, overviewToldAt + overviewSpacingMs - Date.now()));
+    if (stateChanged) changed.emit(undefined);
+    else if (changes.length > 0) changed.emit(changes.map(({ before, after }) => addressOfItem((after ?? before)!.item)));
+  });
+
+  function observe(address: ResourceAddress): Observation {
+    const scope = scopes.find(address);
+    if (!scope)
+      return {
+        connection: "unreachable",
+        health: "unknown",
+        observed: false,
+        cause: `${address.kind} is not offered in ${address.environment}.`,
+      };
+    const namespace = scope.kind.namespaced ? address.namespace : "";
+    const state = scope.watch?.stateIn(namespace);
+    const connection = state === "live" || state === "absent" ? "live" : "unreachable";
+    const object = scope.watch?.get(namespace, address.name);
+    const assessment = object ? assess(object, scope.healthRule) : assessAbsence(scope, state);
+    const cause = object ? diagnose(object, assessment, noWorkloads)?.cause : assessment.message;
+    return { connection, object, health: assessment.health, observed: assessment.observed, cause };
+  }
+
+  return {
+    ...createDetails({ catalog, inventory, syncers, tellSyncing, declarations, log }),
+    observe,
+    subscribe: changed.subscribe,
+    subscribeToOverview: overviewChanged.subscribe,
+    feed: (user, filter) => createFeed(table, filter, () => viewOf(user, filter)),
+
+    async list(user, filter, { limit, cursor }) {
+      const after = keyAfter(cursor);
+      const view = await viewOf(user, filter);
+      const passes = entryTest(filter);
+      const page: StatusEntry[] = [];
+      let total = 0;
+      for (const entry of table.entriesFor(filter.q)) {
+        if (!passes(entry) || !view.sees(entry)) continue;
+        total++;
+        if (page.length <= limit && entry.key > after) page.push(entry);
+      }
+      const next = page.length > limit ? Buffer.from(page[limit - 1]!.key).toString("base64url") : null;
+      return { items: page.slice(0, limit).map(({ item }) => item), total, next, stale: view.staleEnvironments.size > 0 };
+    },
+
+    async overview(user, filter, page) {
+      const view = await viewOf(user, filter);
+      const names = catalog.config().environments.map(({ name }) => name);
+      const shown = names.filter((name) => filter.environment === undefined || name === filter.environment);
+      return overviewPage(view, filter, page, {
+        environments: shown.map((name) => ({ name, stale: view.staleEnvironments.has(name) })),
+        loading: view.loading || (scopes.all().length === 0 && catalog.loading()),
+        indexing: declarations?.state().progress,
+      });
+    },
+
+    async syncerOf(user, about, root) {
+      const name = about.environment;
+      const environment = catalog.config().environments.find((each) => each.name === name);
+      const applied = table.entries.find(({ declared, object }) => object && declared?.root === root && declared.environment === name);
+      return environment ? tellSyncing(user, about, syncers.find(environment, root, applied)) : { seen: false };
+    },
+
+    subscribeToDetail(address, listener) {
+      const isIt = (other: ResourceAddress): boolean => other.name === address.name && keyOf(other) === keyOf(address);
+      const unsubscribeListener = changed.subscribe((addresses) => (addresses?.some(isIt) ?? true) && listener());
+      const timer = setInterval(listener, workloadRefreshMs);
+      return () => {
+        unsubscribeListener();
+        clearInterval(timer);
+      };
+    },
+
+    start() {
+      const followSyncers = (): void => syncers.follow(catalog.config().environments);
+      unsubscribe = catalog.subscribe(followSyncers);
+      followSyncers();
+      inventory.start();
+    },
+
+    async stop() {
+      unsubscribe?.();
+      await Promise.all([inventory.stop(), syncers.stop()]);
+      clearTimeout(overviewTimer);
+    },
+  };
+}

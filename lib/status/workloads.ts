@@ -1,0 +1,103 @@
+import { LRUCache } from "lru-cache";
+import { isApiError } from "@/lib/cluster/api-error";
+import type { Cluster, Collection } from "@/lib/cluster/contract";
+import { currentPods, isPodReady, noWorkloads, ownedBy, type ClusterEvent, type Pod, type Workloads } from "@/lib/health/workloads";
+import { microserviceCrdName } from "@/lib/model/crd";
+import { explain } from "@/lib/model/errors";
+import { isJsonObject, valueAt, type Resource } from "@/lib/model/resource";
+import type { Log } from "@/lib/model/runtime";
+import { withTimeout } from "@/lib/model/with-timeout";
+import type { Scope } from "./scopes";
+
+/** How often an open page asks again. Watching pods instead would hold every pod of the cluster for the few that are looked at. */
+export const workloadRefreshMs = 2_500;
+const patienceMs = 3_000;
+/** Events are asked for one object at a time. */
+const mostEventSubjects = 6;
+
+const deployments = { apiVersion: "apps/v1", plural: "deployments" };
+const replicaSets = { apiVersion: "apps/v1", plural: "replicasets" };
+const pods = { apiVersion: "v1", plural: "pods" };
+const otherControllers = [
+  { apiVersion: "apps/v1", plural: "statefulsets" },
+  { apiVersion: "apps/v1", plural: "daemonsets" },
+  { apiVersion: "batch/v1", plural: "jobs" },
+];
+
+/** The Deployment or the Service that a Microservice's operator keeps for it. Undefined for other kinds. */
+export function childName({ kind }: Scope, object: Resource, child: "deployment" | "service"): string | undefined {
+  if (kind.crd.metadata.name !== microserviceCrdName) return undefined;
+  const reported = valueAt(object.status, ["managedResources", child]);
+  return typeof reported === "string" && /^[a-z0-9][-a-z0-9.]*$/.test(reported) ? reported : object.metadata.name;
+}
+
+/** Reads what a resource owns, on demand. Viewers share each answer for a moment, and the last one stands in while the cluster is silent. */
+export function createWorkloadReader(log: Log): (scope: Scope, object: Resource) => Promise<Workloads> {
+  const lists = new LRUCache<string, Promise<Resource[]>>({ max: 1_000, ttl: workloadRefreshMs - 500, ttlAutopurge: true });
+  const lastKnown = new LRUCache<string, Workloads>({ max: 200 });
+
+  async function read(cluster: Cluster, scope: Scope, object: Resource): Promise<Workloads> {
+    const { namespace, resourceVersion } = object.metadata;
+
+    function list(collection: Collection): Promise<Resource[]> {
+      // A new status usually means new pods, so what was listed for this resource alone is read again at once.
+      const key = JSON.stringify([
+        cluster.name,
+        namespace,
+        collection,
+        (collection.labelSelector ?? collection.fieldSelector) && resourceVersion,
+      ]);
+      const unlessRefused = (error: unknown): Resource[] | Promise<never> => (isApiError(error, 403, 404) ? [] : Promise.reject(error));
+      const answer = lists.get(key) ?? cluster.list({ namespace, ...collection }).catch(unlessRefused);
+      if (!lists.has(key)) lists.set(key, answer);
+      return answer;
+    }
+
+    async function candidates(): Promise<Resource[][]> {
+      if (!namespace) return [];
+      const name = childName(scope, object, "deployment");
+      if (!name) return Promise.all([deployments, replicaSets, ...otherControllers, pods].map(list));
+      // A namespace can hold thousands of services, so only this one's are asked for.
+      const named = await list({ ...deployments, fieldSelector: `metadata.name=${name}` });
+      const labels = valueAt(named[0], ["spec", "selector", "matchLabels"]);
+      if (!isJsonObject(labels)) return [named];
+      const labelSelector = Object.entries(labels)
+        .map(([label, value]) => `${label}=${String(value)}`)
+        .join();
+      return [named, ...(await Promise.all([replicaSets, pods].map((collection) => list({ ...collection, labelSelector }))))];
+    }
+
+    const owned = ownedBy(object, (await candidates()).flat());
+    const found = {
+      controllers: owned.filter(({ kind }) => kind !== "Pod"),
+      pods: owned.filter(({ kind }) => kind === "Pod") as Pod[],
+      events: [],
+    };
+    const troubledFirst = currentPods(found).sort((a, b) => Number(isPodReady(a)) - Number(isPodReady(b)));
+    const active = found.controllers.filter(({ spec }) => spec?.replicas !== 0);
+    const subjects = [object, ...troubledFirst.slice(0, 3), ...active].slice(0, mostEventSubjects);
+    // The events of a cluster-scoped object are kept in `default`.
+    const events = { apiVersion: "v1", plural: "events", namespace: namespace ?? "default" };
+    const about = await Promise.all(
+      subjects.map(({ metadata }) => list({ ...events, fieldSelector: `involvedObject.uid=${metadata.uid}` })),
+    );
+    return { ...found, events: about.flat() as ClusterEvent[] };
+  }
+
+  return async (scope, object) => {
+    const { uid = "", namespace = "" } = object.metadata;
+    const last = lastKnown.get(uid) ?? noWorkloads;
+    if (!scope.cluster || scope.watch?.stateIn(namespace) !== "live") return last;
+    const fresh = read(scope.cluster, scope, object).then(
+      (workloads) => {
+        lastKnown.set(uid, workloads);
+        return workloads;
+      },
+      (error: unknown) => {
+        log.debug({ cause: explain(error) }, "Pods and events cannot be read");
+        return last;
+      },
+    );
+    return withTimeout(patienceMs, fresh, last);
+  };
+}

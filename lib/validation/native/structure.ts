@@ -1,0 +1,122 @@
+// Native kinds are validated by Go code, of which OpenAPI shows only the structure. These checks follow how Go decodes JSON.
+import { isJsonObject, type Json, type JsonObject, type Resource } from "@/lib/model/resource";
+import type { FieldError, Validate } from "@/lib/model/verdict";
+import type { AdmissionRequest, Admit } from "..";
+import { below, fieldError, fieldOf, required, unreadable, unsupported, type Place } from "../errors";
+import { plainEnum, plainType, plainUnknownField } from "../plain";
+import { fieldSchema } from "../schema";
+import { referenceOf, requiredIn, type Definitions, type NativeSchema } from "./openapi";
+
+const quantity = /^\s*[-+]?(\d+\.?\d*|\.\d*)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?\s*$/;
+
+function hasType(value: Json, type: string): boolean {
+  if (type === "array") return Array.isArray(value);
+  if (type === "object") return isJsonObject(value);
+  return type === "integer" ? Number.isInteger(value) : typeof value === type;
+}
+
+function isBase64(text: string): boolean {
+  const joined = text.replace(/[\r\n]/g, "");
+  return joined.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(joined);
+}
+
+function scalarError(value: Json, schema: NativeSchema, place: Place, name = ""): FieldError | undefined {
+  if (name.endsWith(".Quantity") && typeof value === "string" && !quantity.test(value)) {
+    return unreadable(
+      place,
+      "quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'",
+      "Must be a quantity, such as 500m, 2 or 256Mi.",
+    );
+  }
+  if (schema.format === "byte" && !isBase64(String(value)))
+    return unreadable(place, "illegal base64 data", "Must be base64. A Secret takes plain text under stringData.");
+  if (schema.format === "int32" && value !== (Number(value) | 0))
+    return unreadable(place, "cannot unmarshal number into a field of type int32", "Must be 2147483647 or less in size.");
+  // Go cannot tell an empty string from an absent one, so it gets the default.
+  if (schema.enum && value !== "" && !schema.enum.includes(value))
+    return unsupported(place, value, schema.enum, plainEnum(value, schema.enum));
+  return undefined;
+}
+
+export function compileNative(definitions: Definitions, root: string): Validate {
+  const resolve = (schema: NativeSchema): NativeSchema => definitions[referenceOf(schema) ?? ""] ?? schema;
+
+  function checkObject(
+    errors: FieldError[],
+    object: JsonObject,
+    schema: NativeSchema,
+    place: Place,
+    name?: string,
+    parent?: NativeSchema,
+  ): void {
+    for (const [key, member] of Object.entries(object)) {
+      const field = fieldSchema(schema, key);
+      const at = below(place, key);
+      if (field) check(errors, member ?? null, field, at, schema);
+      else if (schema.properties && !schema["x-kubernetes-preserve-unknown-fields"]) {
+        const properties = Object.fromEntries(Object.entries(schema.properties).map(([known, node]) => [known, resolve(node)]));
+        errors.push(
+          fieldError(at, "UnknownField", `unknown field ${JSON.stringify(fieldOf(at))}`, plainUnknownField(key, { properties }, parent)),
+        );
+      }
+    }
+    for (const key of requiredIn(schema, name)) {
+      // A native field's default is Go's zero value, whereas a custom kind's own default does fill it.
+      if ((object[key] ?? null) === null && !isFilled(schema.properties?.[key]?.default)) errors.push(required(below(place, key)));
+    }
+  }
+
+  function check(errors: FieldError[], value: Json, node: NativeSchema, place: Place, parent?: NativeSchema): void {
+    if (value === null) return;
+    const [name, schema] = [referenceOf(node), resolve(node)];
+    const types = schema.type ? [schema.type] : (schema.oneOf ?? schema.anyOf ?? []).flatMap(({ type }) => type ?? []);
+    if (types.length > 0 && !types.some((type) => hasType(value, type))) {
+      const wanted = types.length > 1 ? "integer,string" : types[0]!;
+      errors.push(
+        unreadable(
+          place,
+          `cannot unmarshal ${Array.isArray(value) ? "array" : typeof value} into a field of type ${types.join(" or ")}`,
+          plainType(wanted, value),
+        ),
+      );
+    } else if (Array.isArray(value)) value.forEach((item, index) => check(errors, item, schema.items ?? {}, below(place, index)));
+    else if (isJsonObject(value)) checkObject(errors, value, schema, place, name, parent);
+    else {
+      const error = scalarError(value, schema, place, name);
+      if (error) errors.push(error);
+    }
+  }
+
+  return (resource) => {
+    const errors: FieldError[] = [];
+    check(errors, resource as Json, { $ref: root }, undefined);
+    const { name, generateName } = ((resource as JsonObject).metadata ?? {}) as JsonObject;
+    if ((name ?? generateName ?? "") === "")
+      errors.push(required(below(below(undefined, "metadata"), "name"), "name or generateName is required"));
+    return { errors, warnings: [], unchecked: [], object: resource as Resource };
+  };
+}
+
+/** Policies see a native kind after Go has filled in its defaults. Those are unknown here, so a rule that trips over an absent field proves nothing. */
+export function withPolicies(validate: Validate, admit: Admit, served: Pick<AdmissionRequest, "plural" | "namespaced">): Validate {
+  const trips = ({ message }: FieldError): boolean => message.includes("resulted in error: no such key");
+  return (resource, previous) => {
+    const verdict = validate(resource, previous);
+    if (verdict.errors.length > 0) return verdict;
+    const { errors, warnings, unchecked } = admit({ resource: verdict.object, previous: previous as Resource | undefined, ...served });
+    const why = "It reads a field that is absent here, and that the API server may fill in.";
+    const undecided = [...errors, ...warnings]
+      .filter(trips)
+      .map(({ field, message }) => ({ field, rule: /ValidatingAdmissionPolicy '[^']*'/.exec(message)![0], why }));
+    return {
+      ...verdict,
+      errors: errors.filter((error) => !trips(error)),
+      warnings: warnings.filter((warning) => !trips(warning)),
+      unchecked: [...unchecked, ...undecided],
+    };
+  };
+}
+
+function isFilled(fallback: Json | undefined): boolean {
+  return typeof fallback === "object" ? Object.keys(fallback ?? {}).length > 0 : Boolean(fallback);
+}
