@@ -1,5 +1,6 @@
+import { contains } from "@/lib/health/contains";
 import { applyMergePatch } from "@/lib/model/merge-patch";
-import { isJsonObject, type JsonObject } from "@/lib/model/resource";
+import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
 import { manager } from "@/lib/workload/kinds";
 
 export interface ManagedFields {
@@ -9,13 +10,14 @@ export interface ManagedFields {
   fieldsV1?: JsonObject;
 }
 
-/** Whether the live value has all that is wanted. What the server or a webhook added does not count against it. */
-export function holds(live: unknown, wanted: unknown): boolean {
-  if (wanted === undefined) return true;
-  if (Array.isArray(wanted)) return wanted.every((item) => Array.isArray(live) && live.some((candidate) => holds(candidate, item)));
-  if (isJsonObject(wanted)) return Object.entries(wanted).every(([key, value]) => holds(isJsonObject(live) ? live[key] : undefined, value));
-  // The API server leaves most zero values out.
-  return live === wanted || (live === undefined && !wanted);
+/** Whether a live child already has all that the operator would apply. */
+export function isUpToDate(live: unknown, wanted: unknown): boolean {
+  return contains(live as Json, wanted as Json, {
+    // A webhook may add a container or a variable, and applying again would not remove it.
+    allowExtraItems: true,
+    // The operator does not apply undefined fields, and the API server leaves most zero values out.
+    alsoMatches: (liveValue, wantedValue) => wantedValue === undefined || (liveValue === undefined && !wantedValue),
+  });
 }
 
 /** An autoscaler sets the count, and `kubectl rollout restart` annotates the pods. Where the operator sets those too, its apply wins anyway. */

@@ -4,7 +4,7 @@ import { pathOf } from "@/lib/cluster/collection";
 import type { ApiRequest } from "@/lib/cluster/contract";
 import { ownerLabel, type Resource } from "@/lib/model/resource";
 import { childrenOf, digestAnnotation, digestOf } from "@/lib/workload/children";
-import { holds, reclaimed, type ManagedFields } from "./drift";
+import { isUpToDate, reclaimed, type ManagedFields } from "./drift";
 import { collections, manager, type Child, type Deployment, type Microservice, type Pod } from "@/lib/workload/kinds";
 import type { OperatorSettings } from "@/lib/config/operator-settings";
 import { failed, progressing, rolloutFinding, statusOf, type Finding } from "./status";
@@ -88,7 +88,7 @@ async function converge(world: World, memo: Memo, wanted: Child, live: Child | u
   // An apply cannot say "only create". A version that no object has makes it a conflict if one appeared since we looked.
   const body = { ...wanted, metadata: { ...wanted.metadata, ...(live ? { uid } : { resourceVersion: "1" }) } };
   const sameOwner = live?.metadata.labels?.[ownerLabel] === wanted.metadata.labels?.[ownerLabel];
-  const result = live && !managedFields && sameOwner && holds(live, wanted) ? live : await apply(world, path, body);
+  const result = live && !managedFields && sameOwner && isUpToDate(live, wanted) ? live : await apply(world, path, body);
   memo.settled[wanted.kind] = fingerprint(wanted, result);
   return result;
 }
@@ -130,7 +130,7 @@ export async function reconcile(world: World, memo: Memo, watched: Microservice)
   const owned = children.filter((child) => isOwned(child, service));
   const managed = Object.fromEntries(owned.map((child) => [child!.kind.toLowerCase(), name]));
   const status = statusOf(service, finding, managed, new Date());
-  const statusChanged = !holds(service.status, status) || !isDeepStrictEqual(service.status?.managedResources ?? {}, managed);
+  const statusChanged = !isUpToDate(service.status, status) || !isDeepStrictEqual(service.status?.managedResources ?? {}, managed);
   if (statusChanged) {
     // A merge patch, because an apply fails outright on an older CRD whose schema has no conditions.
     const body = {
