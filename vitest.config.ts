@@ -1,14 +1,21 @@
 import { defineConfig } from "vitest/config";
 
+const integration = "test/**/*.integration.test.ts";
+const e2e = "test/e2e/*.test.ts";
+
+// Vitest runs a project's global setup only when one of its files is chosen, so a run builds no more than it needs.
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
-    include: ["test/**/*.test.ts"],
-    globalSetup: "test/support/programs.ts",
-    // Generous, because tests start real servers. No test measures time.
+    // These are generous because tests start real servers. No test measures time.
     testTimeout: 120_000,
     hookTimeout: 240_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },
     maxWorkers: 2,
+    projects: [
+      { extends: true, test: { name: "unit", include: ["test/**/*.test.ts"], exclude: [integration, e2e] } },
+      { extends: true, test: { name: "integration", include: [integration], globalSetup: "test/support/setup-integration.ts" } },
+      { extends: true, test: { name: "e2e", include: [e2e], globalSetup: "test/support/setup-e2e.ts" } },
+    ],
   },
 });

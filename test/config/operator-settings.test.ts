@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseOperatorSettings, readOperatorSettings } from "@/lib/config/operator-settings";
-import { slipway } from "@/test/support/cli";
 import { scratch } from "@/test/support/scratch";
 
 const read = (content: string) => readOperatorSettings(join(scratch({ "settings.yaml": content }), "settings.yaml"));
@@ -31,13 +30,4 @@ test.each([
   ["version: 2", "upgrade Slipway"],
 ])("%j is refused, naming the cause", (content, cause) => {
   expect(() => parseOperatorSettings(content)).toThrow(cause);
-});
-
-test.each([
-  [{ SLIPWAY_OPERATOR_SETTINGS: "absent.yaml" }, "absent.yaml"],
-  [{ SLIPWAY_OPERATOR_LEASE: "lease" }, "NAMESPACE/NAME"],
-  [{}, "has no cluster"],
-])("the command exits 2 with %j", async (variables, cause) => {
-  const { exitCode, stderr } = await slipway(["operator"], { env: { KUBECONFIG: join(scratch({ empty: "" }), "empty"), ...variables } });
-  expect([exitCode, stderr]).toEqual([2, expect.stringContaining(cause)]);
 });

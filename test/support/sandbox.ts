@@ -2,16 +2,16 @@ import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileS
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { packageFile } from "@/lib/config/package-root";
 import { connectAsAdmin } from "@/lib/sandbox/admin-api";
 import { giteaApi } from "@/lib/sandbox/gitea-api";
 import { launch } from "@/lib/sandbox/processes";
 import type { Connection } from "@/lib/sandbox/sandbox";
 import { pauseFileIn } from "@/lib/sandbox/syncer";
+import { builtCli } from "./cli";
 
 export type TestSandbox = Awaited<ReturnType<typeof startSandbox>>;
 
-export const builtCli = packageFile("dist/cli/main.js");
+export { builtCli };
 
 function adminApiOf(kubeconfig: string) {
   const { clusters, users } = parse(readFileSync(kubeconfig, "utf8"));

@@ -1,0 +1,6 @@
+import { ensureBuilt, usePrograms } from "./programs";
+
+export default async function setup() {
+  usePrograms();
+  await ensureBuilt("cli", "portal");
+}
