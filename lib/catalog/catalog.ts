@@ -11,6 +11,7 @@ import type { Admission } from "@/lib/model/verdict";
 import { gatherAdmission, namespaceCollection } from "./admission";
 import type { Notice, OfferedKind, Catalog } from "./contract";
 import { offerKind } from "./kinds";
+import { createValidatorCache } from "./validator-cache";
 import { createWatchPool } from "./watch-pool";
 
 interface CatalogParts {
@@ -29,6 +30,7 @@ function settled<Value>(old: Value | undefined, next: Value): Value {
 export function createCatalog({ clusters, access, declarations, fallback = defaultPlatformConfig() }: CatalogParts): Catalog {
   const changed = createEmitter();
   const watches = createWatchPool(refresh);
+  const cachedValidator = createValidatorCache();
   let config = fallback;
   let kinds: OfferedKind[] = [];
   let kindNotices: Notice[] = [];
@@ -51,6 +53,10 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
 
   function admissionOf(environment: Environment): Admission {
     return gatherAdmission({ environment, kinds, inGit: definitions?.policyDocuments ?? [], cluster: clusterOf(environment), watches });
+  }
+
+  function admission(environment: Environment): Admission {
+    return admissions.get(environment.name) ?? admissionOf(environment);
   }
 
   function refresh(): void {
@@ -114,7 +120,8 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
     config: () => config,
     kinds: () => kinds,
     findKind,
-    admission: (environment) => admissions.get(environment.name) ?? admissionOf(environment),
+    admission,
+    validator: (environment, kind) => cachedValidator(kind, admission(environment)),
     namespaces,
     async allows(user, verb, place) {
       const environment = config.environments.find(({ name }) => name === place.environment);

@@ -1,11 +1,12 @@
 import type { Environment, KindHints, PlatformConfig } from "@/lib/config/platform-config";
 import type { CrdVersion } from "@/lib/model/crd";
-import type { KindSchema } from "@/lib/model/kind-schema";
+import type { CrdKindSchema, KindSchema } from "@/lib/model/kind-schema";
 import type { Runnable, Unsubscribe } from "@/lib/model/runtime";
 import type { AccessQuestion, User } from "@/lib/model/user";
 import type { Admission } from "@/lib/model/verdict";
+import type { ValidateChange } from "@/lib/validation/change";
 
-export interface OfferedKind extends KindSchema {
+export interface OfferedKind extends CrdKindSchema {
   /** What the screens call it. */
   title: string;
   /** The version that new resources are written in. */
@@ -36,6 +37,8 @@ export interface Catalog extends Runnable {
   findKind(kind: string, group?: string): OfferedKind | undefined;
   /** Keeps its identity until a policy, binding, parameter or namespace changes. */
   admission(environment: Environment): Admission;
+  /** Checks a change against the kind's schema and the environment's policies. It is compiled again only when one of them changes. */
+  validator(environment: Environment, kind: KindSchema): Promise<ValidateChange>;
   /** `exists` is undefined where the cluster cannot tell. */
   namespaces(environment: Environment): { name: string; exists?: boolean }[];
   /** False for an environment or kind that is not on offer. */

@@ -1,8 +1,7 @@
-import { readFileSync } from "node:fs";
-import { parse } from "yaml";
-import { packageFile } from "@/lib/config/package-root";
+import { builtInCrd } from "@/lib/config/built-in-crd";
 import type { KindHints } from "@/lib/config/platform-config";
 import { microserviceCrdName, preferredVersion, type Crd } from "@/lib/model/crd";
+import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import type { Notice, OfferedKind } from "./contract";
 
 export interface CrdSources {
@@ -16,7 +15,7 @@ function findCrd(name: string, sources: CrdSources): Pick<OfferedKind, "crd" | "
   const inCluster = sources.cluster(name);
   if (inCluster) return { crd: inCluster, source: "cluster" };
   if (name !== microserviceCrdName) return undefined;
-  return { crd: parse(readFileSync(packageFile("crd/microservice.yaml"), "utf8")) as Crd, source: "built-in" };
+  return { crd: builtInCrd(), source: "built-in" };
 }
 
 /** The kind that an entry of `slipway.yaml` offers, or why it offers none. */
@@ -38,13 +37,9 @@ export function offerKind(hints: KindHints, sources: CrdSources): OfferedKind | 
     return { message: `${hints.crd} does not serve ${hints.version ?? "any version"}.`, remedy };
   }
   return {
-    group: spec.group,
-    kind: spec.names.kind,
-    plural: spec.names.plural,
-    namespaced: spec.scope === "Namespaced",
+    // The cluster's own metadata and status are left out, so that a write to them does not count as a new schema.
+    ...kindSchemaOfCrd({ apiVersion, kind, metadata: { name: hints.crd }, spec }),
     title: hints.title ?? (hints.crd === microserviceCrdName ? "Service" : spec.names.kind),
-    // Without the cluster's bookkeeping, so that a status write is not a new schema.
-    crd: { apiVersion, kind, metadata: { name: hints.crd }, spec },
     version,
     hints,
     source: found.source,

@@ -161,5 +161,7 @@ export function select(container: Value, key: Value, optional: boolean): Value {
   if (container instanceof Optional) return container.value === undefined ? container : select(container.value, key, true);
   const found = lookUp(container, key);
   if (optional) return new Optional(found);
-  return found !== undefined ? found : fail(`${container instanceof CelList ? "index out of bounds" : "no such key"}: ${printKey(key)}`);
+  if (found !== undefined) return found;
+  if (container instanceof CelList) return fail(`index out of bounds: ${printKey(key)}`);
+  throw new CelError(`no such key: ${printKey(key)}`, printKey(key));
 }

@@ -6,7 +6,11 @@ export type Value = null | boolean | bigint | number | string | Uint8Array | Cel
 
 /** An error in CEL's sense, which `&&`, `||`, `all` and `exists` may absorb. Rules raise them often, so they take no stack trace. */
 export class CelError {
-  constructor(readonly message: string) {}
+  constructor(
+    readonly message: string,
+    /** The field or map key that the expression read, when the error is that it is absent. */
+    readonly missingKey?: string,
+  ) {}
 }
 
 /** The result depends on something that only the cluster knows. */

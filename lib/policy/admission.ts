@@ -1,5 +1,5 @@
 // The part of admission that needs no CEL.
-import type { Crd } from "@/lib/model/crd";
+import type { KindNames } from "@/lib/model/kind-schema";
 import { groupOf, isJsonObject } from "@/lib/model/resource";
 import type { Admission, Unchecked } from "@/lib/model/verdict";
 import { namesResource } from "./match";
@@ -30,7 +30,7 @@ function malformedKey(part: unknown): string | undefined {
   return undefined;
 }
 
-function attributesOf({ plural, namespaced, versions = [], ...objects }: AdmissionRequest): Attributes | undefined {
+function attributesOf({ plural, namespaced, versions = [], lacksDefaults, ...objects }: AdmissionRequest): Attributes | undefined {
   const [resource, previous] = [objects.resource, objects.previous].map(
     (object) => object && { ...object, metadata: object.metadata ?? {} },
   );
@@ -48,11 +48,12 @@ function attributesOf({ plural, namespaced, versions = [], ...objects }: Admissi
     namespace: namespaced === false ? "" : metadata.namespace || (namespaced ? "default" : ""),
     resource,
     previous,
+    lacksDefaults,
   };
 }
 
-/** With a CRD, only the policies that can match its kind are compiled. */
-export async function compilePolicies(admission: Admission, crd?: Crd): Promise<Admit> {
+/** With a kind, only the policies that can match it are compiled. */
+export async function compilePolicies(admission: Admission, kind?: KindNames): Promise<Admit> {
   const unchecked: Unchecked[] = [];
   const skip = (rule: string, why: string): void => void unchecked.push({ field: "<nil>", rule, why });
   for (const name of admission.webhooks)
@@ -62,9 +63,7 @@ export async function compilePolicies(admission: Admission, crd?: Crd): Promise<
   const policies = policiesInForce(admission).filter((policy) => {
     const key = malformedKey(policy);
     if (key) skip(`Policy ${policy.name}`, `Kubernetes would refuse its ${key}, or its binding's.`);
-    return (
-      !key && policy.matchConstraints?.resourceRules?.some((rule) => !crd || namesResource(rule, crd.spec.group, crd.spec.names.plural))
-    );
+    return !key && policy.matchConstraints?.resourceRules?.some((rule) => !kind || namesResource(rule, kind.group, kind.plural));
   });
   const dispatch = policies.length > 0 ? await (await import("./dispatch")).compileDispatch(policies, admission) : undefined;
 

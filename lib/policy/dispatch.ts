@@ -64,6 +64,11 @@ function dispatchPolicy(outcome: Outcome, policy: CompiledPolicy, request: Attri
       found.length === 0 ? missingParams(policy, binding) : found.flatMap((param) => evaluatePolicy(policy, [...inputs, fromJson(param)]));
     for (const finding of findings) {
       const isUncertain = selected.includes(undefined) && finding.kind === "failed";
+      if (!isUncertain && request.lacksDefaults && finding.kind === "failed" && finding.missingKey !== undefined) {
+        const why = "It reads a field that is absent here, and that the API server may fill in.";
+        outcome.unchecked.push({ field: formatPath(finding.path) || "<nil>", rule: `ValidatingAdmissionPolicy '${policy.name}'`, why });
+        continue;
+      }
       const why = unknownNamespace(request.namespace);
       record(
         outcome,

@@ -16,7 +16,7 @@ export interface CompiledPolicy extends Policy {
 }
 
 export type Finding =
-  | { kind: "failed"; text: string; plain: string; path: Path; reason?: string }
+  | { kind: "failed"; text: string; plain: string; path: Path; reason?: string; missingKey?: string }
   | { kind: "undecided"; expression: string; why: string; path: Path };
 
 type Evaluate = (expression: string) => Slot;
@@ -44,7 +44,9 @@ class Variables extends CelMap {
       const failed = value instanceof CelError && !(value instanceof Undecidable);
       this.values.set(
         name,
-        failed ? new CelError(`composited variable ${quote(definition.name)} fails to evaluate: ${value.message}`) : value,
+        failed
+          ? new CelError(`composited variable ${quote(definition.name)} fails to evaluate: ${value.message}`, value.missingKey)
+          : value,
       );
     }
     return this.values.get(name);
@@ -77,8 +79,10 @@ function validate(policy: CompiledPolicy, evaluate: Evaluate): Finding[] {
     if (result === true) return [];
     if (result instanceof Undecidable) return [{ kind: "undecided", expression, why: result.message, path }];
     if (result instanceof CelError) {
-      const plain = plainEvaluationError(result.message, message ?? expression);
-      return policy.failurePolicy === "Ignore" ? [] : [{ kind: "failed", text: errorText(expression, result), plain, path }];
+      const plain = plainEvaluationError(result, message ?? expression);
+      return policy.failurePolicy === "Ignore"
+        ? []
+        : [{ kind: "failed", text: errorText(expression, result), plain, path, missingKey: result.missingKey }];
     }
     const written = (messageExpression && usableMessage(evaluate(messageExpression))) || trimSpace(message ?? "");
     const plain = written ? asSentence(written) : `The policy "${policy.name}" requires ${oneLine(expression)}`;
@@ -99,9 +103,17 @@ export function evaluatePolicy(policy: CompiledPolicy, inputs: Slot[]): Finding[
   if (broken.length > 0 && policy.failurePolicy === "Ignore") return [];
 
   const texts = [...new Set(broken.map(({ expression, result }) => errorText(expression, result)))];
-  const plain = broken[0] && plainEvaluationError(broken[0].result.message, broken[0].expression);
+  const plain = broken[0] && plainEvaluationError(broken[0].result, broken[0].expression);
   const findings: Finding[] = plain
-    ? [{ kind: "failed", text: texts.length > 1 ? `[${texts.join(", ")}]` : texts[0]!, plain, path: [] }]
+    ? [
+        {
+          kind: "failed",
+          text: texts.length > 1 ? `[${texts.join(", ")}]` : texts[0]!,
+          plain,
+          path: [],
+          missingKey: broken[0]?.result.missingKey,
+        },
+      ]
     : validate(policy, evaluator(policy, inputs));
   // A resource that satisfies the policy passes whether or not the policy applies to it.
   if (!undecided || findings.length === 0) return findings;

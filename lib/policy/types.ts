@@ -12,6 +12,8 @@ export interface AdmissionRequest {
   namespaced?: boolean;
   /** The versions in which the kind is served. A policy that names one of them also sees requests in the others. */
   versions?: string[];
+  /** The objects lack the defaults that the API server would add, so a rule that fails on an absent field is unchecked. */
+  lacksDefaults?: boolean;
 }
 
 export type Admit = (request: AdmissionRequest) => Pick<Verdict, "errors" | "warnings" | "unchecked">;
@@ -78,4 +80,5 @@ export interface Attributes {
   namespace: string;
   resource?: Resource;
   previous?: Resource;
+  lacksDefaults?: boolean;
 }

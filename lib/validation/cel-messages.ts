@@ -1,6 +1,6 @@
 // What the messages of CRD rules and of policies have in common.
 import { exceedsBytes, trimSpace, wellFormed } from "@/lib/cel/go/print";
-import type { Slot } from "@/lib/cel/values";
+import type { CelError, Slot } from "@/lib/cel/values";
 
 /** The result of a `messageExpression`, unless the server would fall back to the fixed message. */
 export function usableMessage(result: Slot): string | undefined {
@@ -12,7 +12,7 @@ export function oneLine(expression: string): string {
   return expression.trim().replace(/\s+/g, " ");
 }
 
-export function plainEvaluationError(problem: string, demand: string): string {
-  const missing = /(?:^|: )no such key: (.*)/.exec(problem)?.[1];
-  return `${missing ? `Set "${missing}", which this rule needs` : `This rule cannot use the value (${problem})`}: ${oneLine(demand)}`;
+export function plainEvaluationError({ message, missingKey }: CelError, requirement: string): string {
+  const cause = missingKey ? `Set "${missingKey}", which this rule needs` : `This rule cannot use the value (${message})`;
+  return `${cause}: ${oneLine(requirement)}`;
 }

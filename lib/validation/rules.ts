@@ -108,7 +108,7 @@ function checkRule(run: Run, site: Site, rule: CelRule, self: Slot, oldSelf: Slo
     const detail = result.message.startsWith("no such overload")
       ? `'${result.message}': call arguments did not match a supported operator, function or macro signature for rule: ${nameOf(rule)}`
       : `${result.message} evaluating rule: ${nameOf(rule)}`;
-    reportProblem(run, site, detail, plainEvaluationError(result.message, nameOf(rule)));
+    reportProblem(run, site, detail, plainEvaluationError(result, nameOf(rule)));
   } else {
     // A message never gets the optional oldSelf, even where its rule does.
     const error = explainFailure(run, site, rule, [self, plainOld]);

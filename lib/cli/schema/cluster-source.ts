@@ -4,7 +4,7 @@ import type { Cluster, Collection } from "@/lib/cluster/contract";
 import { misconfigured } from "@/lib/config/check";
 import type { Crd } from "@/lib/model/crd";
 import type { Log } from "@/lib/model/runtime";
-import { definitionsIn, type OpenApiDocument } from "@/lib/validation/native/openapi";
+import { definitionsIn, type OpenApiDocument } from "@/lib/model/openapi";
 import type { SchemaSource } from "./source";
 
 const say = (): void => {};

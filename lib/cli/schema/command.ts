@@ -11,7 +11,7 @@ import { counted, print, repeatable } from "../terminal";
 import { readDefinitions } from "../validate/loose";
 import { clusterSource, openCluster } from "./cluster-source";
 import { customEditorSchema, editorFile, nativeEditorSchema } from "./editor-schema";
-import { kindsIn } from "@/lib/validation/native/openapi";
+import { definitionNamesByKind } from "@/lib/model/openapi";
 import { saveSchemas, usualSchemaFolder, type ClusterCopy } from "./saved";
 
 interface Options {
@@ -49,7 +49,7 @@ async function copyCluster(context: string | undefined, notes: string[]): Promis
 function editorSchemas(crds: Crd[], copy: ClusterCopy | undefined): Map<string, object> {
   const schemas = new Map<string, object>();
   for (const [apiVersion, definitions] of copy?.definitions ?? []) {
-    for (const [kind, name] of kindsIn(definitions, apiVersion))
+    for (const [kind, name] of definitionNamesByKind(definitions, apiVersion))
       schemas.set(editorFile(apiVersion, kind), nativeEditorSchema(apiVersion, kind, name, definitions));
   }
   for (const { spec } of crds) {

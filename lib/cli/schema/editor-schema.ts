@@ -1,7 +1,7 @@
 import type { Schema } from "@/lib/model/crd";
 import { groupOf } from "@/lib/model/resource";
 import { metadataSchema } from "@/lib/validation/metadata-schema";
-import { referenceOf, requiredIn, type Definitions, type NativeSchema } from "@/lib/validation/native/openapi";
+import { referenceOf, requiredIn, type OpenApiDefinitions, type OpenApiSchema } from "@/lib/model/openapi";
 
 type JsonSchema = Record<string, unknown>;
 
@@ -39,7 +39,7 @@ interface Context {
   partial?: boolean;
 }
 
-function convert(schema: NativeSchema, context: Context, definitionName?: string): JsonSchema {
+function convert(schema: OpenApiSchema, context: Context, definitionName?: string): JsonSchema {
   const reference = referenceOf(schema);
   if (reference) {
     context.used?.add(reference);
@@ -104,7 +104,7 @@ export function customEditorSchema(apiVersion: string, kind: string, schema: Sch
   return asDocument(apiVersion, kind, { ...body, properties });
 }
 
-export function nativeEditorSchema(apiVersion: string, kind: string, name: string, all: Definitions): JsonSchema {
+export function nativeEditorSchema(apiVersion: string, kind: string, name: string, all: OpenApiDefinitions): JsonSchema {
   const used = new Set<string>();
   const body = convert(all[name]!, { used }, name);
   const definitions: JsonSchema = {};

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { dirname, join } from "node:path";
 import { misconfigured } from "@/lib/config/check";
 import type { Crd } from "@/lib/model/crd";
-import type { Definitions } from "@/lib/validation/native/openapi";
+import type { OpenApiDefinitions } from "@/lib/model/openapi";
 import type { SchemaSource } from "./source";
 
 export const usualSchemaFolder = join(".slipway", "schemas");
@@ -21,7 +21,7 @@ interface Index {
 
 export interface ClusterCopy {
   kubernetes: string;
-  definitions: Map<string, Definitions>;
+  definitions: Map<string, OpenApiDefinitions>;
   crds: Crd[];
 }
 

@@ -1,12 +1,12 @@
 import { isCrd, type Crd } from "@/lib/model/crd";
 import { groupOf, type Json } from "@/lib/model/resource";
 import type { Admission, Validate } from "@/lib/model/verdict";
-import { compile, compileAdmission, compileWithAdmission } from "@/lib/validation";
+import { findKindSchema, kindSchemaOfCrd, kindSchemasOfOpenApi, type KindSchema } from "@/lib/model/kind-schema";
+import { compileValidator } from "@/lib/validation/validator";
 import { nearest } from "@/lib/validation/plain";
 import { builtInCrd } from "@/lib/config/built-in-crd";
-import { kindsIn } from "@/lib/validation/native/openapi";
+import { definitionNamesByKind } from "@/lib/model/openapi";
 import type { SchemaSource } from "../schema/source";
-import { compileNative, withPolicies } from "@/lib/validation/native/structure";
 
 export interface Kind {
   validate: Validate;
@@ -31,13 +31,12 @@ export class Kinds {
     const group = groupOf(apiVersion);
     const isIt = ({ spec }: Crd): boolean => spec.group === group && spec.names.kind === kind;
     const crd = this.crds.find(isIt) ?? (await this.source?.crdsOf(group))?.find(isIt) ?? [this.builtIn].find(isIt);
-    if (crd) return { crd, validate: await (this.admission ? compileWithAdmission(crd, this.admission) : compile(crd)) };
-    if (!this.source?.apiVersions.includes(apiVersion)) return undefined;
-    const definitions = await this.source.definitions(apiVersion);
-    const name = kindsIn(definitions, apiVersion).get(kind);
-    if (name === undefined) return undefined;
-    const [validate, served] = [compileNative(definitions, name), definitions[name]!["x-slipway-resource"]];
-    return { validate: this.admission && served ? withPolicies(validate, await compileAdmission(this.admission), served) : validate };
+    const schema = crd ? kindSchemaOfCrd(crd) : findKindSchema(await this.openApiKinds(apiVersion), { group, kind });
+    return schema && { crd, validate: await compileValidator(schema, this.admission) };
+  }
+
+  private async openApiKinds(apiVersion: string): Promise<KindSchema[]> {
+    return this.source?.apiVersions.includes(apiVersion) ? kindSchemasOfOpenApi(await this.source.definitions(apiVersion), apiVersion) : [];
   }
 
   /** What a kind that was not found may have been meant as. */
@@ -46,7 +45,7 @@ export class Kinds {
     const group = groupOf(apiVersion);
     const crds = [...this.crds, ...((await source?.crdsOf(group)) ?? []), this.builtIn];
     const served = async (version: string): Promise<string[]> =>
-      source?.apiVersions.includes(version) ? [...kindsIn(await source.definitions(version), version).keys()] : [];
+      source?.apiVersions.includes(version) ? [...definitionNamesByKind(await source.definitions(version), version).keys()] : [];
     const close = nearest(kind, [
       ...crds.filter(({ spec }) => spec.group === group).map(({ spec }) => spec.names.kind),
       ...(await served(apiVersion)),

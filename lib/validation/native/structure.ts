@@ -1,11 +1,12 @@
 // Native kinds are validated by Go code, of which OpenAPI shows only the structure. These checks follow how Go decodes JSON.
+import type { OpenApiKindSchema } from "@/lib/model/kind-schema";
 import { isJsonObject, type Json, type JsonObject, type Resource } from "@/lib/model/resource";
-import type { FieldError, Validate } from "@/lib/model/verdict";
-import type { AdmissionRequest, Admit } from "..";
+import type { FieldError } from "@/lib/model/verdict";
 import { below, fieldError, fieldOf, required, unreadable, unsupported, type Place } from "../errors";
 import { plainEnum, plainType, plainUnknownField } from "../plain";
 import { fieldSchema } from "../schema";
-import { referenceOf, requiredIn, type Definitions, type NativeSchema } from "./openapi";
+import type { ValidateSchema } from "../validator";
+import { referenceOf, requiredIn, type OpenApiSchema } from "@/lib/model/openapi";
 
 const quantity = /^\s*[-+]?(\d+\.?\d*|\.\d*)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?\s*$/;
 
@@ -20,7 +21,7 @@ function isBase64(text: string): boolean {
   return joined.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(joined);
 }
 
-function scalarError(value: Json, schema: NativeSchema, place: Place, name = ""): FieldError | undefined {
+function scalarError(value: Json, schema: OpenApiSchema, place: Place, name = ""): FieldError | undefined {
   if (name.endsWith(".Quantity") && typeof value === "string" && !quantity.test(value)) {
     return unreadable(
       place,
@@ -38,16 +39,16 @@ function scalarError(value: Json, schema: NativeSchema, place: Place, name = "")
   return undefined;
 }
 
-export function compileNative(definitions: Definitions, root: string): Validate {
-  const resolve = (schema: NativeSchema): NativeSchema => definitions[referenceOf(schema) ?? ""] ?? schema;
+export function compileNativeValidator({ definitions, definitionName }: OpenApiKindSchema["openApi"]): ValidateSchema {
+  const resolve = (schema: OpenApiSchema): OpenApiSchema => definitions[referenceOf(schema) ?? ""] ?? schema;
 
   function checkObject(
     errors: FieldError[],
     object: JsonObject,
-    schema: NativeSchema,
+    schema: OpenApiSchema,
     place: Place,
     name?: string,
-    parent?: NativeSchema,
+    parent?: OpenApiSchema,
   ): void {
     for (const [key, member] of Object.entries(object)) {
       const field = fieldSchema(schema, key);
@@ -66,7 +67,7 @@ export function compileNative(definitions: Definitions, root: string): Validate 
     }
   }
 
-  function check(errors: FieldError[], value: Json, node: NativeSchema, place: Place, parent?: NativeSchema): void {
+  function check(errors: FieldError[], value: Json, node: OpenApiSchema, place: Place, parent?: OpenApiSchema): void {
     if (value === null) return;
     const [name, schema] = [referenceOf(node), resolve(node)];
     const types = schema.type ? [schema.type] : (schema.oneOf ?? schema.anyOf ?? []).flatMap(({ type }) => type ?? []);
@@ -87,33 +88,14 @@ export function compileNative(definitions: Definitions, root: string): Validate 
     }
   }
 
-  return (resource) => {
+  return (resource, previous) => {
     const errors: FieldError[] = [];
-    check(errors, resource as Json, { $ref: root }, undefined);
+    check(errors, resource as Json, { $ref: definitionName }, undefined);
     const { name, generateName } = ((resource as JsonObject).metadata ?? {}) as JsonObject;
     if ((name ?? generateName ?? "") === "")
       errors.push(required(below(below(undefined, "metadata"), "name"), "name or generateName is required"));
-    return { errors, warnings: [], unchecked: [], object: resource as Resource };
-  };
-}
-
-/** Policies see a native kind after Go has filled in its defaults. Those are unknown here, so a rule that trips over an absent field proves nothing. */
-export function withPolicies(validate: Validate, admit: Admit, served: Pick<AdmissionRequest, "plural" | "namespaced">): Validate {
-  const trips = ({ message }: FieldError): boolean => message.includes("resulted in error: no such key");
-  return (resource, previous) => {
-    const verdict = validate(resource, previous);
-    if (verdict.errors.length > 0) return verdict;
-    const { errors, warnings, unchecked } = admit({ resource: verdict.object, previous: previous as Resource | undefined, ...served });
-    const why = "It reads a field that is absent here, and that the API server may fill in.";
-    const undecided = [...errors, ...warnings]
-      .filter(trips)
-      .map(({ field, message }) => ({ field, rule: /ValidatingAdmissionPolicy '[^']*'/.exec(message)![0], why }));
-    return {
-      ...verdict,
-      errors: errors.filter((error) => !trips(error)),
-      warnings: warnings.filter((warning) => !trips(warning)),
-      unchecked: [...unchecked, ...undecided],
-    };
+    const request = { resource: resource as Resource, previous: previous as Resource | undefined };
+    return { verdict: { errors, warnings: [], unchecked: [], object: request.resource }, request };
   };
 }
 

@@ -1,27 +1,27 @@
-import type { Schema } from "@/lib/model/crd";
+import type { Schema } from "./crd";
 
 /** A node of the API server's OpenAPI v3, which unlike a CRD's schema refers to named definitions. */
-export interface NativeSchema extends Schema {
+export interface OpenApiSchema extends Schema {
   $ref?: string;
-  properties?: Record<string, NativeSchema>;
-  additionalProperties?: NativeSchema | boolean;
-  items?: NativeSchema;
-  allOf?: NativeSchema[];
+  properties?: Record<string, OpenApiSchema>;
+  additionalProperties?: OpenApiSchema | boolean;
+  items?: OpenApiSchema;
+  allOf?: OpenApiSchema[];
   "x-kubernetes-group-version-kind"?: { group: string; version: string; kind: string }[];
   /** Added from the document's paths, which are not kept. Policies match on it. */
   "x-slipway-resource"?: { plural: string; namespaced: boolean };
 }
 
 /** The `components.schemas` of one group and version. */
-export type Definitions = Record<string, NativeSchema>;
+export type OpenApiDefinitions = Record<string, OpenApiSchema>;
 
 /** A reference with a description or default of its own comes wrapped in `allOf`. */
-export function referenceOf(schema: NativeSchema): string | undefined {
+export function referenceOf(schema: OpenApiSchema): string | undefined {
   return (schema.$ref ?? schema.allOf?.[0]?.$ref)?.split("/").at(-1);
 }
 
 /** The name of each kind's definition. Shared ones, such as DeleteOptions, and lists are nothing that people apply. */
-export function kindsIn(definitions: Definitions, apiVersion: string): Map<string, string> {
+export function definitionNamesByKind(definitions: OpenApiDefinitions, apiVersion: string): Map<string, string> {
   const kinds = new Map<string, string>();
   for (const [name, schema] of Object.entries(definitions)) {
     if (!referenceOf(schema.properties?.metadata ?? {})?.endsWith(".ObjectMeta")) continue;
@@ -34,12 +34,12 @@ export function kindsIn(definitions: Definitions, apiVersion: string): Map<strin
 
 export interface OpenApiDocument {
   paths?: Record<string, { post?: { "x-kubernetes-group-version-kind"?: { kind: string } } }>;
-  components?: { schemas?: Definitions };
+  components?: { schemas?: OpenApiDefinitions };
 }
 
-export function definitionsIn({ paths = {}, components }: OpenApiDocument, apiVersion: string): Definitions {
+export function definitionsIn({ paths = {}, components }: OpenApiDocument, apiVersion: string): OpenApiDefinitions {
   const definitions = { ...components?.schemas };
-  const kinds = kindsIn(definitions, apiVersion);
+  const kinds = definitionNamesByKind(definitions, apiVersion);
   for (const [path, { post }] of Object.entries(paths)) {
     const name = kinds.get(post?.["x-kubernetes-group-version-kind"]?.kind ?? "");
     if (!name || path.includes("{name}")) continue;
@@ -61,7 +61,7 @@ const optionalInPractice = new Set([
   "HTTPHeader.value",
 ]);
 
-export function requiredIn({ required = [] }: NativeSchema, definitionName = ""): string[] {
+export function requiredIn({ required = [] }: OpenApiSchema, definitionName = ""): string[] {
   const type = definitionName.split(".").at(-1)!;
   // Generated manifests carry an empty status, which the server ignores.
   return type.endsWith("Status") ? [] : required.filter((field) => !optionalInPractice.has(`${type}.${field}`));

@@ -22,15 +22,8 @@ import { rulesSkippedNotice } from "./rules-skipped";
 import { allSchemas } from "./schema";
 import { readSchema } from "./schema-shape";
 import { checkStructure } from "./structure";
+import type { SchemaResult, ValidateSchema } from "./validator";
 import { deprecation, throughStorage } from "./versions";
-
-export interface Judgement {
-  verdict: Verdict;
-  /** The new and old object as admission sees them. Absent when the request cannot be decoded. */
-  request?: { resource: Resource; previous?: Resource };
-}
-
-export type Judge = (resource: unknown, previous?: unknown) => Judgement;
 
 interface Version {
   definition: CrdVersion;
@@ -111,7 +104,7 @@ function validate(verdict: Verdict, object: JsonObject, old: JsonObject | undefi
   else checkRules(verdict, object, old);
 }
 
-function refusal(resource: unknown, errors: FieldError[]): Judgement {
+function refusal(resource: unknown, errors: FieldError[]): SchemaResult {
   return { verdict: { errors, warnings: [], unchecked: [], object: resource as Resource } };
 }
 
@@ -144,7 +137,7 @@ function storageSchemaOf(crd: Crd, versions: Map<string, Version>): Schema | und
   return [...versions.values()].find((version) => version.definition === definition)?.schema ?? schemaOf(crd, definition);
 }
 
-export async function compileJudge(crd: Crd): Promise<Judge> {
+export async function compileCrdValidator(crd: Crd): Promise<ValidateSchema> {
   const versions = new Map<string, Version>();
   for (const definition of crd.spec.versions.filter(({ served }) => served)) {
     versions.set([crd.spec.group, definition.name].filter(Boolean).join("/"), await compileVersion(crd, definition));

@@ -1,0 +1,50 @@
+// The two steps of a request to the API server: the kind's schema, and then the admission policies.
+import type { KindSchema } from "@/lib/model/kind-schema";
+import type { Resource } from "@/lib/model/resource";
+import type { Admission, Validate, Verdict } from "@/lib/model/verdict";
+import { compilePolicies } from "@/lib/policy/admission";
+import type { AdmissionRequest, Admit } from "@/lib/policy/types";
+import { compileCrdValidator } from "./custom-resource";
+
+export interface SchemaResult {
+  verdict: Verdict;
+  /** The new and old object as policies see them. Absent when the resource cannot be decoded. */
+  request?: { resource: Resource; previous?: Resource };
+}
+
+export type ValidateSchema = (resource: unknown, previous?: unknown) => SchemaResult;
+
+export type AdmitKind = (objects: Pick<AdmissionRequest, "resource" | "previous">) => ReturnType<Admit>;
+
+/** The code for native kinds loads on demand, so that a form for a custom resource does not download it. */
+export async function compileSchema(kind: KindSchema): Promise<ValidateSchema> {
+  return kind.crd ? compileCrdValidator(kind.crd) : (await import("./native/structure")).compileNativeValidator(kind.openApi);
+}
+
+export async function compilePoliciesFor(kind: KindSchema, admission: Admission | undefined): Promise<AdmitKind> {
+  const { plural, namespaced, crd } = kind;
+  if (!admission || !plural) return () => ({ errors: [], warnings: [], unchecked: [] });
+  const admit = await compilePolicies(admission, kind);
+  const versions = crd?.spec.versions.map(({ name }) => name);
+  return (objects) => admit({ ...objects, plural, namespaced, versions, lacksDefaults: !crd });
+}
+
+/** As in the API server, policies see only a resource that the schema accepts. */
+export function schemaThenPolicies(validateSchema: ValidateSchema, admit: AdmitKind): Validate {
+  return (resource, previous) => {
+    const { verdict, request } = validateSchema(resource, previous);
+    if (!request || verdict.errors.length > 0) return verdict;
+    const { errors, warnings, unchecked } = admit(request);
+    return {
+      errors,
+      warnings: [...verdict.warnings, ...warnings],
+      unchecked: [...verdict.unchecked, ...unchecked],
+      object: verdict.object,
+    };
+  };
+}
+
+/** Gives the verdict on creating or updating a resource of this kind. Without `admission`, only the schema is checked. */
+export async function compileValidator(kind: KindSchema, admission?: Admission): Promise<Validate> {
+  return schemaThenPolicies(...(await Promise.all([compileSchema(kind), compilePoliciesFor(kind, admission)])));
+}
