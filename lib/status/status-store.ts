@@ -51,7 +51,7 @@ export function createStatusStore({ catalog, clusters, declarations, repositoryN
   const { table, scopes } = inventory;
   const syncers = createSyncers({
     clusters,
-    tools: [...argoCd(settings.argoCdUrl), flux],
+    kinds: [...argoCd(settings.argoCdUrl), flux],
     repositoryName,
     onChange: () => changed.emit(undefined),
   });

@@ -3,10 +3,10 @@ import type { User } from "@/lib/model/user";
 import type { Syncing } from "./contract";
 import type { StatusEntry } from "./entry";
 import type { Inventory } from "./inventory";
-import type { Found } from "./syncers";
+import type { SyncerMatch } from "./syncers";
 import type { ViewOf } from "./view";
 
-export type TellSyncing = (user: User, about: ResourceAddress, found: Found) => Promise<Syncing>;
+export type TellSyncing = (user: User, about: ResourceAddress, found: SyncerMatch) => Promise<Syncing>;
 
 const withheld = "Its message may be about another team's resources, so ask the platform team for it.";
 

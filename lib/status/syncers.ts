@@ -6,60 +6,63 @@ import { watchWithin, type WatchedWithin } from "@/lib/cluster/watch-within";
 import { coversNamespace, type Environment } from "@/lib/config/platform-config";
 import type { Resource } from "@/lib/model/resource";
 import type { SyncerStatus } from "@/lib/model/status";
-import type { Reader, SyncerTool } from "@/lib/syncers/contract";
+import type { LiveSource, SyncerKind } from "@/lib/syncers/contract";
 import type { Syncing } from "./contract";
 
-interface Sample {
+interface ResourceSample {
   object?: Resource;
   declared?: { resource: Resource; root: string };
 }
 
-export interface Found extends Syncing {
-  /** Whether the syncer may apply that resource too. */
-  applies?(other: Sample): boolean;
+export interface SyncerMatch extends Syncing {
+  /** Whether the same syncer may also apply that other resource. */
+  applies?(other: ResourceSample): boolean;
 }
 
 export interface Syncers {
   /** Watches the clusters of these environments, and no others. */
   follow(environments: Environment[]): void;
-  /** `sample` is a resource from the folder, if there is one: its live object's marks tell more than paths can. */
-  find(environment: Environment, root: string | undefined, sample: Sample | undefined): Found;
+  /** Finds the syncer that applies a folder. `sample` is a resource from it, whose tracking labels are better evidence than paths. */
+  find(environment: Environment, root: string | undefined, sample: ResourceSample | undefined): SyncerMatch;
   stop(): Promise<void>;
 }
 
-interface Followed {
+interface SyncerWatch {
   cluster: Cluster;
-  tool: SyncerTool;
+  kind: SyncerKind;
   watch: WatchedWithin<Resource>;
-  readers: Map<string, Reader[]>;
+  sources: Map<string, LiveSource[]>;
 }
 
 interface SyncerParts {
   clusters: Clusters;
-  tools: SyncerTool[];
-  /** `owner/name`. Applications that read another repository are passed over. */
+  kinds: SyncerKind[];
+  /** The repository as `owner/name`. Applications that read another repository are ignored. */
   repositoryName?: string;
   onChange(): void;
 }
 
-const tidyPath = (path: string): string => posix.join("/", path, "/");
+const asDirectory = (path: string): string => posix.join("/", path, "/");
 
-/** Zero where the reader does not read the folder. The deeper its own folder, the surer the match. */
-function pathScore({ path, recurses, generates }: Reader, root: string): number {
-  if (generates) return Number(picomatch.isMatch(root, generates.include.map(tidyPath), { ignore: generates.exclude.map(tidyPath) }));
+/** Zero if the source does not read the folder. Otherwise, the deeper the source's own path, the higher the score. */
+function pathScore({ path, recurses, generates }: LiveSource, root: string): number {
+  if (generates) return Number(picomatch.isMatch(root, generates.include.map(asDirectory), { ignore: generates.exclude.map(asDirectory) }));
   if (path === undefined) return 0;
-  return path === root || (recurses && root.startsWith(path)) ? 1 + path.length : 0;
+  const directory = asDirectory(path);
+  return directory === root || (recurses && root.startsWith(directory)) ? 1 + directory.length : 0;
 }
 
-function mayApply({ reader, tool }: { reader: Reader; tool: SyncerTool }, { object, declared }: Sample): boolean {
-  const mark = object && tool.markOn(object);
-  return mark && reader.marks.includes(mark) ? true : declared !== undefined && pathScore(reader, tidyPath(declared.root)) > 0;
+function mayApply({ source, kind }: { source: LiveSource; kind: SyncerKind }, { object, declared }: ResourceSample): boolean {
+  const trackingId = object && kind.trackingIdOf(object);
+  return trackingId && source.trackingIds.includes(trackingId)
+    ? true
+    : declared !== undefined && pathScore(source, asDirectory(declared.root)) > 0;
 }
 
-export function createSyncers({ clusters, tools, repositoryName, onChange }: SyncerParts): Syncers {
-  let followed: Followed[] = [];
+export function createSyncers({ clusters, kinds, repositoryName, onChange }: SyncerParts): Syncers {
+  let watches: SyncerWatch[] = [];
 
-  function readsOurRepository({ repositoryUrl }: Reader): boolean {
+  function readsOurRepository({ repositoryUrl }: LiveSource): boolean {
     if (!repositoryName || !repositoryUrl) return true;
     const ownerAndName = repositoryUrl
       .replace(/(\.git)?\/*$/, "")
@@ -69,67 +72,66 @@ export function createSyncers({ clusters, tools, repositoryName, onChange }: Syn
     return ownerAndName.toLowerCase() === repositoryName.toLowerCase();
   }
 
-  function open(cluster: Cluster, tool: SyncerTool): Followed {
-    const watch = watchWithin(cluster, tool.collection, [tool.usualNamespace]);
-    const readers = new Map<string, Reader[]>();
+  function open(cluster: Cluster, kind: SyncerKind): SyncerWatch {
+    const watch = watchWithin(cluster, kind.collection, [kind.usualNamespace]);
+    const sources = new Map<string, LiveSource[]>();
     let state = watch.state();
     watch.subscribe(({ upserts, removals }) => {
       let changed = removals.length > 0 || state !== watch.state();
       state = watch.state();
-      for (const { metadata } of removals) readers.delete(`${metadata.namespace}/${metadata.name}`);
+      for (const { metadata } of removals) sources.delete(`${metadata.namespace}/${metadata.name}`);
       for (const object of upserts) {
         const key = `${object.metadata.namespace}/${object.metadata.name}`;
-        const ours = tool.readersIn(object).filter(readsOurRepository);
-        const current = ours.map((reader) => ({ ...reader, path: reader.path === undefined ? undefined : tidyPath(reader.path) }));
-        changed ||= !deepEqual(readers.get(key), current);
-        readers.set(key, current);
+        const current = kind.sourcesOf(object).filter(readsOurRepository);
+        changed ||= !deepEqual(sources.get(key), current);
+        sources.set(key, current);
       }
       if (changed) onChange();
     });
     watch.start();
-    return { cluster, tool, watch, readers };
+    return { cluster, kind, watch, sources };
   }
 
   return {
     follow(environments) {
-      const before = followed;
+      const before = watches;
       const wanted = new Set(environments.flatMap(({ cluster }) => clusters.get(cluster) ?? []));
-      followed = [...wanted].flatMap((cluster) => {
-        return tools.map((tool) => before.find((each) => each.cluster === cluster && each.tool === tool) ?? open(cluster, tool));
+      watches = [...wanted].flatMap((cluster) => {
+        return kinds.map((kind) => before.find((each) => each.cluster === cluster && each.kind === kind) ?? open(cluster, kind));
       });
-      for (const each of before) if (!followed.includes(each)) void each.watch.stop();
+      for (const each of before) if (!watches.includes(each)) void each.watch.stop();
     },
 
     find(environment, root, { object, declared } = {}) {
       const home = clusters.get(environment.cluster);
-      const folder = root === undefined ? undefined : tidyPath(root);
-      let best: { score: number; status: SyncerStatus; reader: Reader; tool: SyncerTool } | undefined;
-      for (const { cluster, tool, watch, readers } of followed) {
-        const onObject = object && tool.markOn(object);
-        // Owners write `app.kubernetes.io/instance` too, and theirs must not open another team's Application.
-        const mark = declared && tool.markOn(declared.resource) === onObject ? undefined : onObject;
-        for (const reader of [...readers.values()].flat()) {
-          // One Argo CD often serves several clusters, so a reader elsewhere counts if it applies outside its own.
-          if (cluster !== home && !reader.remote) continue;
-          const marked = mark !== undefined && reader.marks.includes(mark);
-          const byPath = folder === undefined ? 0 : pathScore(reader, folder);
-          const elsewhere = reader.namespace !== undefined && !coversNamespace(environment, reader.namespace);
-          const score = (marked ? 10_000 : 0) + byPath * 4 - Number(elsewhere) * 2 - Number(cluster === home && reader.remote);
+      const folder = root === undefined ? undefined : asDirectory(root);
+      let best: { score: number; status: SyncerStatus; source: LiveSource; kind: SyncerKind } | undefined;
+      for (const { cluster, kind, watch, sources } of watches) {
+        const onObject = object && kind.trackingIdOf(object);
+        // Service owners set `app.kubernetes.io/instance` too. A label that is in Git must not reveal another team's Application.
+        const trackingId = declared && kind.trackingIdOf(declared.resource) === onObject ? undefined : onObject;
+        for (const source of [...sources.values()].flat()) {
+          // One Argo CD often serves several clusters, so a syncer in another cluster counts if it has a remote destination.
+          if (cluster !== home && !source.remote) continue;
+          const isTracked = trackingId !== undefined && source.trackingIds.includes(trackingId);
+          const byPath = folder === undefined ? 0 : pathScore(source, folder);
+          const elsewhere = source.namespace !== undefined && !coversNamespace(environment, source.namespace);
+          const score = (isTracked ? 10_000 : 0) + byPath * 4 - Number(elsewhere) * 2 - Number(cluster === home && source.remote);
           if (score <= (best?.score ?? 0)) continue;
           const lost = { state: "unknown", message: "Its cluster does not answer." } as const;
-          best = { score, reader, tool, status: watch.state() === "live" ? reader.status : { ...reader.status, ...lost } };
+          best = { score, source, kind, status: watch.state() === "live" ? source.status : { ...source.status, ...lost } };
         }
       }
       if (best) return { seen: true, syncer: best.status, applies: (other) => mayApply(best, other) };
-      // That nothing reads the folder can be said only when all that might is in sight.
-      const local = followed
+      // The portal can say that no syncer reads the folder only if it can list every syncer in the cluster.
+      const local = watches
         .filter(({ cluster }) => cluster === home)
         .map(({ watch }) => (watch.isComplete() ? watch.state() : "forbidden"));
       return { seen: local.includes("live") && local.every((state) => state === "live" || state === "absent") };
     },
 
     async stop() {
-      await Promise.all(followed.map(({ watch }) => watch.stop()));
+      await Promise.all(watches.map(({ watch }) => watch.stop()));
     },
   };
 }

@@ -1,13 +1,9 @@
 import { conditionsOf } from "@/lib/health/health";
-import type { JsonObject, Resource } from "@/lib/model/resource";
+import { valueAt, type JsonObject, type Resource } from "@/lib/model/resource";
 import type { SyncerStatus } from "@/lib/model/status";
-import type { Reader, SyncerTool } from "./contract";
-
-interface Source {
-  repoURL?: string;
-  path?: string;
-  directory?: { recurse?: boolean };
-}
+import { generatedGlobs } from "./application-set";
+import type { LiveSource, SyncerKind, SyncSource } from "./contract";
+import { listAt, normalisePath, textAt } from "./spec";
 
 type Revisions = {
   revision?: string;
@@ -15,12 +11,7 @@ type Revisions = {
 };
 
 type Application = Resource<
-  {
-    source?: Source;
-    sources?: Source[];
-    destination?: { server?: string; name?: string; namespace?: string };
-    syncPolicy?: { automated?: { enabled?: boolean; prune?: boolean } };
-  },
+  { syncPolicy?: { automated?: { enabled?: boolean; prune?: boolean } } },
   {
     sync?: Revisions & { status?: string };
     operationState?: { phase?: string; message?: string; syncResult?: Revisions };
@@ -29,17 +20,9 @@ type Application = Resource<
   }
 >;
 
-interface Generator {
-  git?: { directories?: { path: string; exclude?: boolean }[] };
-  matrix?: { generators?: Generator[] };
-  merge?: { generators?: Generator[] };
-}
-
-type ApplicationSet = Resource<{ generators?: Generator[]; template?: Pick<Application, "spec"> }>;
-
 const revisionsIn = ({ revision, revisions }: Revisions = {}): Revisions => ({ revision, revisions });
 
-/** An Application lists every resource and past sync, which is most of its size. */
+/** Drops the Application's list of resources and its past syncs, which are most of its size. */
 function trim(object: Resource): Resource {
   const { apiVersion, kind, metadata, spec, status = {} } = object as Application;
   const { sync, operationState: { phase, message, syncResult } = {}, history, conditions } = status;
@@ -57,13 +40,13 @@ function stateOf(application: Application): Pick<SyncerStatus, "state" | "messag
   if (["Running", "Terminating"].includes(phase)) return { state: "syncing", message };
   const error = conditionsOf(application).find(({ type }) => type.endsWith("Error"));
   if (error) return { state: "failed", message: error.message };
-  // The last operation may be about an older commit, so its failure is history once all is in sync.
+  // The last operation may have been for an older commit, so its failure no longer matters once everything is in sync.
   if (sync?.status === "Synced") return { state: "synced" };
   if (["Failed", "Error"].includes(phase)) return { state: "failed", message };
   return { state: sync?.status === "OutOfSync" ? "out-of-sync" : "unknown" };
 }
 
-/** `sync.revision` is the commit last compared, which is the one applied only if the comparison found no difference. */
+/** `sync.revision` is the commit that was last compared. It is also the applied one only if the comparison found no difference. */
 function appliedRevision({ status = {} }: Application, sourceIndex: number): string | undefined {
   const { sync, operationState, history } = status;
   const lastSuccess = operationState?.phase === "Succeeded" ? operationState.syncResult : history?.at(-1);
@@ -71,69 +54,74 @@ function appliedRevision({ status = {} }: Application, sourceIndex: number): str
   return applied?.revisions?.[sourceIndex] ?? applied?.revision;
 }
 
-function applicationReaders(application: Application, webUrl?: string): Reader[] {
+export function applicationSources(spec: unknown): SyncSource[] {
+  const sources = listAt(spec, "sources");
+  const remoteCluster = [textAt(spec, "destination", "name"), textAt(spec, "destination", "server")].find(
+    (cluster) => cluster && cluster !== "in-cluster" && !cluster.startsWith("https://kubernetes.default.svc"),
+  );
+  return (sources.length > 0 ? sources : [valueAt(spec, ["source"])]).map((source) => {
+    const path = textAt(source, "path");
+    return {
+      path: path && normalisePath(path),
+      recurses: valueAt(source, ["directory", "recurse"]) === true,
+      repositoryUrl: textAt(source, "repoURL"),
+      namespace: textAt(spec, "destination", "namespace"),
+      remote: remoteCluster !== undefined,
+      remoteCluster,
+    };
+  });
+}
+
+function liveApplicationSources(application: Application, webUrl?: string): LiveSource[] {
   const { name, namespace = "" } = application.metadata;
-  const { source, sources, destination = {}, syncPolicy } = application.spec ?? {};
-  const automatic = Boolean(syncPolicy?.automated) && syncPolicy?.automated?.enabled !== false;
-  return (sources?.length ? sources : [source ?? {}]).map(({ repoURL, path, directory }, index) => ({
-    path,
-    recurses: directory?.recurse ?? false,
-    repositoryUrl: repoURL,
-    namespace: destination.namespace,
-    remote: destination.name !== "in-cluster" && !destination.server?.startsWith("https://kubernetes.default.svc"),
-    marks: [name, `${namespace}_${name}`],
+  const automated = application.spec?.syncPolicy?.automated;
+  const automatic = Boolean(automated) && automated?.enabled !== false;
+  return applicationSources(application.spec).map((source, index) => ({
+    ...source,
+    trackingIds: [name, `${namespace}_${name}`],
     status: {
       tool: "Argo CD",
       name,
       ...stateOf(application),
       revision: appliedRevision(application, index),
       automatic,
-      prunes: automatic && syncPolicy?.automated?.prune === true,
+      prunes: automatic && automated?.prune === true,
       url: webUrl && `${webUrl}/applications/${encodeURIComponent(namespace)}/${encodeURIComponent(name)}`,
     },
   }));
 }
 
-function directoriesOf(generators: Generator[] = []): { path: string; exclude?: boolean }[] {
-  return generators.flatMap(({ git, matrix, merge }) => [...(git?.directories ?? []), ...directoriesOf((matrix ?? merge)?.generators)]);
+/** A new service's folder has no Application yet, but an ApplicationSet that generates one for each folder will create it. */
+function liveApplicationSetSources(set: Resource): LiveSource[] {
+  const application = { ...set, spec: valueAt(set.spec, ["template", "spec"]), status: undefined } as Application;
+  return liveApplicationSources(application).flatMap((template) => {
+    const { path, repositoryUrl, remote, status } = template;
+    const generates = generatedGlobs(set, template);
+    if (!path?.includes("{{") || generates.include.length === 0) return [];
+    return {
+      generates,
+      recurses: false,
+      repositoryUrl: repositoryUrl?.includes("{{") ? undefined : repositoryUrl,
+      remote,
+      trackingIds: [],
+      status: { ...status, message: "This ApplicationSet makes an Application for the folder within a few minutes of its first commit." },
+    };
+  });
 }
 
-/** A new service's folder has no Application yet, but a set that generates one for each folder will see to it. */
-function setReaders({ spec, ...set }: ApplicationSet): Reader[] {
-  const directories = directoriesOf(spec?.generators);
-  return applicationReaders({ ...set, spec: spec?.template?.spec, status: undefined }).flatMap(
-    ({ path, repositoryUrl, remote, status }) => {
-      if (!path?.includes("{{") || directories.length === 0) return [];
-      const globs = (excluded: boolean): string[] =>
-        directories
-          .filter(({ exclude = false }) => exclude === excluded)
-          .map((directory) => path.replace(/\{\{\s*\.?path(\.path)?\s*\}\}/g, () => directory.path).replace(/\{\{.*?\}\}/g, "*"));
-      const include = globs(false);
-      return {
-        generates: { include, exclude: globs(true).filter((glob) => !include.includes(glob)) },
-        recurses: false,
-        repositoryUrl: repositoryUrl?.includes("{{") ? undefined : repositoryUrl,
-        remote,
-        marks: [],
-        status: { ...status, message: "This ApplicationSet makes an Application for the folder within a few minutes of its first commit." },
-      };
-    },
-  );
-}
-
-export function argoCd(webUrl?: string): SyncerTool[] {
+export function argoCd(webUrl?: string): SyncerKind[] {
   const apiVersion = "argoproj.io/v1alpha1";
-  const common: Pick<SyncerTool, "usualNamespace" | "markOn"> = {
+  const common: Pick<SyncerKind, "usualNamespace" | "trackingIdOf"> = {
     usualNamespace: "argocd",
-    markOn: ({ metadata }) =>
+    trackingIdOf: ({ metadata }) =>
       metadata.annotations?.["argocd.argoproj.io/tracking-id"]?.split(":")[0] ?? metadata.labels?.["app.kubernetes.io/instance"],
   };
   return [
     {
       ...common,
       collection: { apiVersion, plural: "applications", trim },
-      readersIn: (object) => applicationReaders(object as Application, webUrl),
+      sourcesOf: (object) => liveApplicationSources(object as Application, webUrl),
     },
-    { ...common, collection: { apiVersion, plural: "applicationsets" }, readersIn: (object) => setReaders(object as ApplicationSet) },
+    { ...common, collection: { apiVersion, plural: "applicationsets" }, sourcesOf: liveApplicationSetSources },
   ];
 }

@@ -1,28 +1,36 @@
 import type { Resource } from "@/lib/model/resource";
 import type { SyncerStatus } from "@/lib/model/status";
 
-/** One source of an Argo CD Application or ApplicationSet, or a Flux Kustomization. */
-export interface Reader {
-  /** Absent for a source that is not a folder, such as a Helm chart. */
+/** What one source of an Argo CD Application, or a Flux Kustomization, reads and where it applies it. */
+export interface SyncSource {
+  /** Relative to the repository's root, which is ".". It is absent for a source that is not a folder, such as a Helm chart. */
   path?: string;
   recurses: boolean;
-  /** In place of a path: globs of the folders that it will read once they exist. */
-  generates?: { include: string[]; exclude: string[] };
   repositoryUrl?: string;
-  /** Where it applies what names no namespace. */
+  /** The namespace of the resources that name none or, with `overridesNamespace`, of all of them. */
   namespace?: string;
-  /** It seems to apply to another cluster than the one it lives in. */
+  overridesNamespace?: boolean;
+  /** Whether it appears to apply to another cluster than the one that it runs in. */
   remote: boolean;
-  /** What it may be called on the objects that it applies. */
-  marks: string[];
+  /** That other cluster's name or address, where the syncer gives one. */
+  remoteCluster?: string;
+}
+
+/** A source of a syncer that runs in a cluster, with the syncer's state. */
+export interface LiveSource extends SyncSource {
+  /** An ApplicationSet has these in place of a path: globs of the folders that it will read once they exist. */
+  generates?: { include: string[]; exclude: string[] };
+  /** The names under which the syncer may appear in the tracking labels and annotations of what it applies. */
+  trackingIds: string[];
   status: SyncerStatus;
 }
 
-export interface SyncerTool {
+/** One kind of Argo CD or Flux object, as the portal watches it. */
+export interface SyncerKind {
   collection: { apiVersion: string; plural: string; trim?(object: Resource): Resource };
-  /** Where to look when the portal may not look everywhere. */
+  /** Where to look when the portal may not list the kind in every namespace. */
   usualNamespace: string;
-  readersIn(object: Resource): Reader[];
-  /** The tool's mark on an object that it applied. */
-  markOn(object: Resource): string | undefined;
+  sourcesOf(syncer: Resource): LiveSource[];
+  /** Which syncer applied an object, according to the object's tracking labels or annotation. */
+  trackingIdOf(object: Resource): string | undefined;
 }

@@ -1,10 +1,11 @@
 import { conditionsOf } from "@/lib/health/health";
-import type { Resource } from "@/lib/model/resource";
+import { valueAt, type Resource } from "@/lib/model/resource";
 import type { SyncerStatus } from "@/lib/model/status";
-import type { SyncerTool } from "./contract";
+import type { SyncerKind, SyncSource } from "./contract";
+import { normalisePath, textAt } from "./spec";
 
 type Kustomization = Resource<
-  { path?: string; prune?: boolean; suspend?: boolean; targetNamespace?: string; kubeConfig?: object },
+  { prune?: boolean; suspend?: boolean },
   { observedGeneration?: number; lastAppliedRevision?: string; lastAppliedOriginRevision?: string }
 >;
 
@@ -17,12 +18,22 @@ function stateOf(kustomization: Kustomization): Pick<SyncerStatus, "state" | "me
   return { state: kustomization.status?.observedGeneration === kustomization.metadata.generation ? "synced" : "syncing" };
 }
 
-/** From `main@sha1:COMMIT`, or the older `main/COMMIT`. An OCI artifact names its commit apart from its own digest. */
+/** Reads `main@sha1:COMMIT` and the older `main/COMMIT`. For an OCI artifact, the commit is in the origin revision. */
 function appliedCommit({ status }: Kustomization): string | undefined {
   return /(?:^|sha1:|\/)([0-9a-f]{40})$/.exec(status?.lastAppliedOriginRevision || status?.lastAppliedRevision || "")?.[1];
 }
 
-export const flux: SyncerTool = {
+export function kustomizationSource(spec: unknown): SyncSource {
+  return {
+    path: normalisePath(textAt(spec, "path") ?? "."),
+    recurses: true,
+    namespace: textAt(spec, "targetNamespace"),
+    overridesNamespace: true,
+    remote: Boolean(valueAt(spec, ["kubeConfig"])),
+  };
+}
+
+export const flux: SyncerKind = {
   collection: {
     apiVersion: "kustomize.toolkit.fluxcd.io/v1",
     plural: "kustomizations",
@@ -30,10 +41,10 @@ export const flux: SyncerTool = {
   },
   usualNamespace: "flux-system",
 
-  readersIn(object) {
+  sourcesOf(object) {
     const kustomization = object as Kustomization;
     const { name, namespace } = kustomization.metadata;
-    const { path = ".", prune = false, suspend = false, targetNamespace, kubeConfig } = kustomization.spec ?? {};
+    const { prune = false, suspend = false } = kustomization.spec ?? {};
     const status = {
       tool: "Flux",
       name,
@@ -42,10 +53,10 @@ export const flux: SyncerTool = {
       automatic: !suspend,
       prunes: prune,
     } as const;
-    return [{ path, recurses: true, namespace: targetNamespace, remote: Boolean(kubeConfig), marks: [`${namespace}/${name}`], status }];
+    return [{ ...kustomizationSource(object.spec), trackingIds: [`${namespace}/${name}`], status }];
   },
 
-  markOn({ metadata: { labels = {} } }) {
+  trackingIdOf({ metadata: { labels = {} } }) {
     const name = labels["kustomize.toolkit.fluxcd.io/name"];
     return name && `${labels["kustomize.toolkit.fluxcd.io/namespace"]}/${name}`;
   },

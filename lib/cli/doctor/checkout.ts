@@ -5,7 +5,7 @@ import { describeResource } from "@/lib/render/identity";
 import { isResource } from "@/lib/render/workspace";
 import { isInside } from "@/lib/git/tree";
 import { groupOf, type Resource } from "@/lib/model/resource";
-import { isSyncer } from "../init/syncers";
+import { isSyncer } from "@/lib/syncers/declared";
 import { kustomizationName, manifestFilesIn, readManifestFile } from "../manifest-files";
 import { counted, firstFew } from "../terminal";
 import { ok, problem, warning, type Check } from "./check";

@@ -7,10 +7,10 @@ import { flowText, stringText } from "@/lib/manifests/write";
 import { isCrd, microserviceCrdName, type Crd } from "@/lib/model/crd";
 import { groupOf, type Json, type Resource } from "@/lib/model/resource";
 import { builtInCrd } from "@/lib/config/built-in-crd";
+import { isSyncer, isSyncerGroup, syncedDirectories, type SyncedDirectory } from "@/lib/syncers/declared";
 import { kustomizationName, manifestFilesIn, readManifestFile } from "../manifest-files";
 import { firstFew, printable } from "../terminal";
-import { draftEnvironments, stageOf, type Deployed, type DraftEnvironment } from "./environments";
-import { isSyncer, syncedDirectories, type SyncedDirectory } from "./syncers";
+import { draftEnvironments, stageOf, type DeployedDirectory, type DraftEnvironment } from "./environments";
 
 /** A checkout's documents by file, and its kustomizations by directory. */
 interface Contents {
@@ -21,9 +21,9 @@ interface Contents {
 
 async function readContents(root: string): Promise<Contents> {
   const contents: Contents = { resources: new Map(), kustomizations: new Map(), filesIn: new Map() };
-  for (const place of manifestFilesIn(root)) {
-    const path = relative(root, place);
-    const values = (await readManifestFile(place)).documents.map(({ value }) => value);
+  for (const location of manifestFilesIn(root)) {
+    const path = relative(root, location);
+    const values = (await readManifestFile(location)).documents.map(({ value }) => value);
     if (kustomizationName.test(path)) contents.kustomizations.set(posix.dirname(path), values[0] ?? {});
     else {
       contents.resources.set(path, (values as unknown[]).filter(isResource));
@@ -45,8 +45,8 @@ function includedBy(directory: string, settings: Json): string[] {
   return stringsAt(settings, "resources", "bases", "components").flatMap((reference) => pathFrom(directory, reference) ?? []);
 }
 
-/** The resources that a path leads to, in the namespaces that its kustomizations give them. A draft needs no more, and so no kustomize. */
-function reachedFrom(contents: Contents, path: string, recurse: boolean, seen = new Set<string>()): Resource[] {
+/** The resources that a path includes, in the namespaces that its kustomizations set. A draft needs no more, so kustomize is not run. */
+function resourcesUnder(contents: Contents, path: string, recurse: boolean, seen = new Set<string>()): Resource[] {
   if (seen.has(path)) return [];
   seen.add(path);
   const settings = contents.kustomizations.get(path);
@@ -57,16 +57,16 @@ function reachedFrom(contents: Contents, path: string, recurse: boolean, seen = 
     const isBuiltAbove = (folder: string): boolean =>
       folder !== path && (contents.kustomizations.has(posix.dirname(folder)) || isBuiltAbove(posix.dirname(folder)));
     const below = [...(contents.filesIn.get(path) ?? []), ...folders.filter((folder) => !isBuiltAbove(folder))];
-    return contents.resources.get(path) ?? below.flatMap((each) => reachedFrom(contents, each, false, seen));
+    return contents.resources.get(path) ?? below.flatMap((each) => resourcesUnder(contents, each, false, seen));
   }
   const [namespace] = stringsAt(settings, "namespace");
-  const resources = includedBy(path, settings).flatMap((each) => reachedFrom(contents, each, false, seen));
+  const resources = includedBy(path, settings).flatMap((each) => resourcesUnder(contents, each, false, seen));
   return namespace ? resources.map((resource) => ({ ...resource, metadata: { ...resource.metadata, namespace } })) : resources;
 }
 
 const notDeployed = /(^|\/)(examples?|samples?|docs?|archive|base|components)(\/|$)|^tests(\/|$)/;
 
-/** With no syncer to go by: the kustomizations that nothing includes, and the plain directories outside them. */
+/** Where the checkout has no syncer, guesses the kustomizations that nothing includes and the plain directories outside them. */
 function likelyDirectories({ kustomizations, filesIn }: Contents): SyncedDirectory[] {
   const included = new Set([...kustomizations].flatMap(([directory, settings]) => includedBy(directory, settings)));
   const isBuilt = (folder: string): boolean => kustomizations.has(folder) || (folder !== "." && isBuilt(posix.dirname(folder)));
@@ -78,10 +78,12 @@ function likelyDirectories({ kustomizations, filesIn }: Contents): SyncedDirecto
     const segments = folder.split("/");
     const above = segments.slice(1).map((_segment, index) => segments.slice(0, index + 1).join("/"));
     const stage = above.find((other) => filesIn.has(other) && stageOf(posix.basename(other)) >= 0);
-    return { path: stage ?? folder, recurse: stage !== undefined };
+    return { path: stage ?? folder, recurses: stage !== undefined, remote: false };
   };
-  const tops = [...kustomizations.keys()].filter((directory) => !included.has(directory)).map((path) => ({ path, recurse: false }));
-  return [...tops, ...plain.map(withinStage).sort((a, b) => Number(a.recurse) - Number(b.recurse))].filter(
+  const roots = [...kustomizations.keys()]
+    .filter((directory) => !included.has(directory))
+    .map((path) => ({ path, recurses: false, remote: false }));
+  return [...roots, ...plain.map(withinStage).sort((a, b) => Number(a.recurses) - Number(b.recurses))].filter(
     ({ path }) => !notDeployed.test(path),
   );
 }
@@ -94,10 +96,10 @@ function isForPlatform(resource: Resource): boolean {
   return isSyncer(resource) || /^(CustomResourceDefinition|ValidatingAdmission|Namespace|GitRepository)/.test(resource.kind);
 }
 
-/** Those that hold offered kinds or are waiting for them, as opposed to those that hold the platform itself. */
-function deployedAmong(directories: SyncedDirectory[], contents: Contents, offered: Crd[]): Deployed[] {
+/** Keeps the directories that hold offered kinds or appear to be meant for them, and drops those that hold the platform itself. */
+function deployedAmong(directories: SyncedDirectory[], contents: Contents, offered: Crd[]): DeployedDirectory[] {
   const inspected = [...new Map(directories.map((each) => [each.path, each])).values()].map((each) => {
-    const found = reachedFrom(contents, each.path, each.recurse);
+    const found = resourcesUnder(contents, each.path, each.recurses);
     return { each, found, own: found.filter((resource) => offered.some((crd) => isOf(crd, resource))) };
   });
   const parents = new Set(inspected.filter(({ own }) => own.length > 0).map(({ each }) => posix.dirname(each.path)));
@@ -106,25 +108,25 @@ function deployedAmong(directories: SyncedDirectory[], contents: Contents, offer
     const isSiblingStage = parents.has(posix.dirname(each.path)) && stageOf(posix.basename(each.path)) >= 0;
     const mayHoldThem = (offered.length === 0 || isSiblingStage) && !found.every(isForPlatform);
     if (own.length === 0 && !isEmpty && !mayHoldThem) return [];
-    const given = own.map(({ metadata }) => (each.forced && each.namespace) || metadata.namespace || each.namespace);
+    const given = own.map(({ metadata }) => (each.overridesNamespace && each.namespace) || metadata.namespace || each.namespace);
     const namespaces = [...new Set((own.length > 0 ? given : [each.namespace]).flatMap((name) => (name ? String(name) : [])))];
     return [{ ...each, names: own.map(({ metadata }) => String(metadata.name)), namespaces }];
   });
 }
 
 function foldersHolding({ resources }: Contents, isWanted: (resource: Resource) => boolean): string[] {
-  const places = [...resources]
+  const locations = [...resources]
     .filter(([, documents]) => documents.some(isWanted))
     .map(([file]) => (file.includes("/") ? posix.dirname(file) : file));
-  return [...new Set(places)].filter((place, _index, all) => !all.some((other) => other !== place && isInside(other, place)));
+  return [...new Set(locations)].filter((location, _index, all) => !all.some((other) => other !== location && isInside(other, location)));
 }
 
 function environmentLines({ name, path, members }: DraftEnvironment, all: DraftEnvironment[], contents: Contents): string[] {
-  const unique = (pick: (member: Deployed) => string | string[] | undefined, of = members): string[] =>
+  const unique = (pick: (member: DeployedDirectory) => string | string[] | undefined, of = members): string[] =>
     [...new Set(of.flatMap((member) => pick(member) ?? []))].sort();
   const [origins, destinations, namespaces] = [
     unique(({ origin }) => origin),
-    unique(({ destination }) => destination),
+    unique(({ remoteCluster }) => remoteCluster),
     unique((member) => member.namespaces),
   ];
   const shared = all.some(
@@ -139,7 +141,7 @@ function environmentLines({ name, path, members }: DraftEnvironment, all: DraftE
     ...(origins.length > 0 ? [`  # From ${printable(firstFew(origins, 2))}.`] : []),
     `  - name: ${stringText(name)}`,
     `    path: ${stringText(path)}`,
-    ...(members.some((member) => member.recurse && !contents.kustomizations.has(member.path)) ? ["    recurse: true"] : []),
+    ...(members.some((member) => member.recurses && !contents.kustomizations.has(member.path)) ? ["    recurse: true"] : []),
     ...(namespaces.length > 0 ? [`    namespaces: ${flowText(namespaces)}`] : []),
     ...(why ? [`    # cluster: CONTEXT  # name its kubeconfig context: ${printable(why)}`] : []),
   ];
@@ -150,14 +152,13 @@ export async function draftConfig(root: string): Promise<string | undefined> {
   const contents = await readContents(root);
   const all = [...contents.resources.values()].flat();
   const crds = [...new Map([builtInCrd(), ...(all as unknown[]).filter(isCrd)].map((crd) => [crd.metadata.name, crd])).values()];
-  const isPlumbing = ({ spec }: Crd): boolean => /(^|\.)(argoproj|fluxcd)\.io$/.test(spec.group);
-  const used = crds.filter((crd) => !isPlumbing(crd) && all.some((resource) => isOf(crd, resource)));
-  // A repository also holds the CRDs of all that the platform installs, which owners are not meant to be offered.
+  const used = crds.filter((crd) => !isSyncerGroup(crd.spec.group) && all.some((resource) => isOf(crd, resource)));
+  // A repository also holds the CRDs of everything that the platform installs, and those should not be offered to service owners.
   const offered = used.some(({ metadata }) => metadata.name === microserviceCrdName)
     ? used.filter(({ spec }) => spec.group === builtInCrd().spec.group)
     : used;
 
-  const inspect = (directories: SyncedDirectory[]): Deployed[] => deployedAmong(directories, contents, offered);
+  const inspect = (directories: SyncedDirectory[]): DeployedDirectory[] => deployedAmong(directories, contents, offered);
   const synced = inspect(syncedDirectories(all.filter(isSyncer), directoriesIn(root)));
   const environments = draftEnvironments(synced.length > 0 ? synced : inspect(likelyDirectories(contents)));
   if (environments.length === 0) return undefined;

@@ -1,9 +1,9 @@
-// From the directories that are deployed to environments: one name, one path and the namespaces of each.
+// Groups the deployed directories into environments, each with one name, one path and its namespaces.
 import { posix } from "node:path";
-import type { SyncedDirectory } from "./syncers";
+import type { SyncedDirectory } from "@/lib/syncers/declared";
 
-export interface Deployed extends SyncedDirectory {
-  /** Of the offered resources in it. */
+export interface DeployedDirectory extends SyncedDirectory {
+  /** The names of the resources of offered kinds in the directory. */
   names: string[];
   namespaces: string[];
 }
@@ -11,7 +11,7 @@ export interface Deployed extends SyncedDirectory {
 export interface DraftEnvironment {
   name: string;
   path: string;
-  members: Deployed[];
+  members: DeployedDirectory[];
 }
 
 /** In the order in which changes usually travel. */
@@ -22,7 +22,7 @@ const stages = [
   /^(prod|production|prd|live)$/,
 ];
 
-/** -1 for a name that suggests no stage. */
+/** The position in `stages` of the stage that a name suggests, or -1 if it suggests none. */
 export function stageOf(text: string): number {
   const words = text
     .toLowerCase()
@@ -32,7 +32,7 @@ export function stageOf(text: string): number {
 }
 
 /** The path with a `*` for the directory that is named after a resource, where there is one. */
-function patternOf({ path, names }: Deployed): string | undefined {
+function patternOf({ path, names }: DeployedDirectory): string | undefined {
   const segments = path.split("/");
   const index = segments.findIndex((segment) =>
     names.some((name) => name === segment || (stageOf(segment) < 0 && `-${name}-`.includes(`-${segment}-`))),
@@ -40,7 +40,7 @@ function patternOf({ path, names }: Deployed): string | undefined {
   return index < 0 || new Set(names).size > 1 ? undefined : segments.with(index, "*").join("/");
 }
 
-function nameOf(path: string, members: Deployed[]): string {
+function nameOf(path: string, members: DeployedDirectory[]): string {
   const segments = path.split("/").filter((segment) => segment !== "*" && segment !== ".");
   const staged = segments.findLast((segment) => stageOf(segment) >= 0);
   const ofNamespace = members
@@ -50,7 +50,7 @@ function nameOf(path: string, members: Deployed[]): string {
   return staged ?? ofNamespace ?? (path.endsWith("*") ? undefined : segments.at(-1)) ?? "default";
 }
 
-export function draftEnvironments(deployed: Deployed[]): DraftEnvironment[] {
+export function draftEnvironments(deployed: DeployedDirectory[]): DraftEnvironment[] {
   const patterns = [...new Set(deployed.flatMap((each) => patternOf(each) ?? []))];
   const fits = (pattern: string, path: string): boolean => {
     const [wanted, segments] = [pattern.split("/"), path.split("/")];
@@ -59,7 +59,7 @@ export function draftEnvironments(deployed: Deployed[]): DraftEnvironment[] {
       wanted.every((part, index) => part === segments[index] || (part === "*" && stageOf(segments[index]!) < 0))
     );
   };
-  const byPath = new Map<string, Deployed[]>();
+  const byPath = new Map<string, DeployedDirectory[]>();
   for (const each of deployed) {
     const path = patterns.find((pattern) => fits(pattern, each.path)) ?? each.path;
     if (!byPath.has(path)) byPath.set(path, []);
@@ -68,11 +68,11 @@ export function draftEnvironments(deployed: Deployed[]): DraftEnvironment[] {
   const drafts = [...byPath].map(([path, members]) => ({ name: nameOf(path, members), path, members }));
   const taken = new Set<string>();
   const named = drafts.map((draft) => {
-    const rivals = drafts.filter((other) => other !== draft && other.name === draft.name);
+    const namesakes = drafts.filter((other) => other !== draft && other.name === draft.name);
     const own = draft.path
       .split("/")
-      .findLast((segment) => segment !== "*" && rivals.every(({ path }) => !path.split("/").includes(segment)));
-    const wanted = rivals.length > 0 ? `${draft.name}-${own ?? posix.basename(draft.path)}` : draft.name;
+      .findLast((segment) => segment !== "*" && namesakes.every(({ path }) => !path.split("/").includes(segment)));
+    const wanted = namesakes.length > 0 ? `${draft.name}-${own ?? posix.basename(draft.path)}` : draft.name;
     const base =
       wanted
         .replace(/[^\w.-]+/g, "-")
@@ -83,7 +83,7 @@ export function draftEnvironments(deployed: Deployed[]): DraftEnvironment[] {
     taken.add(name);
     return { ...draft, name };
   });
-  // What has no known stage comes before production, which is never where a change starts.
+  // An environment with no known stage goes just before production, because changes never start in production.
   const rank = ({ name }: DraftEnvironment): number => (stageOf(name) < 0 ? stages.length - 1.5 : stageOf(name));
   return named.sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
 }

@@ -1,0 +1,43 @@
+import { expect, test } from "vitest";
+import type { Resource } from "@/lib/model/resource";
+import { argoCd } from "@/lib/syncers/argo-cd";
+import { syncedDirectories } from "@/lib/syncers/declared";
+
+const directories = [".", "apps", ...["web", "legacy"].flatMap((name) => [`apps/${name}`, `apps/${name}/dev`, `apps/${name}/prod`])];
+const syncer = (kind: string, spec: unknown) => ({ apiVersion: "argoproj.io/v1alpha1", kind, metadata: { name: "all" }, spec }) as Resource;
+const set = (generators: object[], path: string) => syncer("ApplicationSet", { generators, template: { spec: { source: { path } } } });
+const apps = { git: { directories: [{ path: "apps/*" }, { path: "apps/legacy", exclude: true }] } };
+const dev = { list: { elements: [{ env: "dev" }] } };
+const globsOf = (object: Resource) => argoCd()[1]!.sourcesOf(object)[0]?.generates;
+
+test.each([
+  ["a directory's path", set([apps], "{{ .path.path }}/dev")],
+  ["a directory's name", set([apps], "./apps/{{path.basename}}/dev/")],
+  ["a matrix", set([{ matrix: { generators: [dev, apps] } }], "{{path}}/{{env}}")],
+  ["a matrix with clusters", set([{ matrix: { generators: [{ clusters: {} }, apps] } }], "{{path}}/dev")],
+  ["a merge", set([{ merge: { generators: [apps, dev] } }], "{{path}}/dev")],
+])("an ApplicationSet over %s reads the same folders in a checkout as in a cluster", (_, object) => {
+  expect(syncedDirectories([object], directories).map(({ path }) => path)).toEqual(["apps/web/dev"]);
+  expect(globsOf(object)).toEqual({ include: ["apps/*/dev"], exclude: ["apps/legacy/dev"] });
+});
+
+test("an ApplicationSet over a list picks up no new folder", () => {
+  expect(globsOf(set([dev], "apps/web/{{env}}"))).toBeUndefined();
+});
+
+test.each([
+  [{ server: "https://kubernetes.default.svc" }, undefined],
+  [{ name: "in-cluster" }, undefined],
+  [{ name: "eu-1" }, "eu-1"],
+  [{ server: "https://eu-1.example.com" }, "https://eu-1.example.com"],
+])("the destination %j is the remote cluster %s", (destination, remoteCluster) => {
+  const application = syncer("Application", { source: { path: "/apps/" }, destination });
+  expect(syncedDirectories([application], directories)).toMatchObject([{ path: "apps", remote: Boolean(remoteCluster), remoteCluster }]);
+});
+
+test.each([null, "text", { sources: [null, 1], destination: [] }, { source: { path: {} } }, { generators: [null], template: 1 }])(
+  "the malformed spec %j points at nothing",
+  (spec) => {
+    expect(syncedDirectories([syncer("Application", spec), syncer("ApplicationSet", spec)], directories)).toEqual([]);
+  },
+);
