@@ -1,7 +1,8 @@
 import { type NextRequest, NextResponse } from "next/server";
 import { signInPath } from "@/lib/auth/return-to";
 import { portal } from "@/lib/server/current";
-import { notSignedIn, problemResponse } from "@/lib/server/http/handler";
+import { notSignedIn } from "@/lib/server/http/handler";
+import { problemResponse } from "@/lib/server/http/problem";
 
 function contentSecurityPolicy(nonce: string): string {
   // React's development build rebuilds stacks with eval, and its overlay has inline styles.
@@ -19,16 +20,16 @@ function contentSecurityPolicy(nonce: string): string {
   ].join("; ");
 }
 
-/** Pages ask for their user too. This gate is the one that knows the address to come back to. */
-async function turnAway({ headers, nextUrl }: NextRequest): Promise<Response | undefined> {
+/** Pages check for a user too, but only the proxy knows the URL to return to after signing in. */
+async function requireSignIn({ headers, nextUrl }: NextRequest): Promise<Response | undefined> {
   if (nextUrl.pathname.startsWith("/auth/") || (await portal().auth.authenticate(headers))) return undefined;
-  // The router's own fetch cannot follow a redirect to the provider. Refused, it loads the page afresh, and that load can.
+  // The router's fetch cannot follow a redirect to the identity provider. After a 401 it reloads the whole page, which can.
   if (headers.get("sec-fetch-dest") === "empty") throw notSignedIn();
   return NextResponse.redirect(new URL(signInPath(nextUrl.pathname + nextUrl.search), portal().settings.publicUrl), 303);
 }
 
 export async function proxy(request: NextRequest): Promise<Response> {
-  const refusal = await turnAway(request).catch(problemResponse);
+  const refusal = await requireSignIn(request).catch(problemResponse);
   if (refusal) return refusal;
   const policy = contentSecurityPolicy(btoa(crypto.randomUUID()));
   // Next.js takes the nonce for its scripts from the request's policy.

@@ -7,7 +7,7 @@ import { OpenChanges } from "@/components/dashboard/open-changes";
 import { ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/page";
 import { portal } from "@/lib/server/current";
-import { kindsToCreate } from "@/lib/server/pages/actions";
+import { kindsToCreate } from "@/lib/server/pages/allowed-actions";
 import { queryOf, type SearchParams } from "@/lib/server/pages/search-params";
 import { requireUser } from "@/lib/server/pages/user";
 

@@ -10,7 +10,7 @@ import { TextLink } from "@/components/ui/link";
 import { Page } from "@/components/ui/page";
 import type { OfferedKind } from "@/lib/catalog/contract";
 import { portal } from "@/lib/server/current";
-import { kindsToCreate } from "@/lib/server/pages/actions";
+import { kindsToCreate } from "@/lib/server/pages/allowed-actions";
 import { requireUser } from "@/lib/server/pages/user";
 
 export const metadata: Metadata = { title: "Catalog" };

@@ -1,3 +1,6 @@
 import { portal } from "@/lib/server/current";
 
-export const GET = (): Promise<Response> => portal().metrics.expose();
+export async function GET(): Promise<Response> {
+  const { text, contentType } = await portal().metrics.expose();
+  return new Response(text, { headers: { "content-type": contentType } });
+}

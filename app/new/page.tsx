@@ -6,7 +6,7 @@ import { loadSetup } from "@/lib/server/pages/form-setup";
 import { catalogRevision, descriptionOf, kindNamed, nameOf, nounOf, versionNamed } from "@/lib/server/pages/offered-kinds";
 import { ResourceForm } from "@/components/form/resource-form";
 import { Unavailable } from "@/components/form/unavailable";
-import { withProblems } from "@/components/shell/with-problems";
+import { withProblems } from "@/app/with-problems";
 import { Alert } from "@/components/ui/alert";
 import { ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/page";

@@ -5,9 +5,9 @@ import { fieldsIn, type Field } from "@/lib/fields/field";
 import { limitsInWords, paragraphsOf, typeInWords } from "@/lib/fields/words";
 
 /** Some schemas have thousands of fields. A page goes as deep as this many allow, and links to the rest. */
-const mostRows = 80;
+const maxRows = 80;
 
-export function depthThatFits(fields: Field[], room = mostRows): number {
+export function depthThatFits(fields: Field[], room = maxRows): number {
   const next = fields.flatMap(fieldsIn);
   return next.length > 0 && fields.length + next.length <= room ? 1 + depthThatFits(next, room - fields.length) : 1;
 }

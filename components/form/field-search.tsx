@@ -6,7 +6,7 @@ import { allFields, searchFields, type Found } from "@/lib/fields/search";
 import { summaryOf } from "@/lib/fields/words";
 import { useScope } from "./fields/scope";
 
-const mostResults = 8;
+const maxResults = 8;
 
 function bringIntoView(element: HTMLElement | null): void {
   element?.scrollIntoView({ block: "nearest" });
@@ -21,7 +21,7 @@ export function FieldSearch(): ReactNode {
   const searching = query.trim() !== "";
   const fields = useMemo(() => (searching ? allFields(form) : []), [form, searching]);
   const found = useMemo(() => searchFields(fields, query), [fields, query]);
-  const results = found.slice(0, mostResults);
+  const results = found.slice(0, maxResults);
 
   function choose({ path }: Found): void {
     setQuery("");
@@ -83,7 +83,7 @@ export function FieldSearch(): ReactNode {
           <p role="status" className="px-2.5 py-1.5 text-xs text-muted empty:p-0">
             {found.length === 0
               ? "No field matches. Try fewer words."
-              : found.length > mostResults && `${found.length - mostResults} more. Add a word to narrow them down.`}
+              : found.length > maxResults && `${found.length - maxResults} more. Add a word to narrow them down.`}
           </p>
         </div>
       )}

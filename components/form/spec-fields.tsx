@@ -10,7 +10,7 @@ import { isProminent, OptionalRows, Rows, rowsOf, Unnamed } from "./fields/group
 import { useScope } from "./fields/scope";
 
 /** A form with no more fields than this is read faster than it is searched. */
-const mostWithoutSearch = 12;
+const maxWithoutSearch = 12;
 
 export const sectionClasses = "space-y-3 border-t p-4 sm:px-5";
 
@@ -18,7 +18,7 @@ export const sectionClasses = "space-y-3 border-t p-4 sm:px-5";
 export function SpecFields({ resource, findings }: { resource: JsonObject; findings: Finding[] }): ReactNode {
   const { form } = useScope();
   const { root, lifted } = form;
-  const searchable = useMemo(() => allFields(form).length > mostWithoutSearch, [form]);
+  const searchable = useMemo(() => allFields(form).length > maxWithoutSearch, [form]);
 
   // What is shown elsewhere is taken out, so that a fold's gist and count of errors are about its own contents.
   const elsewhere = [namePath, ownerPath, ...(form.namespaced ? [namespacePath] : []), ...lifted.map(({ path }) => path)];

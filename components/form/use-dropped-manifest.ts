@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent } from "react";
-import { mostManifestBytes, tooLarge } from "@/lib/fields/manifest";
+import { maxManifestBytes, tooLarge } from "@/lib/fields/manifest";
 import { explain } from "@/lib/model/errors";
 
 function looksLikeManifest(text: string): boolean {
@@ -21,7 +21,7 @@ export function useDroppedManifest(onText: (text: string) => void, onRefusal: (w
       )
         return;
       event.preventDefault();
-      if (text.length > mostManifestBytes) refuse(tooLarge);
+      if (text.length > maxManifestBytes) refuse(tooLarge);
       else take(text);
     }
     function allowDrop(event: DragEvent): void {
@@ -32,7 +32,7 @@ export function useDroppedManifest(onText: (text: string) => void, onRefusal: (w
       if (!file) return;
       event.preventDefault();
       if (another) refuse("A change is for one resource. Drop one file at a time.");
-      else if (file.size > mostManifestBytes) refuse(tooLarge);
+      else if (file.size > maxManifestBytes) refuse(tooLarge);
       else file.text().then(take, (error: unknown) => refuse(`${file.name} could not be read: ${explain(error)}`));
     }
 

@@ -8,7 +8,7 @@ import type { Form } from "./form";
 import { withValue } from "./values";
 
 /** More than etcd stores of one object. */
-export const mostManifestBytes = 2 * 1024 * 1024;
+export const maxManifestBytes = 2 * 1024 * 1024;
 export const tooLarge = "This is larger than 2 MiB, which is more than Kubernetes stores. Give one manifest only.";
 
 const clusterMetadata = ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"];
@@ -42,7 +42,7 @@ function refusal(message: string, manifest?: Manifest, key = "kind"): Reading {
 }
 
 export function readResource(form: Form, text: string): Reading {
-  if (text.length > mostManifestBytes) return refusal(tooLarge);
+  if (text.length > maxManifestBytes) return refusal(tooLarge);
   const { documents, errors, warnings } = readManifests(text);
   if (errors.length > 0) return { problems: errors, warnings, notes: [] };
   const [manifest = documents[0], second] = documents.filter(({ value }) => valueAt(value, ["kind"]) === form.kind);

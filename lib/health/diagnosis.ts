@@ -4,18 +4,18 @@ import { conditionsOf, type Assessment } from "./health";
 import { containersOf, currentPods, isPodReady, summariseEvents, type ContainerStatus, type Pod, type Workloads } from "./workloads";
 
 const askPlatform = "Ask the platform team";
-const longestQuote = 300;
+const maxQuoteLength = 300;
 
-/** Another program's words, on one line and ending as a sentence does. */
+/** Puts another program's message on one line, and ends it like a sentence. */
 function quote(text: string): string {
   const line = text.replace(/\s+/g, " ").trim();
-  if (line.length > longestQuote) return `${line.slice(0, longestQuote)}…`;
+  if (line.length > maxQuoteLength) return `${line.slice(0, maxQuoteLength)}…`;
   return /[.!?]$/.test(line) ? line : `${line}.`;
 }
 
 const because = (cause: string, detail?: string): string => (detail ? `${cause}: ${quote(detail)}` : `${cause}.`);
 
-function containerTrouble(pod: Pod, { name, state, lastState, image: reported }: ContainerStatus): Diagnosis | undefined {
+function diagnoseContainer(pod: Pod, { name, state, lastState, image: reported }: ContainerStatus): Diagnosis | undefined {
   const { reason = "", message } = state?.waiting ?? {};
   const image =
     [...(pod.spec?.containers ?? []), ...(pod.spec?.initContainers ?? [])].find((each) => each.name === name)?.image ?? reported;
@@ -51,26 +51,26 @@ function containerTrouble(pod: Pod, { name, state, lastState, image: reported }:
   return undefined;
 }
 
-function podTrouble(pod: Pod): Diagnosis | undefined {
-  const unplaced = conditionsOf(pod).find(({ type, status }) => type === "PodScheduled" && status === "False");
-  if (unplaced) return { cause: because("No node can take its pod", unplaced.message), nextStep: `${askPlatform} for capacity.` };
+function diagnosePod(pod: Pod): Diagnosis | undefined {
+  const unscheduled = conditionsOf(pod).find(({ type, status }) => type === "PodScheduled" && status === "False");
+  if (unscheduled) return { cause: because("No node can take its pod", unscheduled.message), nextStep: `${askPlatform} for capacity.` };
   return containersOf(pod)
-    .map((container) => containerTrouble(pod, container))
+    .map((container) => diagnoseContainer(pod, container))
     .find(Boolean);
 }
 
-function controllerTrouble({ controllers }: Workloads, wanted: "ReplicaFailure" | "ProgressDeadlineExceeded"): string | undefined {
+function deploymentConditionMessage({ controllers }: Workloads, wanted: "ReplicaFailure" | "ProgressDeadlineExceeded"): string | undefined {
   const conditions = controllers.filter(({ kind }) => kind === "Deployment").flatMap(conditionsOf);
   const found = conditions.find(({ type, status, reason }) => (type === wanted && status === "True") || reason === wanted);
   return found && (found.message ?? wanted);
 }
 
-/** The most particular cause first: a container's, then a pod's, then the rollout's. */
-function workloadTrouble(workloads: Workloads): Diagnosis | undefined {
+/** Prefers the most specific cause: a container's, then a pod's, then the rollout's. */
+function diagnoseWorkloads(workloads: Workloads): Diagnosis | undefined {
   const unready = currentPods(workloads).filter((pod) => !isPodReady(pod) && pod.status?.phase !== "Succeeded");
-  const ofPod = unready.map(podTrouble).find(Boolean);
+  const ofPod = unready.map(diagnosePod).find(Boolean);
   if (ofPod) return ofPod;
-  const refusal = controllerTrouble(workloads, "ReplicaFailure");
+  const refusal = deploymentConditionMessage(workloads, "ReplicaFailure");
   if (refusal)
     return {
       cause: because("The cluster refuses to create its pods", refusal),
@@ -88,7 +88,7 @@ function workloadTrouble(workloads: Workloads): Diagnosis | undefined {
   }
   if (warning)
     return { cause: because("Its pod does not start", warning.message), nextStep: `See its events. ${askPlatform} if it lasts.` };
-  if (!controllerTrouble(workloads, "ProgressDeadlineExceeded")) return undefined;
+  if (!deploymentConditionMessage(workloads, "ProgressDeadlineExceeded")) return undefined;
   return {
     cause: "The new version did not become ready in time (ProgressDeadlineExceeded).",
     nextStep: "Look at its pods and their logs, or roll back.",
@@ -103,7 +103,7 @@ export function diagnoseMissing(syncer: SyncerStatus | undefined, syncersSeen: b
   if (!syncer) return { cause: `${lead}.`, nextStep: `Wait for the next sync. ${askPlatform} if it takes more than a few minutes.` };
   const who = `${syncer.tool} (${syncer.name})`;
   if (syncer.state === "failed")
-    return { cause: because(`${lead}, and ${who} failed to sync`, syncer.message), nextStep: "Mend what it names, then sync again." };
+    return { cause: because(`${lead}, and ${who} failed to sync`, syncer.message), nextStep: "Fix what it names, then sync again." };
   if (syncer.state === "suspended") return { cause: `${lead}, and ${who} is suspended.`, nextStep: `${askPlatform} to resume it.` };
   if (!syncer.automatic) return { cause: `${lead}, and ${who} syncs only by hand.`, nextStep: `Start a sync in ${syncer.tool}.` };
   return {
@@ -120,10 +120,10 @@ export function diagnose(object: Resource, { health, observed, message }: Assess
   if (health === "terminating") return { cause, nextStep: `Wait for the clean-up. ${askPlatform} if it lasts.` };
   // Until the controller has seen this generation, the pods belong to an earlier one.
   if (!observed) return { cause, nextStep: health === "unknown" ? `${controllerRuns}.` : `Wait a moment. ${controllerRuns} if it lasts.` };
-  const trouble = workloadTrouble(workloads);
-  if (trouble) return trouble;
+  const ofWorkloads = diagnoseWorkloads(workloads);
+  if (ofWorkloads) return ofWorkloads;
   if (health === "unknown")
     return { cause, nextStep: `${askPlatform} for a working health expression for ${object.kind} in slipway.yaml.` };
-  if (health === "failed") return { cause, nextStep: `Correct what it names, or roll back. ${askPlatform} if it is not yours to mend.` };
+  if (health === "failed") return { cause, nextStep: `Correct what it names, or roll back. ${askPlatform} if it is not yours to fix.` };
   return { cause, nextStep: "Nothing to do yet: this page follows it." };
 }

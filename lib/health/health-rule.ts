@@ -3,7 +3,7 @@ import { explain } from "@/lib/model/errors";
 import { isJsonObject } from "@/lib/model/resource";
 import type { Assessment, HealthRule } from "./health";
 
-/** The other two are facts of Git and of metadata, which no expression decides. */
+/** An expression cannot answer `missing` or `terminating`, which follow from Git and from the object's metadata. */
 const answers = ["ready", "progressing", "failed", "unknown"] as const;
 
 const broken = (why: string): Assessment => ({
@@ -12,7 +12,10 @@ const broken = (why: string): Assessment => ({
   message: `The health expression in slipway.yaml ${why}`,
 });
 
-/** CEL over `object` that answers a health, or a map of `health` and `message`. Any fault in it reads as `unknown`, and says so. */
+/**
+ * Compiles a CEL expression over `object` that returns a health, or a map of `health` and `message`. Any error in it gives `unknown`, with
+ * the error as the message.
+ */
 export function compileHealthRule(source: string): HealthRule {
   // The rest of the error's message repeats the expression, which can be a page long.
   const failure = (error: unknown): Assessment => broken(explain(error).replace(`The expression ${JSON.stringify(source)} `, ""));

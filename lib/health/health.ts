@@ -3,13 +3,13 @@ import type { Health } from "@/lib/model/status";
 
 export interface Assessment {
   health: Health;
-  /** A controller has reported on the current generation. */
+  /** Whether a controller has reported on the current generation. */
   observed: boolean;
   /** Why it is not ready. */
   message?: string;
 }
 
-/** A kind's own convention, in place of the rules for conditions and phases. */
+/** A kind's own health rule, which replaces the rules for conditions and phases. */
 export type HealthRule = (object: Resource) => Assessment;
 
 export const unseen: Assessment = { health: "unknown", observed: false, message: "No controller has seen this." };
@@ -28,7 +28,7 @@ const phases = new Map<string, Health>([
 
 const textOf = (value: unknown): string | undefined => (typeof value === "string" && value !== "" ? value : undefined);
 
-/** Some controllers write it as a string. */
+/** Some controllers write `observedGeneration` as a string. */
 function generationIn(holder: unknown): number | undefined {
   const value = valueAt(holder, ["observedGeneration"]);
   return typeof value === "number" || (typeof value === "string" && /^-?\d+$/.test(value)) ? Number(value) : undefined;
@@ -55,7 +55,7 @@ export function conditionsOf(object: Pick<Resource<unknown, unknown>, "status">)
   });
 }
 
-function isSilent({ status }: Resource): boolean {
+function hasNoStatus({ status }: Resource): boolean {
   return !isJsonObject(status) || Object.keys(status).length === 0 || generationIn(status) === -1;
 }
 
@@ -66,18 +66,18 @@ function awaitingController({ metadata }: Resource): Assessment {
 function byConditions(object: Resource): Assessment | undefined {
   const conditions = conditionsOf(object).filter(({ type }) => ["Ready", "Reconciling", "Stalled"].includes(type));
   const current = conditions.filter(({ observedGeneration }) => !isOutdated(observedGeneration, object));
-  const told = (health: Health, { message, reason, type, status }: Condition): Assessment => {
+  const fromCondition = (health: Health, { message, reason, type, status }: Condition): Assessment => {
     return { health, observed: true, message: message ?? reason ?? `${type} is ${status}.` };
   };
   const abnormal = current.find(({ type, status }) => type !== "Ready" && status === "True");
-  if (abnormal) return told(abnormal.type === "Stalled" ? "failed" : "progressing", abnormal);
+  if (abnormal) return fromCondition(abnormal.type === "Stalled" ? "failed" : "progressing", abnormal);
   const ready = current.find(({ type }) => type === "Ready");
-  if (ready) return ready.status === "True" ? { health: "ready", observed: true } : told("progressing", ready);
+  if (ready) return ready.status === "True" ? { health: "ready", observed: true } : fromCondition("progressing", ready);
   if (current.length < conditions.length) return awaitingController(object);
   // kstatus lets a controller do without Ready, and say only that it has finished with this generation.
   const finished = current.some(({ type, status }) => type === "Reconciling" && status === "False");
   if (!finished || observedGenerationOf(object) === undefined) return undefined;
-  // To have finished is not to have succeeded, where the phase says otherwise.
+  // A controller that has finished may still have failed, so a known phase takes precedence.
   const phased = byPhase(object);
   return phased.health === "unknown" ? { health: "ready", observed: true } : phased;
 }
@@ -104,6 +104,6 @@ export function assess(object: Resource, rule?: HealthRule): Assessment {
   if (isOutdated(observedGenerationOf(object), object)) return awaitingController(object);
   // A kind that has no status at all can still be given a rule, such as plain 'ready'.
   const ruled = rule?.(object);
-  if (isSilent(object) && (!ruled || ruled.health === "unknown")) return unseen;
+  if (hasNoStatus(object) && (!ruled || ruled.health === "unknown")) return unseen;
   return ruled ?? byConditions(object) ?? byPhase(object);
 }

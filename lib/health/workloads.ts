@@ -36,9 +36,9 @@ export interface ClusterEvent extends Resource {
   involvedObject: { kind?: string; name?: string; uid?: string };
 }
 
-/** What runs on a resource's behalf. */
+/** The workloads that a resource owns, and their events. */
 export interface Workloads {
-  /** Deployments, ReplicaSets and their like. */
+  /** Deployments, ReplicaSets, StatefulSets, DaemonSets and Jobs. */
   controllers: Resource[];
   pods: Pod[];
   events: ClusterEvent[];
@@ -46,13 +46,13 @@ export interface Workloads {
 
 export const noWorkloads: Workloads = { controllers: [], pods: [], events: [] };
 
-/** Those of the candidates whose owner references lead to the owner, directly or through each other. */
+/** The candidates that the owner owns, either directly or through other candidates. */
 export function ownedBy<Child extends Pick<Resource, "metadata">>(owner: Pick<Resource, "metadata">, candidates: Child[]): Child[] {
-  const family = new Set([owner.metadata.uid]);
-  const isOwned = ({ metadata }: Child): boolean => metadata.ownerReferences?.some(({ uid }) => family.has(uid)) ?? false;
-  for (let known = 0; known < family.size;) {
-    known = family.size;
-    for (const child of candidates) if (isOwned(child)) family.add(child.metadata.uid);
+  const ownerUids = new Set([owner.metadata.uid]);
+  const isOwned = ({ metadata }: Child): boolean => metadata.ownerReferences?.some(({ uid }) => ownerUids.has(uid)) ?? false;
+  for (let known = 0; known < ownerUids.size;) {
+    known = ownerUids.size;
+    for (const child of candidates) if (isOwned(child)) ownerUids.add(child.metadata.uid);
   }
   return candidates.filter(isOwned);
 }
@@ -95,7 +95,7 @@ function summarisePod(pod: Pod, outdated: boolean): PodSummary {
   };
 }
 
-/** Those that are not ready come first. */
+/** Pods that are not ready come first. */
 export function summarisePods(workloads: Workloads): PodSummary[] {
   const outdated = outdatedPods(workloads);
   return workloads.pods.map((pod) => summarisePod(pod, outdated.has(pod))).sort((a, b) => Number(a.ready) - Number(b.ready));

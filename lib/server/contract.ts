@@ -8,7 +8,7 @@ import type { Log, Runnable } from "@/lib/model/runtime";
 import type { Registries } from "@/lib/registry/contract";
 import type { Audit } from "./audit";
 import type { Metrics } from "./metrics";
-import type { StreamSlots } from "./http/stream-slots";
+import type { StreamSlots } from "./stream-slots";
 
 /** The long-lived parts, as pages and routes see them. */
 export interface Portal extends Runnable {
@@ -24,13 +24,13 @@ export interface Portal extends Runnable {
   registries: Registries;
   /** Without a repository, its lists are empty and its requests are refused as `misconfigured`. */
   changes: Changes;
-  /** Absent without a repository. */
+  /** This is absent when no repository is configured. */
   repository?: { name: string; url: string; declarations: Declarations };
   notices(): Notice[];
-  /** The repository or a cluster has neither answered nor failed yet. The Git index is not waited for. */
+  /** True while the repository or a cluster has neither answered nor failed. It does not wait for the Git index. */
   loading(): boolean;
   /** Aborted at shutdown, which ends open streams. */
   closing: AbortSignal;
-  /** The first step of a shutdown: the other requests in flight still need the parts. */
+  /** The first step of a shutdown. It is separate from `stop` because other requests in flight still need the parts. */
   closeStreams(): void;
 }

@@ -4,7 +4,6 @@ import { createAccess } from "@/lib/auth/access";
 import { createAuth } from "@/lib/auth/auth";
 import { createStatusStore } from "@/lib/status/status-store";
 import { createCatalog } from "@/lib/catalog/catalog";
-import type { Notice } from "@/lib/catalog/contract";
 import { createChanges } from "@/lib/changes/changes";
 import { loadClusters } from "@/lib/cluster/clusters";
 import type { Variables } from "@/lib/config/check";
@@ -17,9 +16,10 @@ import { createRegistries } from "@/lib/registry/registries";
 import { createAudit } from "./audit";
 import type { Portal } from "./contract";
 import { createMetrics } from "./metrics";
+import { noticesOf } from "./notices";
 import { connectRepository } from "./repository";
-import { createStreamSlots } from "./http/stream-slots";
-import { changesWithoutRepository, noRepository, onceConfigured } from "./unready-changes";
+import { createStreamSlots } from "./stream-slots";
+import { changesWithoutRepository, onceConfigured } from "./change-guards";
 
 /** The composition root: builds the long-lived parts and hands each what it needs of another. */
 export function createPortal(variables: Variables, log: Logger): Portal {
@@ -30,7 +30,7 @@ export function createPortal(variables: Variables, log: Logger): Portal {
 
   const clusters = loadClusters(variables, log);
   const access = createAccess(clusters, log);
-  // With a level of its own, so that a quieter log does not end the audit trail.
+  // The audit log has its own level, so that SLIPWAY_LOG_LEVEL cannot switch it off.
   const auditLog = log.child({ audit: true }, { level: "info" });
   const audit = createAudit(auditLog);
   const streams = createStreamSlots();
@@ -48,27 +48,6 @@ export function createPortal(variables: Variables, log: Logger): Portal {
   // Every open stream listens for shutdown.
   setMaxListeners(0, closing.signal);
 
-  function accessNotices(): Notice[] {
-    const found: Notice[] = [];
-    if (catalog.config().environments.some(({ cluster }) => !clusters.get(cluster))) {
-      found.push({ message: "Permissions come from the cluster, so nobody has any in an environment without one." });
-    }
-    const lost = catalog.unreachable().join(", ");
-    if (lost) {
-      const remedy = "Services and changes there are hidden, and none can be proposed, until it answers.";
-      found.push({ message: `Permissions in ${lost} cannot be checked, because the cluster does not answer.`, remedy });
-    }
-    return found;
-  }
-
-  function notices(): Notice[] {
-    const trouble = changes.trouble();
-    const ofRepository = repository?.notices() ?? [noRepository];
-    const ofForge =
-      trouble && !repository?.mirror.trouble() ? [{ message: "Pull requests cannot be followed at the moment.", remedy: trouble }] : [];
-    return [...ofRepository, ...ofForge, ...catalog.notices(), ...(signIn ? accessNotices() : [])];
-  }
-
   return {
     settings,
     log,
@@ -82,7 +61,7 @@ export function createPortal(variables: Variables, log: Logger): Portal {
     changes: audit.recording(metrics.counting(changes)),
     registries: createRegistries(readRegistrySettings(variables), log),
     repository: repository && { name: repository.name, url: repository.url, declarations: repository.declarations },
-    notices,
+    notices: () => noticesOf({ catalog, changes, repository, hasSignIn: signIn !== undefined, clusters }),
     loading: () => catalog.loading() || (repository?.loading() ?? false),
     closing: closing.signal,
     closeStreams: () => closing.abort(),

@@ -7,9 +7,9 @@ export interface Metrics {
   /** `route` is a template, never the path that was asked for. Streams have no `seconds`. */
   request(labels: { route: string; method: string; status: number }, seconds?: number): void;
   forgeCall(outcome: string, seconds: number): void;
-  /** The same use cases, with submissions counted. */
+  /** Wraps the use cases so that submissions are counted. */
   counting(changes: Changes): Changes;
-  expose(): Promise<Response>;
+  expose(): Promise<{ text: string; contentType: string }>;
 }
 
 export function createMetrics(open: { streams(): number; watches(): number }): Metrics {
@@ -54,7 +54,7 @@ export function createMetrics(open: { streams(): number; watches(): number }): M
     async expose() {
       streams.set(open.streams());
       watches.set(open.watches());
-      return new Response(await registry.metrics(), { headers: { "content-type": registry.contentType } });
+      return { text: await registry.metrics(), contentType: registry.contentType };
     },
   };
 }

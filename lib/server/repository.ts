@@ -18,7 +18,7 @@ export interface Repository extends Runnable {
   forge: Forge;
   mirror: Mirror;
   declarations: Declarations;
-  /** Neither read nor found unreadable yet. */
+  /** True until the repository has been read, or reading it has failed. */
   loading(): boolean;
   notices(): Notice[];
 }
@@ -38,7 +38,7 @@ export function connectRepository(given: RepositorySettings, settings: Settings,
     log,
   });
   const declarations = createDeclarations({ gitDir: mirror.gitDir, cacheDir, configFile, kustomizeRemotes, log });
-  let indexTrouble: string | undefined;
+  let indexError: string | undefined;
   let retry: NodeJS.Timeout | undefined;
   let stopped = false;
 
@@ -48,9 +48,9 @@ export function connectRepository(given: RepositorySettings, settings: Settings,
     if (!head || stopped) return;
     try {
       await declarations.follow(head);
-      indexTrouble = undefined;
+      indexError = undefined;
     } catch (error) {
-      indexTrouble = explain(error);
+      indexError = explain(error);
       log.warn({ err: error }, "the repository could not be indexed");
       retry = setTimeout(follow, retryMs).unref();
     }
@@ -62,14 +62,14 @@ export function connectRepository(given: RepositorySettings, settings: Settings,
     const { failures } = declarations.state();
     const found: Notice[] = [];
     if (unreachable) found.push({ message: `${given.name} cannot be read.`, remedy: unreachable });
-    if (indexTrouble) found.push({ message: `${given.name} could not be indexed.`, remedy: indexTrouble });
+    if (indexError) found.push({ message: `${given.name} could not be indexed.`, remedy: indexError });
     if (definitions?.configError) {
       const message = definitions.config
         ? "slipway.yaml has a mistake, so its last good version is in force."
         : "No changes can be proposed yet.";
       found.push({ message, remedy: definitions.configError });
     }
-    // Everyone sees a banner, so it names no directory: those belong to teams.
+    // Every user sees the banners, so this one does not name the directories, which belong to teams.
     if (failures.length > 0) {
       const environments = [...new Set(failures.map(({ environment }) => environment))].join(", ");
       found.push({
@@ -86,7 +86,7 @@ export function connectRepository(given: RepositorySettings, settings: Settings,
     forge,
     mirror,
     declarations,
-    loading: () => !declarations.definitions() && !mirror.trouble() && !indexTrouble,
+    loading: () => !declarations.definitions() && !mirror.trouble() && !indexError,
     notices,
     start() {
       mirror.subscribe(() => void follow());

@@ -8,10 +8,10 @@ import type { User } from "@/lib/model/user";
 export interface Observation {
   /** `unreachable` covers no cluster, a first list that has not arrived, and a lost connection. */
   connection: "live" | "unreachable";
-  /** The last one seen. */
+  /** The object as it was last seen. */
   object?: Resource;
   health: Health;
-  /** A controller has reported on the current generation. */
+  /** Whether a controller has reported on the current generation. */
   observed: boolean;
   cause?: string;
 }
@@ -26,7 +26,7 @@ export interface Syncing {
 export interface Feed {
   /** Subscribe before the first `next`. `wake` is called whenever there may be something to send. */
   subscribe(wake: () => void): Unsubscribe;
-  /** All that changed since the last call, as the pieces of one JSON text. The first is a reset. */
+  /** Everything that changed since the last call, as the pieces of one JSON text. The first call returns a reset. */
   next(): Promise<Iterable<string> | undefined>;
   /** An event that changes nothing. */
   idle(): string;
@@ -46,18 +46,18 @@ export interface StatusStore extends Runnable {
   feed(user: User, filter: ResourceFilter): Feed;
   /** Pages count from 1. */
   overview(user: User, filter: ResourceFilter, page: number): Promise<Overview>;
-  /** Throws `not-found`, also where the user may not see it. */
+  /** Throws `not-found` if the resource does not exist or the user may not see it. */
   detail(user: User, address: ResourceAddress): Promise<ResourceDetail>;
   logs(user: User, address: ResourceAddress, pod: string, options?: { previous?: boolean }): Promise<string>;
   /** Newest first. It also answers for a resource that has been deleted. */
   history(user: User, address: ResourceAddress): Promise<Revision[]>;
   observe(address: ResourceAddress): Observation;
-  /** For a user who has rights to that resource, which is or will be in the folder `root`. */
+  /** The syncer that applies the folder `root`, where the resource is or will be. The caller must have checked the user's rights to it. */
   syncerOf(user: User, about: ResourceAddress, root: string): Promise<Syncing>;
-  /** With the addresses that changed, or none when anything may have. */
+  /** The listener gets the addresses that changed, or no argument when anything may have changed. */
   subscribe(listener: (changed?: ResourceAddress[]) => void): Unsubscribe;
-  /** A few times a second at most, and for all listeners at once, so that they share the work. */
+  /** Calls all listeners together, at most a few times a second, so that they share one computed page. */
   subscribeToOverview(listener: () => void): Unsubscribe;
-  /** When the resource changes, and every few seconds for its pods and events. */
+  /** Calls the listener when the resource changes, and every few seconds so that it can read pods and events again. */
   subscribeToDetail(address: ResourceAddress, listener: () => void): Unsubscribe;
 }

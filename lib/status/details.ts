@@ -11,21 +11,21 @@ import type { Log } from "@/lib/model/runtime";
 import type { Diagnosis, ResourceDetail } from "@/lib/model/status";
 import type { User } from "@/lib/model/user";
 import type { StatusStore, Syncing } from "./contract";
-import { driftOf, entryKey, type StatusEntry } from "./entry";
-import { covers, type Inventory } from "./inventory";
+import { driftOf, entryKey, type StatusEntry } from "./status-entry";
+import type { Inventory } from "./inventory";
 import type { Catalog } from "@/lib/catalog/contract";
-import type { Scope } from "./scopes";
-import type { TellSyncing } from "./syncer-message";
-import type { Syncers } from "./syncers";
+import { covers, type EnvironmentKind } from "./environment-kinds";
+import type { RedactSyncing } from "./syncer-redaction";
+import type { SyncerIndex } from "./syncer-index";
 import { childName, createWorkloadReader } from "./workloads";
 
-const most = { pods: 100, events: 50, revisions: 50, logLines: 500, logBytes: 1_000_000 };
+const limits = { pods: 100, events: 50, revisions: 50, logLines: 500, logBytes: 1_000_000 };
 
 interface DetailParts {
   catalog: Catalog;
   inventory: Inventory;
-  syncers: Syncers;
-  tellSyncing: TellSyncing;
+  syncers: SyncerIndex;
+  redactSyncing: RedactSyncing;
   declarations?: Declarations;
   log: Log;
 }
@@ -37,11 +37,11 @@ function notFound({ kind, name, environment }: ResourceAddress): PortalError {
   });
 }
 
-function addressInCluster({ scope, object, item }: StatusEntry): ResourceDetail["address"] {
-  const service = object && childName(scope, object, "service");
+function addressInCluster({ envKind, object, item }: StatusEntry): ResourceDetail["address"] {
+  const service = object && childName(envKind, object, "service");
   const port = object?.spec?.port;
   if (!service || typeof port !== "number") return undefined;
-  // Only root may listen below 1024.
+  // Only root may listen on a port below 1024.
   const localPort = port < 1024 ? 8000 + port : port;
   return {
     url: `http://${service}.${item.namespace}.svc.cluster.local:${port}`,
@@ -49,50 +49,51 @@ function addressInCluster({ scope, object, item }: StatusEntry): ResourceDetail[
   };
 }
 
-function diagnosisOf({ scope, object, item }: StatusEntry, workloads: Workloads, { seen, syncer }: Syncing): Diagnosis | undefined {
-  if (object) return diagnose(object, assess(object, scope.healthRule), workloads);
-  const state = scope.watch?.stateIn(item.namespace);
+function diagnosisOf({ envKind, object, item }: StatusEntry, workloads: Workloads, { seen, syncer }: Syncing): Diagnosis | undefined {
+  if (object) return diagnose(object, assess(object, envKind.healthRule), workloads);
+  const state = envKind.watch?.stateIn(item.namespace);
   if (item.health === "missing" && state !== "absent") return diagnoseMissing(syncer, seen);
   const wanted = state === "absent" ? "install its CRD" : "check the portal's connection to the cluster and its rights there";
   return { cause: item.message ?? "", nextStep: `Ask the platform team to ${wanted}.` };
 }
 
-/** The one that is in trouble, else the one that kubectl would choose. */
+/** Chooses a container that is failing, or else the one that kubectl would choose. */
 function containerToRead(pod: Pod): string | undefined {
-  const troubled = containersOf(pod).find(({ state }) => state?.waiting?.reason === "CrashLoopBackOff" || state?.terminated?.exitCode);
-  return troubled?.name ?? pod.metadata.annotations?.["kubectl.kubernetes.io/default-container"] ?? pod.spec?.containers?.[0]?.name;
+  const failing = containersOf(pod).find(({ state }) => state?.waiting?.reason === "CrashLoopBackOff" || state?.terminated?.exitCode);
+  return failing?.name ?? pod.metadata.annotations?.["kubectl.kubernetes.io/default-container"] ?? pod.spec?.containers?.[0]?.name;
 }
 
-/** Everything about one resource. */
+/** Answers the requests about a single resource: its page, its pods' logs and its history in Git. */
 export function createDetails({
   catalog,
   inventory,
   syncers,
-  tellSyncing,
+  redactSyncing,
   declarations,
   log,
 }: DetailParts): Pick<StatusStore, "detail" | "logs" | "history"> {
   const readWorkloads = createWorkloadReader(log);
 
-  async function visibleScope(user: User, address: ResourceAddress): Promise<Scope> {
-    const scope = inventory.scopes.find(address);
-    if (scope && covers(scope, address.namespace) && (await catalog.allows(user, "list", address))) return scope;
+  async function visibleEnvKind(user: User, address: ResourceAddress): Promise<EnvironmentKind> {
+    const envKind = inventory.envKinds.find(address);
+    if (envKind && covers(envKind, address.namespace) && (await catalog.allows(user, "list", address))) return envKind;
     throw notFound(address);
   }
 
-  function entryAt(scope: Scope, address: ResourceAddress): StatusEntry {
-    const entry = inventory.table.get(entryKey(scope, address.namespace, address.name));
+  function entryAt(envKind: EnvironmentKind, address: ResourceAddress): StatusEntry {
+    const entry = inventory.table.get(entryKey(envKind, address.namespace, address.name));
     if (entry) return entry;
-    const state = scope.watch?.stateIn(address.namespace);
+    const state = envKind.watch?.stateIn(address.namespace);
     if (state !== "loading" && state !== "stale") throw notFound(address);
     const message = `The cluster of ${address.environment} has not answered, so nothing is known of "${address.name}".`;
     throw new PortalError("unavailable", { message, remedy: "Try again in a moment." });
   }
 
-  const workloadsOf = async ({ scope, object }: StatusEntry): Promise<Workloads> => (object ? readWorkloads(scope, object) : noWorkloads);
+  const workloadsOf = async ({ envKind, object }: StatusEntry): Promise<Workloads> =>
+    object ? readWorkloads(envKind, object) : noWorkloads;
 
-  /** An action that cannot be checked is not offered, which is no reason to withhold the page. */
-  async function offers(user: User, verb: "propose" | "logs", address: ResourceAddress): Promise<boolean> {
+  /** If the cluster cannot review an action, the action is not offered, but the page is still shown. */
+  async function isAllowed(user: User, verb: "propose" | "logs", address: ResourceAddress): Promise<boolean> {
     return catalog
       .allows(user, verb, address)
       .catch((error: unknown) => (isPortalError(error, "unavailable") ? false : Promise.reject(error)));
@@ -100,16 +101,16 @@ export function createDetails({
 
   return {
     async detail(user, address) {
-      const scope = await visibleScope(user, address);
-      const asked = entryAt(scope, address);
+      const envKind = await visibleEnvKind(user, address);
+      const asked = entryAt(envKind, address);
       const [workloads, syncing, propose, readLogs] = await Promise.all([
         workloadsOf(asked),
-        tellSyncing(user, address, syncers.find(scope.environment, asked.declared?.root, asked)),
-        offers(user, "propose", address),
-        offers(user, "logs", address),
+        redactSyncing(user, address, syncers.find(envKind.environment, asked.declared?.root, asked)),
+        isAllowed(user, "propose", address),
+        isAllowed(user, "logs", address),
       ]);
-      // Read again, so that time spent on the pods does not make the health old.
-      const entry = entryAt(scope, address);
+      // The entry is read again, because its health may have changed while the pods were being listed.
+      const entry = entryAt(envKind, address);
       const { item, object, declared } = entry;
       const commit = declarations?.state().commit;
       return {
@@ -120,16 +121,16 @@ export function createDetails({
         diagnosis: diagnosisOf(entry, workloads, syncing),
         drift: driftOf(declared, object),
         syncer: syncing.syncer,
-        pods: summarisePods(workloads).slice(0, most.pods),
-        events: summariseEvents(workloads.events).slice(0, most.events),
+        pods: summarisePods(workloads).slice(0, limits.pods),
+        events: summariseEvents(workloads.events).slice(0, limits.events),
         address: addressInCluster(entry),
         can: { propose, readLogs },
       };
     },
 
     async logs(user, address, podName, { previous = false } = {}) {
-      const scope = await visibleScope(user, address);
-      const entry = entryAt(scope, address);
+      const envKind = await visibleEnvKind(user, address);
+      const entry = entryAt(envKind, address);
       if (!(await catalog.allows(user, "logs", address))) {
         throw new PortalError("forbidden", {
           message: `You may not read logs in ${address.namespace}.`,
@@ -137,7 +138,7 @@ export function createDetails({
         });
       }
       const pod = (await workloadsOf(entry)).pods.find(({ metadata }) => metadata.name === podName);
-      if (!pod || !scope.cluster) {
+      if (!pod || !envKind.cluster) {
         throw new PortalError("not-found", {
           message: `${address.name} has no pod "${podName}".`,
           remedy: "It may have been replaced: choose a current one.",
@@ -147,10 +148,10 @@ export function createDetails({
       const query = {
         container: containerToRead(pod),
         previous: `${previous}`,
-        tailLines: `${most.logLines}`,
-        limitBytes: `${most.logBytes}`,
+        tailLines: `${limits.logLines}`,
+        limitBytes: `${limits.logBytes}`,
       };
-      return scope.cluster.readText({ path, query }).catch((cause: unknown) => {
+      return envKind.cluster.readText({ path, query }).catch((cause: unknown) => {
         if (!isApiError(cause)) throw cause;
         const remedy = cause.status === 403 ? "Ask the platform team to let the portal get pods/log." : undefined;
         throw new PortalError(cause.status === 400 || cause.status === 404 ? "not-found" : "unavailable", {
@@ -163,10 +164,10 @@ export function createDetails({
 
     // A deleted resource has no entry, but it has a history, and can be brought back from it.
     async history(user, address) {
-      const scope = await visibleScope(user, address);
-      const declared = inventory.table.get(entryKey(scope, address.namespace, address.name))?.declared;
+      const envKind = await visibleEnvKind(user, address);
+      const declared = inventory.table.get(entryKey(envKind, address.namespace, address.name))?.declared;
       const { environment, ...ref } = address;
-      return (await declarations?.history(environment, declared ? refOf(declared.resource) : ref, { limit: most.revisions })) ?? [];
+      return (await declarations?.history(environment, declared ? refOf(declared.resource) : ref, { limit: limits.revisions })) ?? [];
     },
   };
 }

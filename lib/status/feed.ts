@@ -1,15 +1,15 @@
 import type { ResourceFilter } from "@/lib/model/status";
 import type { Feed } from "./contract";
-import { addressOfItem, entryTest, type StatusEntry } from "./entry";
-import { passesScope } from "./scopes";
+import { addressOfItem, type StatusEntry } from "./status-entry";
+import { entryMatcher, matchesEnvironmentAndKind } from "./filter";
 import type { Table } from "./table";
-import type { View } from "./view";
+import type { AccessView } from "./access-view";
 
-/** A viewer who falls further behind than this many resources gets a reset, and until then costs nothing. */
-export const mostPending = 2_000;
+/** A viewer who falls behind by more resources than this gets a reset, so no backlog is kept for them. */
+export const maxPending = 2_000;
 const itemsPerPiece = 100;
 
-/** The event's JSON in pieces, so that a reset of thousands is never one string for each viewer. */
+/** Yields the event's JSON in pieces, so that a reset with thousands of items is never held as one string for each viewer. */
 function* encode(reset: boolean, upserts: StatusEntry[], removals: StatusEntry[], stale: boolean): Generator<string> {
   let piece = `{"reset":${reset},"upserts":[`;
   for (const [index, entry] of upserts.entries()) {
@@ -22,26 +22,26 @@ function* encode(reset: boolean, upserts: StatusEntry[], removals: StatusEntry[]
 }
 
 /** One viewer's stream of changes. It remembers only which resources changed, so a burst on one resource is one upsert. */
-export function createFeed(table: Table, filter: ResourceFilter, currentView: () => Promise<View>): Feed {
-  const passesRest = entryTest(filter);
+export function createFeed(table: Table, filter: ResourceFilter, currentView: () => Promise<AccessView>): Feed {
+  const passesRest = entryMatcher(filter);
   const passes = (entry?: StatusEntry): entry is StatusEntry =>
-    entry !== undefined && passesRest(entry) && passesScope(entry.scope, filter);
-  /** By key, the entry as the viewer last had it, if they did. Absent while a reset is due. */
+    entry !== undefined && passesRest(entry) && matchesEnvironmentAndKind(entry.envKind, filter);
+  /** For each changed key, the entry that the viewer last received, if any. The map is undefined while a reset is due. */
   let pending: Map<string, StatusEntry | undefined> | undefined;
   let sent = { signature: "", stale: false };
 
   return {
     subscribe: (wake) =>
       table.subscribe(({ changes, stateChanged }) => {
-        let concerned = stateChanged;
+        let affected = stateChanged;
         for (const { key, before, after } of changes) {
           if (!passes(before) && !passes(after)) continue;
-          concerned = true;
+          affected = true;
           if (!pending) break;
           if (!pending.has(key)) pending.set(key, passes(before) ? before : undefined);
-          if (pending.size > mostPending) pending = undefined;
+          if (pending.size > maxPending) pending = undefined;
         }
-        if (concerned) wake();
+        if (affected) wake();
       }),
 
     async next() {

@@ -1,49 +1,47 @@
 import type { Clusters, WatchDelta } from "@/lib/cluster/contract";
-import { coversNamespace } from "@/lib/config/platform-config";
 import type { Declarations, Declared } from "@/lib/render/contract";
 import { defaultNamespace, withEffectiveNamespace } from "@/lib/render/identity";
 import { refOf, type Resource } from "@/lib/model/resource";
 import type { Runnable, Unsubscribe } from "@/lib/model/runtime";
-import { createEntry, entryKey, type StatusEntry } from "./entry";
+import { createEntry, entryKey, type StatusEntry } from "./status-entry";
 import type { Catalog } from "@/lib/catalog/contract";
-import { createScopes, type Scope, type Scopes } from "./scopes";
+import { covers, createEnvironmentKinds, type EnvironmentKind, type EnvironmentKinds } from "./environment-kinds";
 import { createTable, type Table } from "./table";
 
-/** The join of what Git declares and what clusters run, kept current one change at a time. */
+/** Joins what Git declares with what the clusters run, and updates the result as either changes. */
 export interface Inventory extends Runnable {
   table: Table;
-  scopes: Scopes;
+  envKinds: EnvironmentKinds;
 }
 
-interface Place {
-  scope: Scope;
+interface ResourceLocation {
+  envKind: EnvironmentKind;
   namespace: string;
   name: string;
 }
 
-export function covers({ kind, environment }: Scope, namespace: string): boolean {
-  return kind.namespaced ? namespace !== "" && coversNamespace(environment, namespace) : namespace === "";
-}
-
 export function createInventory(catalog: Catalog, clusters: Clusters, declarations?: Declarations): Inventory {
   const table = createTable();
-  const scopes = createScopes(catalog, clusters, onClusterDelta);
-  /** By entry key. Where a manifest leaves its namespace to the syncer and the environment has several, that part is empty. */
+  const envKinds = createEnvironmentKinds(catalog, clusters, onClusterDelta);
+  /** Keyed like the entries. The key's namespace is empty where a manifest leaves it to the syncer and the environment has several. */
   const inGit = new Map<string, Declared>();
   let indexed = new Set<string>();
-  /** `slipway.yaml` has changed, and the index is still of the one before. */
+  /** True when `slipway.yaml` has changed and the Git index still reflects the previous one. */
   let indexOutdated = false;
   let namespacePerEnvironment = false;
   let subscriptions: (Unsubscribe | undefined)[] = [];
 
-  function locate(declared: Declared): Place | undefined {
-    const scope = scopes.find({ ...refOf(declared.resource), environment: declared.environment });
-    // The index cannot tell a kind's scope when its CRD is only in the cluster.
-    return scope && { scope, ...refOf(withEffectiveNamespace(declared.resource, scope.environment, [scope.kind.crd])) };
+  function locate(declared: Declared): ResourceLocation | undefined {
+    const envKind = envKinds.find({ ...refOf(declared.resource), environment: declared.environment });
+    // The index does not know whether a kind is namespaced when its CRD is only in the cluster.
+    return envKind && { envKind, ...refOf(withEffectiveNamespace(declared.resource, envKind.environment, [envKind.kind.crd])) };
   }
 
-  /** Without Git to say, `todo-dev/web` and `todo-prod/web` are taken for one service, and `shop-dev/web` for another. */
-  function lineageOf({ declared, item }: StatusEntry): string {
+  /**
+   * Entries with the same id share a dashboard row. For resources that are not in Git, `todo-dev/web` and `todo-prod/web` are taken to be
+   * one service, and `shop-dev/web` another.
+   */
+  function rowIdOf({ declared, item }: StatusEntry): string {
     if (declared) return `git ${item.group}/${item.kind} ${declared.lineage}`;
     const stem = namespacePerEnvironment
       ? ""
@@ -54,37 +52,38 @@ export function createInventory(catalog: Catalog, clusters: Clusters, declaratio
     return `live ${item.group}/${item.kind} ${stem}/${item.name}`;
   }
 
-  const sharersOf = (scope: Scope): Scope[] => (scope.watch ? scopes.all().filter(({ watch }) => watch === scope.watch) : [scope]);
+  const sharingWatchWith = (envKind: EnvironmentKind): EnvironmentKind[] =>
+    envKind.watch ? envKinds.all().filter(({ watch }) => watch === envKind.watch) : [envKind];
 
-  /** Recomputes one name in the environments that share a cluster, which show a live object once between them. */
-  function update(sharing: Scope[], namespace: string, name: string): void {
-    const covering = sharing.filter((scope) => covers(scope, namespace));
+  /** Recomputes one resource in all the environments that share a cluster. If none of them declares it, only one shows it. */
+  function update(sharing: EnvironmentKind[], namespace: string, name: string): void {
+    const covering = sharing.filter((envKind) => covers(envKind, namespace));
     const object = covering[0]?.watch?.get(namespace, name);
     const declaredIn = covering.map(
-      (scope) => inGit.get(entryKey(scope, namespace, name)) ?? (object && inGit.get(entryKey(scope, "", name))),
+      (envKind) => inGit.get(entryKey(envKind, namespace, name)) ?? (object && inGit.get(entryKey(envKind, "", name))),
     );
-    const home = declaredIn.some(Boolean) ? undefined : (covering.find(({ environment }) => environment.namespaces) ?? covering[0]);
-    covering.forEach((scope, index) => {
-      const key = entryKey(scope, namespace, name);
+    const fallback = declaredIn.some(Boolean) ? undefined : (covering.find(({ environment }) => environment.namespaces) ?? covering[0]);
+    covering.forEach((envKind, index) => {
+      const key = entryKey(envKind, namespace, name);
       const declared = declaredIn[index];
-      const known = { indexed: indexed.has(scope.environment.name), lastHealth: table.get(key)?.item.health };
-      const entry = (declared || scope === home) && createEntry({ scope, namespace, name, object, declared, ...known });
-      if (entry) table.put(entry, lineageOf(entry));
+      const known = { indexed: indexed.has(envKind.environment.name), lastHealth: table.get(key)?.item.health };
+      const entry = (declared || envKind === fallback) && createEntry({ envKind, namespace, name, object, declared, ...known });
+      if (entry) table.put(entry, rowIdOf(entry));
       else table.remove(key);
     });
   }
 
-  function updateAllOf(sharing: Scope[]): void {
-    for (const { scope, item } of [...table.entries]) if (sharing.includes(scope)) update(sharing, item.namespace, item.name);
+  function updateAllOf(sharing: EnvironmentKind[]): void {
+    for (const { envKind, item } of [...table.entries]) if (sharing.includes(envKind)) update(sharing, item.namespace, item.name);
   }
 
-  function onClusterDelta(sharing: Scope[], { upserts, removals }: WatchDelta<Resource>, stateChanged: boolean): void {
+  function onClusterDelta(sharing: EnvironmentKind[], { upserts, removals }: WatchDelta<Resource>, stateChanged: boolean): void {
     if (stateChanged) updateAllOf(sharing);
     for (const { metadata } of [...removals, ...upserts]) update(sharing, metadata.namespace ?? "", metadata.name);
     table.publish(stateChanged);
   }
 
-  /** A folder that does not render may declare anything, so its environment calls nothing unmanaged. */
+  /** A folder that fails to render could declare anything, so nothing in its environment is reported as unmanaged. */
   function indexedEnvironments(): Set<string> {
     const { commit, failures = [] } = declarations?.state() ?? {};
     indexOutdated &&= commit !== declarations?.definitions()?.commit;
@@ -95,62 +94,63 @@ export function createInventory(catalog: Catalog, clusters: Clusters, declaratio
   function rebuild(): void {
     indexed = indexedEnvironments();
     namespacePerEnvironment = catalog.config().environments.every(defaultNamespace);
-    const places = new Map<string, Place>();
-    const note = (place: Place): unknown => places.set(entryKey(sharersOf(place.scope)[0]!, place.namespace, place.name), place);
+    const locations = new Map<string, ResourceLocation>();
+    const include = (location: ResourceLocation): unknown =>
+      locations.set(entryKey(sharingWatchWith(location.envKind)[0]!, location.namespace, location.name), location);
     inGit.clear();
     for (const declared of declarations?.all() ?? []) {
-      const place = locate(declared);
-      if (!place) continue;
-      inGit.set(entryKey(place.scope, place.namespace, place.name), declared);
-      note(place);
+      const location = locate(declared);
+      if (!location) continue;
+      inGit.set(entryKey(location.envKind, location.namespace, location.name), declared);
+      include(location);
     }
     for (const { key, item } of [...table.entries]) {
-      const scope = scopes.find(item);
-      if (scope && covers(scope, item.namespace)) note({ scope, namespace: item.namespace, name: item.name });
+      const envKind = envKinds.find(item);
+      if (envKind && covers(envKind, item.namespace)) include({ envKind, namespace: item.namespace, name: item.name });
       else table.remove(key);
     }
-    for (const scope of scopes.all().filter((each) => sharersOf(each)[0] === each)) {
-      for (const { metadata } of scope.watch?.all() ?? []) note({ scope, namespace: metadata.namespace ?? "", name: metadata.name });
+    for (const envKind of envKinds.all().filter((each) => sharingWatchWith(each)[0] === each)) {
+      for (const { metadata } of envKind.watch?.all() ?? []) include({ envKind, namespace: metadata.namespace ?? "", name: metadata.name });
     }
-    for (const { scope, namespace, name } of places.values()) update(sharersOf(scope), namespace, name);
+    for (const { envKind, namespace, name } of locations.values()) update(sharingWatchWith(envKind), namespace, name);
     table.publish(true);
   }
 
   function onGitDelta({ upserts, removals }: { upserts: Declared[]; removals: Declared[] }): void {
-    if (upserts.length + removals.length > 0) scopes.refreshNamespaces();
+    if (upserts.length + removals.length > 0) envKinds.refreshNamespaces();
     if ([...indexedEnvironments()].join() !== [...indexed].join()) return rebuild();
-    const unplaced = new Set<Scope>();
+    const withoutNamespace = new Set<EnvironmentKind>();
     [...removals, ...upserts].forEach((declared, index) => {
-      const place = locate(declared);
-      if (!place) return;
-      const { scope, namespace, name } = place;
-      if (index < removals.length) inGit.delete(entryKey(scope, namespace, name));
-      else inGit.set(entryKey(scope, namespace, name), declared);
-      if (scope.kind.namespaced && !namespace) unplaced.add(scope);
-      else update(sharersOf(scope), namespace, name);
+      const location = locate(declared);
+      if (!location) return;
+      const { envKind, namespace, name } = location;
+      if (index < removals.length) inGit.delete(entryKey(envKind, namespace, name));
+      else inGit.set(entryKey(envKind, namespace, name), declared);
+      if (envKind.kind.namespaced && !namespace) withoutNamespace.add(envKind);
+      else update(sharingWatchWith(envKind), namespace, name);
     });
-    for (const scope of unplaced) updateAllOf(sharersOf(scope));
+    for (const envKind of withoutNamespace) updateAllOf(sharingWatchWith(envKind));
     table.publish(false);
   }
 
   function onPlatformChange(): void {
-    if (scopes.refresh()) {
+    if (envKinds.refresh()) {
       indexOutdated = true;
       rebuild();
     }
-    scopes.refreshNamespaces();
+    envKinds.refreshNamespaces();
   }
 
   return {
     table,
-    scopes,
+    envKinds,
     start() {
       subscriptions = [catalog.subscribe(onPlatformChange), declarations?.subscribe(onGitDelta)];
       onPlatformChange();
     },
     async stop() {
       for (const unsubscribe of subscriptions) unsubscribe?.();
-      await scopes.stop();
+      await envKinds.stop();
     },
   };
 }

@@ -1,32 +1,33 @@
 import { LRUCache } from "lru-cache";
 import { healths, type Overview, type ResourceFilter, type ServiceRow } from "@/lib/model/status";
-import { entryTest, type StatusEntry } from "./entry";
+import { entryMatcher } from "./filter";
+import type { StatusEntry } from "./status-entry";
 import type { Row, Table } from "./table";
-import type { View } from "./view";
+import type { AccessView } from "./access-view";
 
 const pageSize = 50;
-const mostShared = 256;
+const maxCached = 256;
 
-/** What an overview says apart from its rows. */
-type Frame = Pick<Overview, "environments" | "loading" | "indexing">;
+/** The members of an overview that do not depend on its rows. */
+type OverviewMetadata = Pick<Overview, "environments" | "loading" | "indexing">;
 
 interface Selection {
   counts: Overview["counts"];
   /** Worst first, then by name. */
   rows: Row[];
-  concerns(entry: StatusEntry): boolean;
+  includes(entry: StatusEntry): boolean;
 }
 
-/** One pass, and no sort: the table is in order of name, and there are few healths. */
-function select(table: Table, view: View, filter: ResourceFilter): Selection {
-  const passes = entryTest({ ...filter, health: undefined });
-  const concerns = (entry: StatusEntry): boolean => passes(entry) && view.sees(entry);
+/** Needs one pass and no sort, because the table is already ordered by name and rows only have to be grouped by health. */
+function select(table: Table, view: AccessView, filter: ResourceFilter): Selection {
+  const passes = entryMatcher({ ...filter, health: undefined });
+  const includes = (entry: StatusEntry): boolean => passes(entry) && view.sees(entry);
   const counts = healths.map(() => 0);
   const byWorst = healths.map((): Row[] => []);
   for (const row of table.rowsFor(filter.q)) {
     let worst: number = healths.length;
     for (const cell of row.cells) {
-      if (!concerns(cell)) continue;
+      if (!includes(cell)) continue;
       const { rank } = cell;
       counts[rank]!++;
       if (rank < worst && (filter.health === undefined || filter.health === healths[rank])) worst = rank;
@@ -34,34 +35,36 @@ function select(table: Table, view: View, filter: ResourceFilter): Selection {
     byWorst[worst]?.push(row);
   }
   const named = Object.fromEntries(healths.map((health, rank) => [health, counts[rank]])) as Overview["counts"];
-  return { counts: named, rows: ([] as Row[]).concat(...byWorst), concerns };
+  return { counts: named, rows: ([] as Row[]).concat(...byWorst), includes };
 }
 
 /** A row that matches in one environment shows the others too, since a blank cell would read as "not deployed". */
-function present(row: Row, view: View, environments: string[]): ServiceRow {
+function toServiceRow(row: Row, view: AccessView, environments: string[]): ServiceRow {
   const visible = row.cells
     .filter(view.sees)
     .sort((a, b) => environments.indexOf(a.item.environment) - environments.indexOf(b.item.environment));
   const cells = visible.map(({ item: { conditions, ...cell } }) => cell);
-  // Nothing comes from the row itself, which may be named after a cell that this user may not see.
+  // The key and name come from a visible cell, because the row may be named after a cell that this user may not see.
   return { key: visible[0]!.key, kind: cells[0]!.kind, name: cells[0]!.name, owner: cells.find(({ owner }) => owner)?.owner, cells };
 }
 
-/** Pages of the dashboard. Viewers with the same filter and rights share one selection, and one frozen page, until those change. */
-export function createOverviews(table: Table): (view: View, filter: ResourceFilter, page: number, frame: Frame) => Overview {
-  const selections = new LRUCache<string, Selection>({ max: mostShared });
+/** Builds pages of the dashboard. Viewers with the same filter and rights share a cached selection and page until the entries change. */
+export function createOverviews(
+  table: Table,
+): (view: AccessView, filter: ResourceFilter, page: number, metadata: OverviewMetadata) => Overview {
+  const selections = new LRUCache<string, Selection>({ max: maxCached });
   const pages = new Map<string, Overview>();
 
   table.subscribe(({ changes }) => {
     pages.clear();
-    for (const [key, { concerns }] of [...selections.entries()]) {
-      if (changes.some(({ before, after }) => (before && concerns(before)) || (after && concerns(after)))) selections.delete(key);
+    for (const [key, { includes }] of [...selections.entries()]) {
+      if (changes.some(({ before, after }) => (before && includes(before)) || (after && includes(after)))) selections.delete(key);
     }
   });
 
-  return (view, filter, wantedPage, frame) => {
+  return (view, filter, wantedPage, metadata) => {
     const key = JSON.stringify([filter.namespace, filter.owner, filter.health, filter.q]) + view.signature;
-    const pageKey = JSON.stringify([wantedPage, frame]) + key;
+    const pageKey = JSON.stringify([wantedPage, metadata]) + key;
     const known = pages.get(pageKey);
     if (known) return known;
 
@@ -69,10 +72,10 @@ export function createOverviews(table: Table): (view: View, filter: ResourceFilt
     const { counts, rows } = selections.get(key)!;
     // The last page can empty while someone is looking at it.
     const page = Math.max(1, Math.min(wantedPage, Math.ceil(rows.length / pageSize)));
-    const environments = frame.environments.map(({ name }) => name);
-    const shown = rows.slice((page - 1) * pageSize, page * pageSize).map((row) => present(row, view, environments));
-    const overview = Object.freeze({ counts, rows: shown, totalRows: rows.length, page, pageSize, ...frame });
-    if (pages.size < mostShared) pages.set(pageKey, overview);
+    const environments = metadata.environments.map(({ name }) => name);
+    const shown = rows.slice((page - 1) * pageSize, page * pageSize).map((row) => toServiceRow(row, view, environments));
+    const overview = Object.freeze({ counts, rows: shown, totalRows: rows.length, page, pageSize, ...metadata });
+    if (pages.size < maxCached) pages.set(pageKey, overview);
     return overview;
   };
 }

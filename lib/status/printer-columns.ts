@@ -27,7 +27,7 @@ function compilePath(path: string): Step {
   return (root) => steps.reduce((values, step) => values.flatMap(step), [root]);
 }
 
-/** The columns of a plain `kubectl get`, but for the age, which every item has. As there, a column shows its first match. */
+/** Reads the columns of a plain `kubectl get`, except the age, which every item has. As in kubectl, a column shows its first match. */
 export function columnReader({ additionalPrinterColumns = [] }: CrdVersion): (object: Resource) => ResourceItem["columns"] {
   const columns = additionalPrinterColumns
     .filter(({ priority, jsonPath }) => !priority && jsonPath !== ".metadata.creationTimestamp")

@@ -1,30 +1,31 @@
-import type { StatusEntry } from "./entry";
+import type { StatusEntry } from "./status-entry";
 
-/** Past this many matches, looking at every entry is as quick. */
-const mostCandidates = 500;
+/** With more matches than this, testing every entry is just as quick. */
+const maxCandidates = 500;
 
 export function termsOf(query = ""): string[] {
   return query.toLowerCase().split(/\s+/).filter(Boolean);
 }
 
 /**
- * Finds the few entries that may match a query, or gives up. It searches one text of them all,
- * which is much quicker than visiting ten thousand objects, and is good until an entry comes, goes or changes its words.
+ * Returns the entries that may match a query, or undefined if there are too many. It searches one string that joins the text of all
+ * entries, which is much quicker than visiting ten thousand objects. It must be rebuilt when an entry is added or removed, or its text
+ * changes.
  */
 export function createSearch(entries: readonly StatusEntry[]): (query: string) => StatusEntry[] | undefined {
-  const text = entries.map(({ words }) => words).join("\n");
+  const text = entries.map(({ searchText }) => searchText).join("\n");
   let offset = 0;
-  const ends = Uint32Array.from(entries, ({ words }) => (offset += words.length + 1));
+  const ends = Uint32Array.from(entries, ({ searchText }) => (offset += searchText.length + 1));
 
-  function holding(term: string): StatusEntry[] | undefined {
+  function containing(term: string): StatusEntry[] | undefined {
     const found: StatusEntry[] = [];
     let index = 0;
     for (let at = text.indexOf(term); at >= 0; at = text.indexOf(term, ends[index])) {
       while (ends[index]! <= at) index++;
-      if (found.push(entries[index]!) > mostCandidates) return undefined;
+      if (found.push(entries[index]!) > maxCandidates) return undefined;
     }
     return found;
   }
 
-  return (query) => termsOf(query).reduce<StatusEntry[] | undefined>((found, term) => found ?? holding(term), undefined);
+  return (query) => termsOf(query).reduce<StatusEntry[] | undefined>((found, term) => found ?? containing(term), undefined);
 }

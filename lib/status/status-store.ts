@@ -9,17 +9,18 @@ import type { ResourceAddress } from "@/lib/model/links";
 import { keyOf } from "@/lib/model/resource";
 import { createEmitter, type Log, type Unsubscribe } from "@/lib/model/runtime";
 import { argoCd } from "@/lib/syncers/argo-cd";
+import { flux } from "@/lib/syncers/flux";
 import type { StatusStore, Observation } from "./contract";
 import { createDetails } from "./details";
-import { addressOfItem, assessAbsence, entryTest, type StatusEntry } from "./entry";
+import { addressOfItem, assessAbsence, type StatusEntry } from "./status-entry";
 import { createFeed } from "./feed";
-import { flux } from "@/lib/syncers/flux";
+import { entryMatcher } from "./filter";
 import { createInventory } from "./inventory";
 import { createOverviews } from "./overview";
 import type { Catalog } from "@/lib/catalog/contract";
-import { createSyncerMessages } from "./syncer-message";
-import { createSyncers } from "./syncers";
-import { createViews } from "./view";
+import { createSyncerRedaction } from "./syncer-redaction";
+import { createSyncerIndex } from "./syncer-index";
+import { createAccessViews } from "./access-view";
 import { workloadRefreshMs } from "./workloads";
 
 export interface StatusParts {
@@ -34,7 +35,7 @@ export interface StatusParts {
 
 const overviewSpacingMs = 250;
 
-/** A cursor is the last key of its page, so it stays right while resources come and go, and on any replica. */
+/** A cursor is the last key of its page, so it stays valid while resources come and go, and works on any replica. */
 function keyAfter(cursor: string | undefined): string {
   const key = Buffer.from(cursor ?? "", "base64url").toString();
   if (cursor === undefined || / .* .+\//.test(key)) return key;
@@ -48,60 +49,60 @@ export function createStatusStore({ catalog, clusters, declarations, repositoryN
   const changed = createEmitter<ResourceAddress[] | undefined>();
   const overviewChanged = createEmitter();
   const inventory = createInventory(catalog, clusters, declarations);
-  const { table, scopes } = inventory;
-  const syncers = createSyncers({
+  const { table, envKinds } = inventory;
+  const syncers = createSyncerIndex({
     clusters,
     kinds: [...argoCd(settings.argoCdUrl), flux],
     repositoryName,
     onChange: () => changed.emit(undefined),
   });
-  const viewOf = createViews(catalog, inventory);
-  const tellSyncing = createSyncerMessages(inventory, viewOf);
+  const accessViewOf = createAccessViews(catalog, inventory);
+  const redactSyncing = createSyncerRedaction(inventory, accessViewOf);
   const overviewPage = createOverviews(table);
   let unsubscribe: Unsubscribe | undefined;
   let overviewTimer: NodeJS.Timeout | undefined;
-  let overviewToldAt = 0;
+  let overviewNotifiedAt = 0;
 
-  function tellOverviews(): void {
-    [overviewTimer, overviewToldAt] = [undefined, Date.now()];
+  function notifyOverviews(): void {
+    [overviewTimer, overviewNotifiedAt] = [undefined, Date.now()];
     overviewChanged.emit();
   }
 
   table.subscribe(({ changes, stateChanged }) => {
-    overviewTimer ??= setTimeout(tellOverviews, Math.max(0, overviewToldAt + overviewSpacingMs - Date.now()));
+    overviewTimer ??= setTimeout(notifyOverviews, Math.max(0, overviewNotifiedAt + overviewSpacingMs - Date.now()));
     if (stateChanged) changed.emit(undefined);
     else if (changes.length > 0) changed.emit(changes.map(({ before, after }) => addressOfItem((after ?? before)!.item)));
   });
 
   function observe(address: ResourceAddress): Observation {
-    const scope = scopes.find(address);
-    if (!scope)
+    const envKind = envKinds.find(address);
+    if (!envKind)
       return {
         connection: "unreachable",
         health: "unknown",
         observed: false,
         cause: `${address.kind} is not offered in ${address.environment}.`,
       };
-    const namespace = scope.kind.namespaced ? address.namespace : "";
-    const state = scope.watch?.stateIn(namespace);
+    const namespace = envKind.kind.namespaced ? address.namespace : "";
+    const state = envKind.watch?.stateIn(namespace);
     const connection = state === "live" || state === "absent" ? "live" : "unreachable";
-    const object = scope.watch?.get(namespace, address.name);
-    const assessment = object ? assess(object, scope.healthRule) : assessAbsence(scope, state);
+    const object = envKind.watch?.get(namespace, address.name);
+    const assessment = object ? assess(object, envKind.healthRule) : assessAbsence(envKind, state);
     const cause = object ? diagnose(object, assessment, noWorkloads)?.cause : assessment.message;
     return { connection, object, health: assessment.health, observed: assessment.observed, cause };
   }
 
   return {
-    ...createDetails({ catalog, inventory, syncers, tellSyncing, declarations, log }),
+    ...createDetails({ catalog, inventory, syncers, redactSyncing, declarations, log }),
     observe,
     subscribe: changed.subscribe,
     subscribeToOverview: overviewChanged.subscribe,
-    feed: (user, filter) => createFeed(table, filter, () => viewOf(user, filter)),
+    feed: (user, filter) => createFeed(table, filter, () => accessViewOf(user, filter)),
 
     async list(user, filter, { limit, cursor }) {
       const after = keyAfter(cursor);
-      const view = await viewOf(user, filter);
-      const passes = entryTest(filter);
+      const view = await accessViewOf(user, filter);
+      const passes = entryMatcher(filter);
       const page: StatusEntry[] = [];
       let total = 0;
       for (const entry of table.entriesFor(filter.q)) {
@@ -114,12 +115,12 @@ export function createStatusStore({ catalog, clusters, declarations, repositoryN
     },
 
     async overview(user, filter, page) {
-      const view = await viewOf(user, filter);
+      const view = await accessViewOf(user, filter);
       const names = catalog.config().environments.map(({ name }) => name);
       const shown = names.filter((name) => filter.environment === undefined || name === filter.environment);
       return overviewPage(view, filter, page, {
         environments: shown.map((name) => ({ name, stale: view.staleEnvironments.has(name) })),
-        loading: view.loading || (scopes.all().length === 0 && catalog.loading()),
+        loading: view.loading || (envKinds.all().length === 0 && catalog.loading()),
         indexing: declarations?.state().progress,
       });
     },
@@ -128,12 +129,12 @@ export function createStatusStore({ catalog, clusters, declarations, repositoryN
       const name = about.environment;
       const environment = catalog.config().environments.find((each) => each.name === name);
       const applied = table.entries.find(({ declared, object }) => object && declared?.root === root && declared.environment === name);
-      return environment ? tellSyncing(user, about, syncers.find(environment, root, applied)) : { seen: false };
+      return environment ? redactSyncing(user, about, syncers.find(environment, root, applied)) : { seen: false };
     },
 
     subscribeToDetail(address, listener) {
-      const isIt = (other: ResourceAddress): boolean => other.name === address.name && keyOf(other) === keyOf(address);
-      const unsubscribeListener = changed.subscribe((addresses) => (addresses?.some(isIt) ?? true) && listener());
+      const isSameResource = (other: ResourceAddress): boolean => other.name === address.name && keyOf(other) === keyOf(address);
+      const unsubscribeListener = changed.subscribe((addresses) => (addresses?.some(isSameResource) ?? true) && listener());
       const timer = setInterval(listener, workloadRefreshMs);
       return () => {
         unsubscribeListener();

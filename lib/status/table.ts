@@ -1,6 +1,6 @@
 import { deepEqual } from "fast-equals";
 import { createEmitter, type Unsubscribe } from "@/lib/model/runtime";
-import type { StatusEntry } from "./entry";
+import type { StatusEntry } from "./status-entry";
 import { createSearch } from "./search";
 
 /** The same service across environments. */
@@ -9,36 +9,36 @@ export interface Row {
   cells: StatusEntry[];
 }
 
-/** At least one side is present. */
+/** At least one of `before` and `after` is present. */
 export interface EntryChange {
   key: string;
   before?: StatusEntry;
   after?: StatusEntry;
 }
 
-export interface TableNews {
+export interface TableUpdate {
   changes: EntryChange[];
-  /** A connection, or what is on offer, changed too. */
+  /** Whether a connection's state, or the kinds and environments on offer, changed as well. */
   stateChanged: boolean;
 }
 
 /** Every entry, kept in order as it changes, so that no request has to sort. */
 export interface Table {
   get(key: string): StatusEntry | undefined;
-  /** By name. */
+  /** Ordered by name. */
   entries: readonly StatusEntry[];
-  /** By name: at least those that match the query, and often no others. */
+  /** Includes every entry that matches the query, ordered by name. It may include others, so callers still apply the filter. */
   entriesFor(query?: string): readonly StatusEntry[];
-  /** By name: the rows of those entries. */
+  /** The rows of `entriesFor`, ordered by name. */
   rowsFor(query?: string): readonly Row[];
-  /** Those that hold an entry of the scope. The list keeps its identity until one comes or goes. */
-  namespacesIn(scopeId: string): readonly string[];
-  /** Entries with the same lineage share a row. */
-  put(entry: StatusEntry, lineage: string): void;
+  /** The namespaces in which an environment has resources of a kind. The same array is returned until that set changes. */
+  namespacesIn(envKindId: string): readonly string[];
+  /** Entries with the same `rowId` share a row. */
+  put(entry: StatusEntry, rowId: string): void;
   remove(key: string): void;
-  /** Tells subscribers what was put and removed since the last time. They hear of it even if that is nothing. */
+  /** Notifies subscribers of what was put and removed since the last call, even if that is nothing. */
   publish(stateChanged: boolean): void;
-  subscribe(listener: (news: TableNews) => void): Unsubscribe;
+  subscribe(listener: (update: TableUpdate) => void): Unsubscribe;
 }
 
 const none: readonly string[] = [];
@@ -57,80 +57,81 @@ function positionOf(sorted: readonly { key: string }[], key: string): number {
 export function createTable(): Table {
   const entries: StatusEntry[] = [];
   const rows: Row[] = [];
-  const placed = new Map<string, { entry: StatusEntry; lineage: string; row: Row }>();
-  const rowsByLineage = new Map<string, Row>();
+  const byKey = new Map<string, { entry: StatusEntry; rowId: string; row: Row }>();
+  const rowsById = new Map<string, Row>();
   const namespaces = new Map<string, { counts: Map<string, number>; names?: string[] }>();
-  const changed = createEmitter<TableNews>();
+  const changed = createEmitter<TableUpdate>();
   let pending: EntryChange[] = [];
   let search: ReturnType<typeof createSearch> | undefined;
 
   const candidates = (query?: string): StatusEntry[] | undefined => (query ? (search ??= createSearch(entries))(query) : undefined);
 
-  function count({ scope, item }: StatusEntry, step: 1 | -1): void {
-    const known = namespaces.get(scope.id) ?? { counts: new Map<string, number>() };
-    namespaces.set(scope.id, known);
+  function count({ envKind, item }: StatusEntry, step: 1 | -1): void {
+    const known = namespaces.get(envKind.id) ?? { counts: new Map<string, number>() };
+    namespaces.set(envKind.id, known);
     const before = known.counts.get(item.namespace) ?? 0;
     if (before + step === 0) known.counts.delete(item.namespace);
     else known.counts.set(item.namespace, before + step);
     if (before === 0 || before + step === 0) known.names = undefined;
   }
 
-  function joinRow(entry: StatusEntry, lineage: string): Row {
-    let row = rowsByLineage.get(lineage);
+  function joinRow(entry: StatusEntry, rowId: string): Row {
+    let row = rowsById.get(rowId);
     if (!row) {
-      row = { key: `${entry.item.name} ${lineage}`, cells: [] };
+      row = { key: `${entry.item.name} ${rowId}`, cells: [] };
       rows.splice(positionOf(rows, row.key), 0, row);
-      rowsByLineage.set(lineage, row);
+      rowsById.set(rowId, row);
     }
     row.cells.push(entry);
     return row;
   }
 
-  function leaveRow({ entry, lineage, row }: { entry: StatusEntry; lineage: string; row: Row }): void {
+  function leaveRow({ entry, rowId, row }: { entry: StatusEntry; rowId: string; row: Row }): void {
     row.cells = row.cells.filter((cell) => cell !== entry);
     if (row.cells.length > 0) return;
     rows.splice(positionOf(rows, row.key), 1);
-    rowsByLineage.delete(lineage);
+    rowsById.delete(rowId);
   }
 
   return {
     entries,
     entriesFor: (query) => candidates(query) ?? entries,
     rowsFor(query) {
-      const found = candidates(query)?.map(({ key }) => placed.get(key)!.row);
+      const found = candidates(query)?.map(({ key }) => byKey.get(key)!.row);
       return found ? [...new Set(found)].sort((a, b) => (a.key < b.key ? -1 : 1)) : rows;
     },
-    get: (key) => placed.get(key)?.entry,
+    get: (key) => byKey.get(key)?.entry,
     subscribe: changed.subscribe,
 
-    namespacesIn(scopeId) {
-      const known = namespaces.get(scopeId);
+    namespacesIn(envKindId) {
+      const known = namespaces.get(envKindId);
       return known ? (known.names ??= [...known.counts.keys()].sort()) : none;
     },
 
-    put(entry, lineage) {
+    put(entry, rowId) {
       const { key } = entry;
-      const old = placed.get(key);
+      const old = byKey.get(key);
       const before = old?.entry;
-      const sameSources = before && before.scope === entry.scope && before.object === entry.object && before.declared === entry.declared;
-      if (sameSources && old.lineage === lineage && deepEqual(before.item, entry.item)) return;
+      const sameSources =
+        before && before.envKind === entry.envKind && before.object === entry.object && before.declared === entry.declared;
+      if (sameSources && old.rowId === rowId && deepEqual(before.item, entry.item)) return;
       entries.splice(positionOf(entries, key), old ? 1 : 0, entry);
       if (!old) count(entry, 1);
-      if (before?.words !== entry.words) search = undefined;
-      if (old?.lineage === lineage) {
+      if (before?.searchText !== entry.searchText) search = undefined;
+      if (old?.rowId === rowId) {
         old.row.cells[old.row.cells.indexOf(old.entry)] = entry;
         old.entry = entry;
       } else {
         if (old) leaveRow(old);
-        placed.set(key, { entry, lineage, row: joinRow(entry, lineage) });
+        byKey.set(key, { entry, rowId, row: joinRow(entry, rowId) });
       }
       pending.push({ key, before, after: entry });
     },
 
     remove(key) {
-      const old = placed.get(key);
+      const old = byKey.get(key);
       if (!old) return;
-      placed.delete(key);
+      byKey.delete(key);
       search = undefined;
       entries.splice(positionOf(entries, key), 1);
       count(old.entry, -1);

@@ -7,13 +7,13 @@ import { explain } from "@/lib/model/errors";
 import { isJsonObject, valueAt, type Resource } from "@/lib/model/resource";
 import type { Log } from "@/lib/model/runtime";
 import { withTimeout } from "@/lib/model/with-timeout";
-import type { Scope } from "./scopes";
+import type { EnvironmentKind } from "./environment-kinds";
 
-/** How often an open page asks again. Watching pods instead would hold every pod of the cluster for the few that are looked at. */
+/** How often an open page reads pods again. A watch would hold every pod of the cluster in memory for the few that are viewed. */
 export const workloadRefreshMs = 2_500;
-const patienceMs = 3_000;
-/** Events are asked for one object at a time. */
-const mostEventSubjects = 6;
+const timeoutMs = 3_000;
+/** Events are listed for one object at a time, so the number of objects is limited. */
+const maxEventSubjects = 6;
 
 const deployments = { apiVersion: "apps/v1", plural: "deployments" };
 const replicaSets = { apiVersion: "apps/v1", plural: "replicasets" };
@@ -25,22 +25,22 @@ const otherControllers = [
 ];
 
 /** The Deployment or the Service that a Microservice's operator keeps for it. Undefined for other kinds. */
-export function childName({ kind }: Scope, object: Resource, child: "deployment" | "service"): string | undefined {
+export function childName({ kind }: EnvironmentKind, object: Resource, child: "deployment" | "service"): string | undefined {
   if (kind.crd.metadata.name !== microserviceCrdName) return undefined;
   const reported = valueAt(object.status, ["managedResources", child]);
   return typeof reported === "string" && /^[a-z0-9][-a-z0-9.]*$/.test(reported) ? reported : object.metadata.name;
 }
 
-/** Reads what a resource owns, on demand. Viewers share each answer for a moment, and the last one stands in while the cluster is silent. */
-export function createWorkloadReader(log: Log): (scope: Scope, object: Resource) => Promise<Workloads> {
+/** Reads what a resource owns, on demand. Viewers share each answer briefly, and get the last one while the cluster does not answer. */
+export function createWorkloadReader(log: Log): (envKind: EnvironmentKind, object: Resource) => Promise<Workloads> {
   const lists = new LRUCache<string, Promise<Resource[]>>({ max: 1_000, ttl: workloadRefreshMs - 500, ttlAutopurge: true });
   const lastKnown = new LRUCache<string, Workloads>({ max: 200 });
 
-  async function read(cluster: Cluster, scope: Scope, object: Resource): Promise<Workloads> {
+  async function read(cluster: Cluster, envKind: EnvironmentKind, object: Resource): Promise<Workloads> {
     const { namespace, resourceVersion } = object.metadata;
 
     function list(collection: Collection): Promise<Resource[]> {
-      // A new status usually means new pods, so what was listed for this resource alone is read again at once.
+      // A new status usually means new pods, so the lists that are specific to this resource are cached by its version.
       const key = JSON.stringify([
         cluster.name,
         namespace,
@@ -55,7 +55,7 @@ export function createWorkloadReader(log: Log): (scope: Scope, object: Resource)
 
     async function candidates(): Promise<Resource[][]> {
       if (!namespace) return [];
-      const name = childName(scope, object, "deployment");
+      const name = childName(envKind, object, "deployment");
       if (!name) return Promise.all([deployments, replicaSets, ...otherControllers, pods].map(list));
       // A namespace can hold thousands of services, so only this one's are asked for.
       const named = await list({ ...deployments, fieldSelector: `metadata.name=${name}` });
@@ -73,9 +73,9 @@ export function createWorkloadReader(log: Log): (scope: Scope, object: Resource)
       pods: owned.filter(({ kind }) => kind === "Pod") as Pod[],
       events: [],
     };
-    const troubledFirst = currentPods(found).sort((a, b) => Number(isPodReady(a)) - Number(isPodReady(b)));
+    const unreadyFirst = currentPods(found).sort((a, b) => Number(isPodReady(a)) - Number(isPodReady(b)));
     const active = found.controllers.filter(({ spec }) => spec?.replicas !== 0);
-    const subjects = [object, ...troubledFirst.slice(0, 3), ...active].slice(0, mostEventSubjects);
+    const subjects = [object, ...unreadyFirst.slice(0, 3), ...active].slice(0, maxEventSubjects);
     // The events of a cluster-scoped object are kept in `default`.
     const events = { apiVersion: "v1", plural: "events", namespace: namespace ?? "default" };
     const about = await Promise.all(
@@ -84,11 +84,11 @@ export function createWorkloadReader(log: Log): (scope: Scope, object: Resource)
     return { ...found, events: about.flat() as ClusterEvent[] };
   }
 
-  return async (scope, object) => {
+  return async (envKind, object) => {
     const { uid = "", namespace = "" } = object.metadata;
     const last = lastKnown.get(uid) ?? noWorkloads;
-    if (!scope.cluster || scope.watch?.stateIn(namespace) !== "live") return last;
-    const fresh = read(scope.cluster, scope, object).then(
+    if (!envKind.cluster || envKind.watch?.stateIn(namespace) !== "live") return last;
+    const fresh = read(envKind.cluster, envKind, object).then(
       (workloads) => {
         lastKnown.set(uid, workloads);
         return workloads;
@@ -98,6 +98,6 @@ export function createWorkloadReader(log: Log): (scope: Scope, object: Resource)
         return last;
       },
     );
-    return withTimeout(patienceMs, fresh, last);
+    return withTimeout(timeoutMs, fresh, last);
   };
 }

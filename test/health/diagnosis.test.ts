@@ -80,7 +80,7 @@ test.each([
   expect(diagnoseMissing(syncer && { tool: "Flux", name: "apps", ...syncer }, seen).cause).toContain(cause);
 });
 
-test("ownership is followed in any order and to any depth, and stops at strangers", () => {
+test("ownership is followed in any order and to any depth, and leaves out what others own", () => {
   const candidates = [
     named("Pod", "pod", "set"),
     named("Pod", "other", "elsewhere"),

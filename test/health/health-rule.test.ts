@@ -7,7 +7,7 @@ import { compileHealthRule } from "@/lib/health/health-rule";
 
 const documented = /```yaml\n(kinds:.*?)```/s.exec(readFileSync(packageFile("docs/status.md"), "utf8"))![1];
 const [application, volume] = parsePlatformConfig(`${documented}environments: [{ name: dev, path: . }]`).kinds.map(({ health }) => health!);
-const judge = (source: string, status?: object) => {
+const healthOf = (source: string, status?: object) => {
   return assess(
     { apiVersion: "example.com/v1", kind: "Thing", metadata: { name: "a", generation: 2 }, ...(status && { status }) },
     compileHealthRule(source),
@@ -26,8 +26,8 @@ test.each([
   [{ ...argo("Healthy", "Unknown"), conditions: [{ type: "ComparisonError", message: "no such path" }] }, "failed"],
   [{ ...argo("Healthy"), conditions: [{ type: "OrphanedResourceWarning", message: "one orphan" }] }, "ready"],
 ])("the documented expression reads an Argo CD Application with %j as %s", (status, health) => {
-  expect(judge(application, status)).toMatchObject({ health });
-  expect(judge(application, status).message ?? "").not.toContain("expression");
+  expect(healthOf(application, status)).toMatchObject({ health });
+  expect(healthOf(application, status).message ?? "").not.toContain("expression");
 });
 
 test.each([
@@ -39,7 +39,7 @@ test.each([
   [{ state: "detached", robustness: "faulted" }, "failed", "No replica is usable."],
   [{ state: "detached", conditions: [{ type: "Scheduled", status: "False" }] }, "failed", "Its replicas cannot be scheduled."],
 ])("the documented expression reads a Longhorn Volume with %j as %s", (status, health, message) => {
-  expect([judge(volume, status).health, judge(volume, status).message]).toEqual([health, message]);
+  expect([healthOf(volume, status).health, healthOf(volume, status).message]).toEqual([health, message]);
 });
 
 test.each([
@@ -48,10 +48,13 @@ test.each([
   ["'Healthy'", 'answered "Healthy", not one of ready'],
   ["true", "answered true"],
 ])("the faulty expression %s is unknown, and says why", (source, why) => {
-  expect(judge(source, { state: "fine" })).toMatchObject({ health: "unknown", message: expect.stringContaining(`in slipway.yaml ${why}`) });
+  expect(healthOf(source, { state: "fine" })).toMatchObject({
+    health: "unknown",
+    message: expect.stringContaining(`in slipway.yaml ${why}`),
+  });
 });
 
 test("an expression cannot make an older generation ready, but can speak for a kind without a status", () => {
-  expect(judge("'ready'", { observedGeneration: 1 }).health).toBe("progressing");
-  expect(judge("'ready'").health).toBe("ready");
+  expect(healthOf("'ready'", { observedGeneration: 1 }).health).toBe("progressing");
+  expect(healthOf("'ready'").health).toBe("ready");
 });

@@ -42,7 +42,7 @@ test.each([
   ["the phase Ready for an older generation", { observedGeneration: 1, phase: "Ready" }, "progressing", false],
   ["a phase that could mean anything", { phase: "Running" }, "unknown", true],
   ["a phase that its conditions contradict", { phase: "Ready", conditions: [is("Ready", "False")] }, "progressing", true],
-])("a resource with %s is judged truthfully", (_, status, health, observed) => {
+])("a resource with %s gets the right health", (_, status, health, observed) => {
   expect(assess(object(status))).toMatchObject({ health, observed });
 });
 

@@ -8,8 +8,9 @@ import { createAudit } from "@/lib/server/audit";
 import type { Portal } from "@/lib/server/contract";
 import { installPortal, portal } from "@/lib/server/current";
 import { snapshotStream } from "@/lib/server/http/event-stream";
-import { mostBodyBytes, mostNesting, parseBody, withUser } from "@/lib/server/http/handler";
-import { createStreamSlots, mostStreamsPerUser } from "@/lib/server/http/stream-slots";
+import { withUser } from "@/lib/server/http/handler";
+import { maxBodyBytes, maxNesting, parseBody } from "@/lib/server/http/parse";
+import { createStreamSlots, maxStreamsPerUser } from "@/lib/server/stream-slots";
 
 let caller: User | undefined;
 let closing: AbortController;
@@ -39,15 +40,15 @@ describe("a body", () => {
 
   test("may be saved on Windows, and reach the limits", async () => {
     expect(await (await post('\uFEFF{\r\n"name": "é"\r\n}\r\n')).json()).toEqual({ name: "é" });
-    expect((await post(nested(mostNesting))).status).toBe(200);
-    expect((await post(JSON.stringify("x".repeat(mostBodyBytes - 2)))).status).toBe(200);
+    expect((await post(nested(maxNesting))).status).toBe(200);
+    expect((await post(JSON.stringify("x".repeat(maxBodyBytes - 2)))).status).toBe(200);
   });
 
   test.each([
     ["is missing", () => undefined, 400, "not JSON"],
     ["is YAML", () => "action: create", 400, "not JSON"],
     ["is Latin-1", () => Buffer.from('"é"', "latin1"), 400, "UTF-8"],
-    ["is one level too deep", () => nested(mostNesting + 1), 413, "nested"],
+    ["is one level too deep", () => nested(maxNesting + 1), 413, "nested"],
     ["is deeper than the stack", () => nested(200_000), 413, "nested"],
     ["never ends", () => new ReadableStream({ pull: (controller) => controller.enqueue(new Uint8Array(65_536)) }), 413, "2 MiB"],
   ])("that %s is refused", async (_case, body, status, cause) => {
@@ -128,7 +129,7 @@ describe("a stream", () => {
   });
 
   test("is refused past a user's limit, until one closes, and others are not held up", async () => {
-    const open = await Promise.all(Array.from({ length: mostStreamsPerUser }, () => call(counter)));
+    const open = await Promise.all(Array.from({ length: maxStreamsPerUser }, () => call(counter)));
     const refused = await call(counter);
     expect([refused.status, refused.headers.get("retry-after")]).toEqual([429, "10"]);
     await open[0]!.body!.cancel();

@@ -75,7 +75,7 @@ test("many viewers of one service cost the cluster one reading of its pods, and 
   expect(clusters.openWatches()).toBe(watches);
 });
 
-test("logs are read from a service's own pods, and not from one that only wears its labels", async () => {
+test("logs are read from a service's own pods, and not from one that merely has the same labels", async () => {
   await plane.apply(service("todo", "api", { tag: "crash" }));
   const { detail, logs } = await watchOver("api");
   await expect.poll(async () => (await detail()).diagnosis?.cause).toContain("keeps crashing with exit code 1");

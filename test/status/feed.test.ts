@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { entryTest } from "@/lib/status/entry";
-import { createFeed, mostPending } from "@/lib/status/feed";
+import { entryMatcher } from "@/lib/status/status-entry";
+import { createFeed, maxPending } from "@/lib/status/feed";
 import { createTable } from "@/lib/status/table";
 import type { ResourceFilter } from "@/lib/model/status";
 
-const scope = { id: "dev", environment: { name: "dev" }, kind: { kind: "Thing" } };
+const envKind = { id: "dev", environment: { name: "dev" }, kind: { kind: "Thing" } };
 const entry = (name: string, health: string, namespace = "open") =>
-  ({ key: name, scope, words: name, item: { name, namespace, health } }) as never;
+  ({ key: name, envKind, searchText: name, item: { name, namespace, health } }) as never;
 
 function watching(filter: ResourceFilter = {}) {
   const table = createTable();
@@ -20,11 +20,11 @@ function watching(filter: ResourceFilter = {}) {
 test("a viewer who falls far behind gets one reset, in small pieces, in place of a backlog", async () => {
   const { table, pieces } = watching();
   await pieces();
-  for (let index = 0; index <= mostPending; index++) table.put(entry(`app-${index}`, "ready"), `${index}`);
+  for (let index = 0; index <= maxPending; index++) table.put(entry(`app-${index}`, "ready"), `${index}`);
   table.publish(false);
   const sent = await pieces();
   const { reset, upserts } = JSON.parse(sent.join(""));
-  expect([reset, upserts.length]).toEqual([true, mostPending + 1]);
+  expect([reset, upserts.length]).toEqual([true, maxPending + 1]);
   expect(Math.max(...sent.map(({ length }) => length))).toBeLessThan(sent.join("").length / 10);
 });
 
@@ -32,15 +32,15 @@ test("however changes and reads interleave, a viewer ends up with what passes th
   const step = fc.record({
     name: fc.constantFrom("a", "b", "c", "hidden"),
     to: fc.constantFrom("ready", "failed", "gone"),
-    lineage: fc.constantFrom("x", "y"),
+    rowId: fc.constantFrom("x", "y"),
     read: fc.boolean(),
   });
   const property = fc.asyncProperty(fc.array(step, { maxLength: 40, size: "max" }), async (steps) => {
     const { table, pieces } = watching({ health: "failed" });
     const [truth, held] = [new Map<string, string>(), new Set<string>()];
-    for (const { name, to, lineage, read } of steps) {
+    for (const { name, to, rowId, read } of steps) {
       if (to === "gone") table.remove(name);
-      else table.put(entry(name, to, name === "hidden" ? "closed" : "open"), lineage);
+      else table.put(entry(name, to, name === "hidden" ? "closed" : "open"), rowId);
       table.publish(false);
       truth.set(name, to);
       expect(
@@ -61,14 +61,14 @@ test("however changes and reads interleave, a viewer ends up with what passes th
 
 test("a search finds what a look at every entry would, while entries come, change and go", () => {
   const word = fc.string({ unit: fc.constantFrom("a", "b", "é"), maxLength: 4 });
-  const step = fc.record({ key: fc.constantFrom("1", "2", "3", "4"), words: fc.option(word), query: fc.tuple(word, word) });
+  const step = fc.record({ key: fc.constantFrom("1", "2", "3", "4"), searchText: fc.option(word), query: fc.tuple(word, word) });
   const property = fc.property(fc.array(step, { maxLength: 30, size: "max" }), (steps) => {
     const table = createTable();
-    for (const { key, words, query } of steps) {
+    for (const { key, searchText, query } of steps) {
       if (words === null) table.remove(key);
-      else table.put({ key, scope, words, item: { name: key, namespace: "open", owner: words } } as never, key);
+      else table.put({ key, envKind, searchText, item: { name: key, namespace: "open", owner: words } } as never, key);
       const q = query.join(" ").toUpperCase();
-      const matches = entryTest({ q });
+      const matches = entryMatcher({ q });
       expect(table.entriesFor(q).filter(matches)).toEqual(table.entries.filter(matches));
       expect(
         table

@@ -63,7 +63,7 @@ describe("the dashboard", () => {
     await expect(store.list(admin, {}, { limit: 1, cursor: "2" })).rejects.toMatchObject({ code: "bad-request" });
   });
 
-  test("sets Git beside the cluster, and follows slipway.yaml with no restart", async () => {
+  test("compares Git with the cluster, and follows slipway.yaml with no restart", async () => {
     const database = { ...service("git-dev", "db"), kind: "Database", spec: { engine: "postgres", backups: {}, users: [{ name: "app" }] } };
     const environments = await environmentsFor("git", service("git-dev", "web", { port: 81 }), service("git-dev", "stray"), database);
     const { store, clusters, commit, items } = await startCatalog(plane.kubeconfig, { environments });
@@ -194,7 +194,7 @@ test("a user sees only what RBAC lets them list, and a revoked right empties an 
 });
 
 describe("a lost connection", () => {
-  test("that freezes marks only its own cluster's rows stale, and heals", async () => {
+  test("that freezes marks only its own cluster's rows stale, and recovers", async () => {
     const [dev, prod] = await environmentsFor("cold", service("cold-dev", "web"), service("cold-prod", "web"), service("cold-prod", "old"));
     await grant(plane, "reader", undefined, ["list"]);
     const reader = { name: "reader", groups: [] };

@@ -136,11 +136,11 @@ test("a folder belongs to the nearest syncer of this repository that reads it", 
     "apps/new/overlays/prod": undefined,
     "apps/legacy/overlays/dev": undefined,
   };
-  const readerOf = async (root: string) => [root, (await syncing("dev", root)).syncer?.name];
-  await expect.poll(async () => Object.fromEntries(await Promise.all(Object.keys(expected).map(readerOf)))).toEqual(expected);
+  const syncerNameOf = async (root: string) => [root, (await syncing("dev", root)).syncer?.name];
+  await expect.poll(async () => Object.fromEntries(await Promise.all(Object.keys(expected).map(syncerNameOf)))).toEqual(expected);
 });
 
-test("a live object's marks name its syncer where no path does", async () => {
+test("a live object's tracking labels name its syncer where no path does", async () => {
   const web = service("todo", "web");
   const labels = {
     ...web.metadata.labels,
@@ -180,7 +180,7 @@ test("with rights only in Argo CD's namespace, its Applications are found, and n
   expect(await syncing("dev", "unread")).toEqual({ seen: false });
 });
 
-test("the error of a syncer that teams share is told only to those who may see all that it applies", async () => {
+test("the error of a syncer that teams share is shown only to those who may see all that it applies", async () => {
   const [aboutTodo, aboutBilling] = ["todo/shop", "billing/ledger"].map((name) => `Microservice/${name} dry-run failed: bad port`);
   const failing = (name: string, message: string) => kustomization(name, {}, ["False", "ReconciliationFailed", message]);
   const argoFailing = application("argo", {}, { operationState: operation("Failed", 'Microservice "payouts" is invalid') });

@@ -2,7 +2,8 @@ import { changeQuerySchema, submitQuerySchema } from "@/lib/changes/api-schemas"
 import { changeRequestSchema } from "@/lib/model/change-request";
 import { changePath } from "@/lib/model/links";
 import { portal } from "@/lib/server/current";
-import { parseBody, parseQuery, withUser } from "@/lib/server/http/handler";
+import { withUser } from "@/lib/server/http/handler";
+import { parseBody, parseQuery } from "@/lib/server/http/parse";
 
 export const GET = withUser(async (request, user) =>
   Response.json(await portal().changes.list(user, parseQuery(request, changeQuerySchema))),

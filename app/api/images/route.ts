@@ -1,5 +1,6 @@
 import { portal } from "@/lib/server/current";
-import { parseQuery, withUser } from "@/lib/server/http/handler";
+import { withUser } from "@/lib/server/http/handler";
+import { parseQuery } from "@/lib/server/http/parse";
 import { imageQuerySchema } from "@/lib/registry/api-schemas";
 
 export const GET = withUser(async (request) => {

@@ -1,6 +1,7 @@
 import { resourcesQuerySchema } from "@/lib/status/api-schemas";
 import { portal } from "@/lib/server/current";
-import { parseQuery, withUser } from "@/lib/server/http/handler";
+import { withUser } from "@/lib/server/http/handler";
+import { parseQuery } from "@/lib/server/http/parse";
 
 export const GET = withUser(async (request, user) => {
   const { limit, cursor, ...filter } = parseQuery(request, resourcesQuerySchema);

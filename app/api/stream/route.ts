@@ -1,7 +1,8 @@
 import { resourceFilterSchema } from "@/lib/status/api-schemas";
 import { portal } from "@/lib/server/current";
 import { eventStream } from "@/lib/server/http/event-stream";
-import { parseQuery, withUser } from "@/lib/server/http/handler";
+import { withUser } from "@/lib/server/http/handler";
+import { parseQuery } from "@/lib/server/http/parse";
 
 export const GET = withUser((request, user) => {
   const feed = portal().status.feed(user, parseQuery(request, resourceFilterSchema));

@@ -14,11 +14,11 @@ import { fieldsIn } from "@/lib/fields/field";
 import { formOf } from "@/lib/fields/form";
 import { allFields, searchFields } from "@/lib/fields/search";
 import { portal } from "@/lib/server/current";
-import { kindsToCreate } from "@/lib/server/pages/actions";
+import { kindsToCreate } from "@/lib/server/pages/allowed-actions";
 import { queryOf, type SearchParams } from "@/lib/server/pages/search-params";
 import { requireUser } from "@/lib/server/pages/user";
 
-const mostResults = 50;
+const maxResults = 50;
 
 interface Props {
   params: Promise<{ kind: string }>;
@@ -41,7 +41,7 @@ export default async function ReferencePage({ params, searchParams }: Props): Pr
   const parent = fieldId ? (known.find(({ field }) => field.id === fieldId)?.field ?? notFound()) : undefined;
   const top = form.root.fields.filter(({ key }) => !["apiVersion", "kind", "metadata"].includes(key));
   const found = q.trim() ? searchFields(known, q).map(({ field }) => field) : undefined;
-  const fields = found?.slice(0, mostResults) ?? (parent ? [parent] : top);
+  const fields = found?.slice(0, maxResults) ?? (parent ? [parent] : top);
   const above = known
     .filter(({ field }) => fieldId?.startsWith(`${field.id}.`))
     .map(({ field }) => ({ label: field.key, href: hrefTo({ field: field.id }) }));
@@ -92,7 +92,7 @@ export default async function ReferencePage({ params, searchParams }: Props): Pr
             hrefOf={({ id }) => hrefTo({ field: id })}
           />
         </ul>
-        {found && found.length > mostResults && <CardNote>{found.length - mostResults} more. Add a word to narrow them down.</CardNote>}
+        {found && found.length > maxResults && <CardNote>{found.length - maxResults} more. Add a word to narrow them down.</CardNote>}
       </Card>
     </Page>
   );

@@ -2,7 +2,7 @@ import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
 import { ChangeView } from "@/components/changes/change-view";
-import { withProblems } from "@/components/shell/with-problems";
+import { withProblems } from "@/app/with-problems";
 import { portal } from "@/lib/server/current";
 import { requireUser } from "@/lib/server/pages/user";
 

@@ -12,7 +12,7 @@ import { useLock, useScope, type FieldProps } from "./scope";
 import { StrayValue } from "./stray-value";
 
 /** With more optional values than this in one object, each waits behind a small button. */
-const mostShownUnasked = 6;
+const maxShownUnasked = 6;
 
 export interface Row extends Placed {
   value: Json | undefined;
@@ -72,7 +72,7 @@ export function OptionalRows({ rows, locked }: { rows: Row[]; locked?: boolean }
   const scalars = rows.filter(({ field }) => isScalar(field));
   const unasked = (row: Row): boolean =>
     !isProminent(row) && row.value === undefined && row.findings.length === 0 && !opened.get(pathKey(row.path));
-  const waiting = locked || scalars.filter((row) => !isProminent(row)).length > mostShownUnasked ? scalars.filter(unasked) : [];
+  const waiting = locked || scalars.filter((row) => !isProminent(row)).length > maxShownUnasked ? scalars.filter(unasked) : [];
   return (
     <>
       <Rows rows={scalars.filter((row) => !waiting.includes(row))} />

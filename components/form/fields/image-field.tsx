@@ -13,7 +13,7 @@ import { useTextControl } from "./scalar-fields";
 import { controlId, ResourceContext, useLock, useScope, type FieldProps } from "./scope";
 
 const idleMs = 350;
-const mostTagsShown = 8;
+const maxTagsShown = 8;
 
 /** The last answer, which is about an earlier reference until the next one arrives. */
 function useImageReport(reference: string | undefined): { asked: string; report: ImageReport } | undefined {
@@ -94,7 +94,7 @@ function Tags({ reference, report, onPick }: { reference: ImageReference; report
   return (
     <div role="group" aria-label="Tags" className="flex flex-wrap items-center gap-1.5 text-muted">
       Tags
-      {tags.slice(0, mostTagsShown).map((each) => (
+      {tags.slice(0, maxTagsShown).map((each) => (
         <button
           key={each}
           type="button"
@@ -104,7 +104,7 @@ function Tags({ reference, report, onPick }: { reference: ImageReference; report
           {each}
         </button>
       ))}
-      {(tags.length > mostTagsShown || report.moreTags) && "Type part of one to find more."}
+      {(tags.length > maxTagsShown || report.moreTags) && "Type part of one to find more."}
     </div>
   );
 }

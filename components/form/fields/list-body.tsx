@@ -10,9 +10,9 @@ import { FoldToggle } from "./fold";
 import { controlId, useLock, useScope, type FieldProps } from "./scope";
 
 /** In a longer list, items stay folded until they are opened. */
-const mostOpenItems = 5;
+const maxOpenItems = 5;
 /** A pasted list can have thousands. Beyond this many, only those with something to say get a row unasked. */
-const mostRows = 100;
+const maxRows = 100;
 
 export function ListBody({ field, path, value, findings }: FieldProps<Collection>): ReactNode {
   const { actions, opened } = useScope();
@@ -47,7 +47,7 @@ export function ListBody({ field, path, value, findings }: FieldProps<Collection
         const at = [...path, index];
         const name = `${item.label} ${index + 1}`;
         const inside = findingsWithin(findings, at);
-        if (index >= mostRows && !whole && inside.length === 0 && !opened.get(pathKey(at))) return null;
+        if (index >= maxRows && !whole && inside.length === 0 && !opened.get(pathKey(at))) return null;
         const body = <EntryBody field={item} path={at} value={entry} findings={inside} bare={name} />;
         const removeButton = !locked && <RemoveButton what={name} onClick={() => remove(index)} />;
         if (isScalar(item)) {
@@ -58,7 +58,7 @@ export function ListBody({ field, path, value, findings }: FieldProps<Collection
             </div>
           );
         }
-        const open = opened.get(pathKey(at)) ?? (items.length <= mostOpenItems || inside.length > 0);
+        const open = opened.get(pathKey(at)) ?? (items.length <= maxOpenItems || inside.length > 0);
         const ordered = !locked && items.length > 1 && schema["x-kubernetes-list-type"] !== "set";
         return (
           <div key={index} role="group" aria-label={name} className="rounded-md border">
@@ -80,7 +80,7 @@ export function ListBody({ field, path, value, findings }: FieldProps<Collection
           </div>
         );
       })}
-      {items.length > mostRows && !whole && (
+      {items.length > maxRows && !whole && (
         <Button size="small" className="mr-2" onClick={() => setWhole(true)}>
           Show all {items.length}
         </Button>

@@ -1,12 +1,16 @@
 import type { Unsubscribe } from "@/lib/model/runtime";
 import type { User } from "@/lib/model/user";
 import { portal } from "../current";
-import { callerOf, problemOf } from "./handler";
+import { callerOf } from "./handler";
+import { problemOf } from "./problem";
 
-/** Browsers take a stream that is silent for much longer than this as lost. */
+/** The pages treat a stream that is silent for much longer than this as lost. */
 const heartbeatMs = 8_000;
 
-/** One line of text. A large one comes in pieces, each made only once the viewer has taken the one before. */
+/**
+ * An event's data is one line of text. Large data comes in pieces, each of which is produced only when the viewer has read the previous
+ * one.
+ */
 type Data = string | Iterable<string>;
 
 function* dataFrame(data: Data, lead = ""): Generator<string> {
@@ -18,23 +22,26 @@ function* dataFrame(data: Data, lead = ""): Generator<string> {
   yield `${held}\n\n`;
 }
 
-export interface EventSource {
+export interface StreamSource {
   /** Calls `wake` whenever there may be something to send. */
   subscribe(wake: () => void): Unsubscribe;
   /**
-   * The next event's `data`, or undefined for none. It is asked only once the viewer has taken the last one, so a slow
-   * viewer queues nothing. It is also asked at each heartbeat, which is when revoked rights take effect.
+   * Returns the next event's `data`, or undefined for none. Streams have backpressure: this is called only after the viewer has read the
+   * last event, so a slow viewer skips to the latest state. It is also called at each heartbeat, which is when revoked rights take effect.
    */
   next(): Promise<Data | undefined>;
-  /** Sent at a heartbeat with nothing to say, in place of a `ping` event. */
+  /** The data to send in place of a `ping` event when a heartbeat is due and nothing has changed. */
   idle?(): string;
   /** The least time between two events. */
   spacingMs: number;
 }
 
-/** Server-sent events. A failure to produce the first one is thrown, and so answered as a problem. */
-export async function eventStream(request: Request, user: User, source: EventSource): Promise<Response> {
-  const giveSlotBack = portal().streams.take(user);
+/**
+ * Answers with server-sent events. If producing the first event fails, the error is thrown, and the caller gets an ordinary error
+ * response.
+ */
+export async function eventStream(request: Request, user: User, source: StreamSource): Promise<Response> {
+  const releaseSlot = portal().streams.take(user);
   const ended = new AbortController();
   const end = (): void => ended.abort();
   let woken = false;
@@ -45,7 +52,7 @@ export async function eventStream(request: Request, user: User, source: EventSou
   };
   const unsubscribe = source.subscribe(wake);
   ended.signal.addEventListener("abort", () => {
-    giveSlotBack();
+    releaseSlot();
     unsubscribe();
     resume();
   });
@@ -103,7 +110,7 @@ export async function eventStream(request: Request, user: User, source: EventSou
     },
     { highWaterMark: 0 },
   );
-  // no-transform keeps compression, and x-accel-buffering keeps nginx, from holding events back.
+  // Without these headers, compression (no-transform) and nginx (x-accel-buffering) would buffer the events.
   return new Response(body, {
     headers: { "content-type": "text/event-stream", "cache-control": "no-store, no-transform", "x-accel-buffering": "no" },
   });
@@ -111,7 +118,7 @@ export async function eventStream(request: Request, user: User, source: EventSou
 
 const sharedTexts = new WeakMap<object, string>();
 
-/** A frozen value is one that many viewers are given, so they share its text too. */
+/** Values that many viewers share are frozen, so their JSON can be cached. */
 function textOf(value: unknown): string {
   if (typeof value !== "object" || value === null || !Object.isFrozen(value)) return JSON.stringify(value);
   if (!sharedTexts.has(value)) sharedTexts.set(value, JSON.stringify(value));
@@ -122,7 +129,7 @@ function textOf(value: unknown): string {
 export function snapshotStream(
   request: Request,
   user: User,
-  { subscribe, read, spacingMs = 200 }: { subscribe: EventSource["subscribe"]; read(): Promise<unknown>; spacingMs?: number },
+  { subscribe, read, spacingMs = 200 }: { subscribe: StreamSource["subscribe"]; read(): Promise<unknown>; spacingMs?: number },
 ): Promise<Response> {
   let last: string | undefined;
   async function next(): Promise<string | undefined> {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { errorStatuses } from "@/lib/model/errors";
-import { type Answer, type Operation, operations } from "./operations";
+import { type ResponseSpec, type Operation, operations } from "./operations";
 
 const problemSchema = z.looseObject({
   type: z.string(),
@@ -14,12 +14,13 @@ const problemSchema = z.looseObject({
   retryAfterSeconds: z.number().optional(),
 });
 
-// Always the input form. For an answer, that is the form which lets a later release add members.
+// Uses zod's input form for responses too, because that form allows the extra members that a later release may add.
 function jsonSchemaOf(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
   const { $schema, $defs, ...json } = z.toJSONSchema(schema, {
     io: "input",
     unrepresentable: "any",
-    // The only recursive schema is "any JSON value". Inside the larger document its reference would dangle, and no schema says the same.
+    // The only recursive schema is "any JSON value". Its `$ref` would not resolve inside the OpenAPI document, and an empty schema means
+    // the same.
     override: ({ jsonSchema }) => void delete jsonSchema.$ref,
   });
   return json;
@@ -27,10 +28,10 @@ function jsonSchemaOf(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
 
 const problemContent = { "application/problem+json": { schema: { $ref: "#/components/schemas/Problem" } } };
 
-function responseOf({ description, schema, media }: Answer): object {
+function responseOf({ description, schema, media }: ResponseSpec): object {
   if (!schema && !media) return { description, content: problemContent };
   if (!media) return { description, content: { "application/json": { schema: jsonSchemaOf(schema!) } } };
-  // OpenAPI 3.1 has no word for the events of a stream.
+  // OpenAPI 3.1 cannot describe the events of a stream, so an extension does.
   return { description, content: { [media]: { schema: { type: "string" }, "x-event-data": schema && jsonSchemaOf(schema) } } };
 }
 
@@ -44,15 +45,15 @@ function parametersOf({ path, query }: Operation): object[] {
 }
 
 function describe(operation: Operation): object {
-  const { id, summary, open, body, answers } = operation;
-  const responses = Object.fromEntries(Object.entries(answers).map(([status, answer]) => [status, responseOf(answer)]));
+  const { id, summary, open, body, responses } = operation;
+  const described = Object.fromEntries(Object.entries(responses).map(([status, answer]) => [status, responseOf(answer)]));
   return {
     operationId: id,
     summary,
     security: open ? [] : undefined,
     parameters: parametersOf(operation),
     requestBody: body && { required: true, content: { "application/json": { schema: jsonSchemaOf(body) } } },
-    responses: { ...responses, default: responseOf({ description: "An RFC 9457 problem." }) },
+    responses: { ...described, default: responseOf({ description: "An RFC 9457 problem." }) },
   };
 }
 

@@ -4,9 +4,9 @@ import * as changes from "@/lib/changes/api-schemas";
 import { changeRequestSchema } from "@/lib/model/change-request";
 import { imageQuerySchema, imageReportSchema } from "@/lib/registry/api-schemas";
 
-export interface Answer {
+export interface ResponseSpec {
   description: string;
-  /** Of the JSON body or, for a stream, of each event's `data`. */
+  /** The schema of the JSON body or, for a stream, of each event's `data`. */
   schema?: z.ZodType;
   media?: "text/event-stream" | "text/plain";
 }
@@ -14,28 +14,31 @@ export interface Answer {
 export interface Operation {
   id: string;
   method: "GET" | "POST" | "DELETE";
-  /** With parameters in braces. */
+  /** Path parameters are in braces. */
   path: string;
   summary: string;
-  /** Needs no sign-in. */
+  /** Whether it can be called without signing in. */
   open?: boolean;
   query?: z.ZodType;
   body?: z.ZodType;
-  /** By status. An answer with neither a schema nor a media type is a problem. */
-  answers: Record<number, Answer>;
+  /** Keyed by status code. A response with neither a schema nor a media type is an RFC 9457 problem. */
+  responses: Record<number, ResponseSpec>;
 }
 
 function read(id: string, path: string, summary: string, schema: z.ZodType, query?: z.ZodType): Operation {
-  return { id, method: "GET", path, summary, query, answers: { 200: { description: "OK", schema } } };
+  return { id, method: "GET", path, summary, query, responses: { 200: { description: "OK", schema } } };
 }
 
 /** A read, and the stream that repeats its answer whenever that changes. */
 function readAndFollow(...given: Parameters<typeof read>): Operation[] {
   const [id, path, summary, schema] = given;
-  const answers: Operation["answers"] = {
+  const responses: Operation["responses"] = {
     200: { description: "Each event's data is the whole answer.", schema, media: "text/event-stream" },
   };
-  return [read(...given), { ...read(...given), id: `${id}Stream`, path: `${path}/stream`, summary: `${summary}, and follow it`, answers }];
+  return [
+    read(...given),
+    { ...read(...given), id: `${id}Stream`, path: `${path}/stream`, summary: `${summary}, and follow it`, responses },
+  ];
 }
 
 const resource = "/api/resources/{environment}/{kind}/{namespace}/{name}";
@@ -51,7 +54,7 @@ export const operations: Operation[] = [
     summary: "Propose a change, or preview it",
     query: changes.submitQuerySchema,
     body: changeRequestSchema,
-    answers: {
+    responses: {
       200: {
         description: "The same change is already open, nothing would change, or this is a dry run.",
         schema: changes.submissionSchema,
@@ -81,7 +84,7 @@ export const operations: Operation[] = [
     path: "/api/stream",
     summary: "Follow resources",
     query: status.resourceFilterSchema,
-    answers: { 200: { description: "The first event has `reset: true`.", schema: status.streamEventSchema, media: "text/event-stream" } },
+    responses: { 200: { description: "The first event has `reset: true`.", schema: status.streamEventSchema, media: "text/event-stream" } },
   },
   ...readAndFollow("getOverview", "/api/overview", "Get a page of the dashboard", status.overviewSchema, status.overviewQuerySchema),
   ...readAndFollow("getResource", resource, "Get a resource", status.resourceDetailSchema),
@@ -99,7 +102,7 @@ export const operations: Operation[] = [
     path: "/readyz",
     summary: "Ask whether the portal can serve",
     open: true,
-    answers: {
+    responses: {
       200: { description: "It can.", schema: probeSchema },
       503: { description: "It is starting or stopping.", schema: probeSchema },
     },
@@ -110,6 +113,6 @@ export const operations: Operation[] = [
     path: "/metrics",
     summary: "Get Prometheus metrics",
     open: true,
-    answers: { 200: { description: "The text exposition format.", media: "text/plain" } },
+    responses: { 200: { description: "The text exposition format.", media: "text/plain" } },
   },
 ];

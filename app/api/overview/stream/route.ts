@@ -1,7 +1,8 @@
 import { overviewQuerySchema } from "@/lib/status/api-schemas";
 import { portal } from "@/lib/server/current";
 import { snapshotStream } from "@/lib/server/http/event-stream";
-import { parseQuery, withUser } from "@/lib/server/http/handler";
+import { withUser } from "@/lib/server/http/handler";
+import { parseQuery } from "@/lib/server/http/parse";
 
 export const GET = withUser((request, user) => {
   const { page, ...filter } = parseQuery(request, overviewQuerySchema);

@@ -1,10 +1,10 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { ResourceView } from "@/components/resource/resource-view";
-import { withProblems } from "@/components/shell/with-problems";
+import { withProblems } from "@/app/with-problems";
 import { addressOf, resourcePath } from "@/lib/model/links";
 import { portal } from "@/lib/server/current";
-import { promotionTarget } from "@/lib/server/pages/actions";
+import { promotionTarget } from "@/lib/server/pages/allowed-actions";
 import { queryOf, type SearchParams } from "@/lib/server/pages/search-params";
 import { requireUser } from "@/lib/server/pages/user";
 

@@ -1,31 +1,31 @@
 import type { Cluster, Clusters, WatchDelta, WatchState } from "@/lib/cluster/contract";
 import { watchWithin, type WatchedWithin } from "@/lib/cluster/watch-within";
-import type { Environment } from "@/lib/config/platform-config";
+import { coversNamespace, type Environment } from "@/lib/config/platform-config";
 import type { HealthRule } from "@/lib/health/health";
 import { compileHealthRule } from "@/lib/health/health-rule";
 import type { Resource } from "@/lib/model/resource";
-import type { ResourceFilter, ResourceItem } from "@/lib/model/status";
+import type { ResourceItem } from "@/lib/model/status";
 import type { OfferedKind, Catalog } from "@/lib/catalog/contract";
 import { columnReader } from "./printer-columns";
 
 /** One kind in one environment. */
-export interface Scope {
+export interface EnvironmentKind {
   id: string;
   environment: Environment;
   kind: OfferedKind;
   cluster?: Cluster;
-  /** Shared with the other environments of the cluster. Absent without one. */
+  /** The watch is shared with the cluster's other environments. It is absent when the environment has no cluster. */
   watch?: WatchedWithin<Resource>;
   healthRule?: HealthRule;
   columnsOf(object: Resource): ResourceItem["columns"];
 }
 
-export interface Scopes {
-  all(): Scope[];
-  find(place: { environment: string; group: string; kind: string }): Scope | undefined;
-  /** Follows the platform's kinds and environments, and answers whether they changed. */
+export interface EnvironmentKinds {
+  all(): EnvironmentKind[];
+  find(address: { environment: string; group: string; kind: string }): EnvironmentKind | undefined;
+  /** Takes up the catalog's current kinds and environments, and returns whether they changed. */
   refresh(): boolean;
-  /** Tells the watches that lack a cluster-wide right which namespaces there are now. */
+  /** Gives the current namespaces to the watches that may not list across the whole cluster. */
   refreshNamespaces(): void;
   stop(): Promise<void>;
 }
@@ -34,25 +34,25 @@ export function isStale(state: WatchState | undefined): boolean {
   return state === "stale" || state === "loading";
 }
 
-export function passesScope({ environment, kind }: Scope, filter: ResourceFilter): boolean {
-  if (filter.environment !== undefined && filter.environment !== environment.name) return false;
-  return filter.kind === undefined || filter.kind === kind.kind || filter.kind === `${kind.kind}.${kind.group}`;
+export function covers({ kind, environment }: EnvironmentKind, namespace: string): boolean {
+  return kind.namespaced ? namespace !== "" && coversNamespace(environment, namespace) : namespace === "";
 }
 
 const idOf = (environment: string, { group, kind }: { group: string; kind: string }): string => `${environment}/${group}/${kind}`;
 
-/** `sharing` are the scopes of the watch. `stateChanged` says that it became live, or stopped being so, in some namespace. */
-type OnDelta = (sharing: Scope[], delta: WatchDelta<Resource>, stateChanged: boolean) => void;
+/** `sharing` lists all that use the watch. `stateChanged` is true when it became live, or stopped being live, in some namespace. */
+type OnDelta = (sharing: EnvironmentKind[], delta: WatchDelta<Resource>, stateChanged: boolean) => void;
 
 /** Keeps one watch for each kind and cluster. */
-export function createScopes(catalog: Catalog, clusters: Clusters, onDelta: OnDelta): Scopes {
-  let scopes = new Map<string, Scope>();
+export function createEnvironmentKinds(catalog: Catalog, clusters: Clusters, onDelta: OnDelta): EnvironmentKinds {
+  let envKinds = new Map<string, EnvironmentKind>();
   let watches = new Map<string, WatchedWithin<Resource>>();
-  let basis: unknown[] = [];
+  let builtFrom: unknown[] = [];
 
-  const sharing = (watch: WatchedWithin<Resource>): Scope[] => [...scopes.values()].filter((scope) => scope.watch === watch);
+  const sharing = (watch: WatchedWithin<Resource>): EnvironmentKind[] =>
+    [...envKinds.values()].filter((envKind) => envKind.watch === watch);
 
-  function nameNamespaces(watch: WatchedWithin<Resource>): void {
+  function updateNamespaces(watch: WatchedWithin<Resource>): void {
     if (watch.isComplete()) return;
     const environments = sharing(watch).flatMap(({ kind, environment }) => (kind.namespaced ? [environment] : []));
     watch.setNamespaces(environments.flatMap((environment) => catalog.namespaces(environment).map(({ name }) => name)));
@@ -65,7 +65,7 @@ export function createScopes(catalog: Catalog, clusters: Clusters, onDelta: OnDe
     watch.subscribe((delta) => {
       if (complete !== watch.isComplete()) {
         complete = watch.isComplete();
-        nameNamespaces(watch);
+        updateNamespaces(watch);
       }
       const stateChanged = states !== watch.states();
       states = watch.states();
@@ -76,17 +76,17 @@ export function createScopes(catalog: Catalog, clusters: Clusters, onDelta: OnDe
   }
 
   return {
-    all: () => [...scopes.values()],
-    find: (place) => scopes.get(idOf(place.environment, place)),
-    refreshNamespaces: () => watches.forEach(nameNamespaces),
+    all: () => [...envKinds.values()],
+    find: (address) => envKinds.get(idOf(address.environment, address)),
+    refreshNamespaces: () => watches.forEach(updateNamespaces),
 
     refresh() {
       const { environments } = catalog.config();
       const current = [environments, ...catalog.kinds()];
-      if (current.length === basis.length && current.every((part, index) => part === basis[index])) return false;
-      basis = current;
+      if (current.length === builtFrom.length && current.every((part, index) => part === builtFrom[index])) return false;
+      builtFrom = current;
       const before = watches;
-      [scopes, watches] = [new Map(), new Map()];
+      [envKinds, watches] = [new Map(), new Map()];
       for (const kind of catalog.kinds()) {
         const readers = {
           columnsOf: columnReader(kind.version),
@@ -97,7 +97,7 @@ export function createScopes(catalog: Catalog, clusters: Clusters, onDelta: OnDe
           const key = JSON.stringify([cluster?.name, kind.group, kind.version.name, kind.plural]);
           if (cluster && !watches.has(key)) watches.set(key, before.get(key) ?? open(cluster, kind));
           const id = idOf(environment.name, kind);
-          scopes.set(id, { id, environment, kind, cluster, watch: watches.get(key), ...readers });
+          envKinds.set(id, { id, environment, kind, cluster, watch: watches.get(key), ...readers });
         }
       }
       for (const [key, watch] of before) if (!watches.has(key)) void watch.stop();

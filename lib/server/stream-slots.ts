@@ -1,11 +1,11 @@
 import { PortalError } from "@/lib/model/errors";
 import type { User } from "@/lib/model/user";
 
-export const mostStreamsPerUser = 50;
-const mostStreams = 5000;
+export const maxStreamsPerUser = 50;
+const maxStreams = 5000;
 
 export interface StreamSlots {
-  /** Throws `rate-limited` when there is none left. The answer gives the slot back, and is to be called once. */
+  /** Throws `rate-limited` when no slot is free. Call the returned function exactly once, to release the slot. */
   take(user: User): () => void;
   taken(): number;
 }
@@ -26,11 +26,10 @@ export function createStreamSlots(): StreamSlots {
 
   return {
     take({ name, local }) {
-      if (total >= mostStreams)
-        throw refuse(`The portal has ${mostStreams} live views open, which is its limit.`, "Try again in a moment.");
-      // The local user stands for every program and browser on the machine.
-      if (!local && (held.get(name) ?? 0) >= mostStreamsPerUser) {
-        throw refuse(`You have ${mostStreamsPerUser} live views open, which is the limit.`, "Close some, and try again.");
+      if (total >= maxStreams) throw refuse(`The portal has ${maxStreams} live views open, which is its limit.`, "Try again in a moment.");
+      // Without sign-in, every program and browser on the machine is the same local user, so that user has no limit of its own.
+      if (!local && (held.get(name) ?? 0) >= maxStreamsPerUser) {
+        throw refuse(`You have ${maxStreamsPerUser} live views open, which is the limit.`, "Close some, and try again.");
       }
       count(name, 1);
       return () => count(name, -1);

@@ -19,7 +19,7 @@ export interface SyncerMatch extends Syncing {
   applies?(other: ResourceSample): boolean;
 }
 
-export interface Syncers {
+export interface SyncerIndex {
   /** Watches the clusters of these environments, and no others. */
   follow(environments: Environment[]): void;
   /** Finds the syncer that applies a folder. `sample` is a resource from it, whose tracking labels are better evidence than paths. */
@@ -59,7 +59,7 @@ function mayApply({ source, kind }: { source: LiveSource; kind: SyncerKind }, { 
     : declared !== undefined && pathScore(source, asDirectory(declared.root)) > 0;
 }
 
-export function createSyncers({ clusters, kinds, repositoryName, onChange }: SyncerParts): Syncers {
+export function createSyncerIndex({ clusters, kinds, repositoryName, onChange }: SyncerParts): SyncerIndex {
   let watches: SyncerWatch[] = [];
 
   function readsOurRepository({ repositoryUrl }: LiveSource): boolean {

@@ -6,10 +6,13 @@ import type { ResourceAddress } from "@/lib/model/links";
 import type { User } from "@/lib/model/user";
 import type { Portal } from "../contract";
 
-/** Thousands of namespaces take seconds to review. Past this the button is shown, and what it leads to finds out for certain. */
-const patienceMs = 500;
+/**
+ * Reviewing thousands of namespaces takes seconds. After this time the button is shown anyway, and the page that it opens checks for
+ * certain.
+ */
+const timeoutMs = 500;
 
-function placesIn({ name }: Environment, namespaces: string[]): { environment: string; namespace: string }[] {
+function destinationsIn({ name }: Environment, namespaces: string[]): { environment: string; namespace: string }[] {
   return namespaces.map((namespace) => ({ environment: name, namespace }));
 }
 
@@ -17,23 +20,25 @@ function mayProposeInAny(
   catalog: Catalog,
   user: User,
   { group, kind }: { group: string; kind: string },
-  places: { environment: string; namespace: string }[],
+  destinations: { environment: string; namespace: string }[],
 ): Promise<boolean> {
-  const deadline = Date.now() + patienceMs;
+  const deadline = Date.now() + timeoutMs;
   async function ask(): Promise<boolean> {
-    for (const place of places) {
-      // A button is an extra: the page still shows when a cluster cannot be asked.
-      if (Date.now() > deadline || (await catalog.allows(user, "propose", { ...place, group, kind }).catch(() => false))) return true;
+    for (const destination of destinations) {
+      // If a cluster cannot review access, the page is shown without the button.
+      if (Date.now() > deadline || (await catalog.allows(user, "propose", { ...destination, group, kind }).catch(() => false))) return true;
     }
     return false;
   }
-  return withTimeout(patienceMs, ask(), true);
+  return withTimeout(timeoutMs, ask(), true);
 }
 
-/** Those of the kinds that the user may create somewhere. */
+/** The kinds that the user may create in at least one namespace. */
 export async function kindsToCreate({ catalog }: Portal, user: User, kinds = catalog.kinds()): Promise<OfferedKind[]> {
-  const places = catalog.config().environments.flatMap((environment) => placesIn(environment, everyNamespaceOf(catalog, environment)));
-  const allowed = await Promise.all(kinds.map((kind) => mayProposeInAny(catalog, user, kind, places)));
+  const destinations = catalog
+    .config()
+    .environments.flatMap((environment) => destinationsIn(environment, everyNamespaceOf(catalog, environment)));
+  const allowed = await Promise.all(kinds.map((kind) => mayProposeInAny(catalog, user, kind, destinations)));
   return kinds.filter((_kind, index) => allowed[index]);
 }
 
@@ -42,6 +47,6 @@ export async function promotionTarget({ catalog, repository }: Portal, user: Use
   const { environments } = catalog.config();
   const next = environments[environments.findIndex(({ name }) => name === address.environment) + 1];
   if (!next || !repository) return undefined;
-  const places = placesIn(next, promotionNamespaces(catalog, repository.declarations, address, next));
-  return (await mayProposeInAny(catalog, user, address, places)) ? next.name : undefined;
+  const destinations = destinationsIn(next, promotionNamespaces(catalog, repository.declarations, address, next));
+  return (await mayProposeInAny(catalog, user, address, destinations)) ? next.name : undefined;
 }

@@ -1,11 +1,11 @@
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
 import { isPortalError } from "@/lib/model/errors";
-import { ProblemPage } from "./problem-page";
+import { ProblemPage } from "@/components/shell/problem-page";
 
 type Render<Props> = (props: Props) => Promise<ReactNode>;
 
-/** Lets a page say why it cannot be shown: Next.js keeps the text of a thrown error from the browser. Absent and hidden look alike. */
+/** Shows a PortalError's message, which Next.js would hide from the browser. A forbidden page looks the same as one that does not exist. */
 export function withProblems<Props>(render: Render<Props>): Render<Props> {
   return (props) =>
     render(props).catch((error: unknown) => {

@@ -1,0 +1,111 @@
+import type { WatchState } from "@/lib/cluster/contract";
+import type { Declared } from "@/lib/render/contract";
+import { driftBetween } from "@/lib/health/drift";
+import { assess, conditionsOf, type Assessment } from "@/lib/health/health";
+import { parseImageReference } from "@/lib/model/image-reference";
+import type { ResourceAddress } from "@/lib/model/links";
+import type { FieldChange } from "@/lib/model/merge-patch";
+import { ownerLabel, valueAt, type Resource } from "@/lib/model/resource";
+import { healths, type Health, type ResourceItem } from "@/lib/model/status";
+import { isStale, type EnvironmentKind } from "./environment-kinds";
+
+/** One resource in one environment. Entries are replaced rather than changed, so each is a snapshot. */
+export interface StatusEntry {
+  /** The key starts with the name, so that sorting by key sorts by name. */
+  key: string;
+  envKind: EnvironmentKind;
+  item: ResourceItem;
+  object?: Resource;
+  declared?: Declared;
+  /** The index of its health in `healths`. */
+  rank: number;
+  /** The text that a search looks through, in lower case. */
+  searchText: string;
+  /** The item, serialised once for all streams. */
+  json?: string;
+}
+
+export interface EntryInputs {
+  envKind: EnvironmentKind;
+  namespace: string;
+  name: string;
+  object?: Resource;
+  declared?: Declared;
+  /** Whether Git has been read in full for this environment. Only then does a missing declaration mean that Git has none. */
+  indexed: boolean;
+  lastHealth?: Health;
+}
+
+export function entryKey(envKind: EnvironmentKind, namespace: string, name: string): string {
+  return `${name} ${namespace} ${envKind.id}`;
+}
+
+export function addressOfItem({ environment, group, kind, namespace, name }: ResourceAddress): ResourceAddress {
+  return { environment, group, kind, namespace, name };
+}
+
+/** The health of a resource that has no live object. It is `missing` only if the cluster has answered that it has none. */
+export function assessAbsence({ kind, environment }: EnvironmentKind, state: WatchState | undefined, lastHealth?: Health): Assessment {
+  const unobserved = (health: Health, message: string): Assessment => ({ health, observed: false, message });
+  if (state === "live" || (state === "stale" && lastHealth === "missing"))
+    return unobserved("missing", "It is in Git but not in the cluster.");
+  if (state === "absent") return unobserved("missing", `The cluster does not serve ${kind.kind} in ${kind.group}/${kind.version.name}.`);
+  if (state === "forbidden") return unobserved("unknown", `The portal may not list and watch ${kind.plural} here.`);
+  return unobserved("unknown", state ? "The cluster has not answered." : `No cluster is connected for ${environment.name}.`);
+}
+
+export function driftOf(declared: Declared | undefined, object: Resource | undefined): FieldChange[] {
+  if (!declared || !object) return [];
+  const { apiVersion, kind, metadata } = declared.resource;
+  // Another version of the kind may name its fields differently, and only the cluster can convert.
+  return driftBetween(apiVersion === object.apiVersion ? declared.resource : { apiVersion, kind, metadata }, object);
+}
+
+function imageOf({ kind }: EnvironmentKind, resource: Resource): string | undefined {
+  const values = (kind.hints.images ?? ["spec.image"]).map((field) => valueAt(resource, field.split(".")));
+  return values.find((value) => typeof value === "string");
+}
+
+function versionOf(image: string): string | undefined {
+  const { reference } = parseImageReference(image);
+  return reference && (reference.tag ?? reference.digest?.split(":")[1]?.slice(0, 12) ?? "latest");
+}
+
+/** Undefined when neither Git nor the cluster has the resource. */
+export function createEntry({ envKind, namespace, name, object, declared, indexed, lastHealth }: EntryInputs): StatusEntry | undefined {
+  const resource = object ?? declared?.resource;
+  if (!resource) return undefined;
+  const state = envKind.watch?.stateIn(namespace);
+  const { health, message } = object ? assess(object, envKind.healthRule) : assessAbsence(envKind, state, lastHealth);
+  const label = resource.metadata.labels?.[ownerLabel];
+  const owner = typeof label === "string" ? label : undefined;
+  const image = imageOf(envKind, resource);
+  const item: ResourceItem = {
+    environment: envKind.environment.name,
+    group: envKind.kind.group,
+    kind: envKind.kind.kind,
+    namespace,
+    name,
+    owner,
+    health,
+    conditions: object ? conditionsOf(object) : [],
+    message,
+    version: image && versionOf(image),
+    createdAt: object?.metadata.creationTimestamp,
+    columns: envKind.columnsOf(resource),
+    drifted: driftOf(declared, object).length > 0,
+    unmanaged: indexed && !declared,
+    stale: isStale(state),
+  };
+  const searchText = [name, namespace, owner, image].join(" ").toLowerCase();
+  return {
+    key: entryKey(envKind, namespace, name),
+    envKind,
+    item,
+    object,
+    declared,
+    rank: healths.indexOf(health),
+    searchText,
+    json: undefined,
+  };
+}
