@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { entryMatcher } from "@/lib/status/status-entry";
+import { entryMatcher } from "@/lib/status/filter";
 import { createFeed, maxPending } from "@/lib/status/feed";
 import { createTable } from "@/lib/status/table";
 import type { ResourceFilter } from "@/lib/model/status";
@@ -59,14 +59,14 @@ test("however changes and reads interleave, a viewer ends up with what passes th
   await fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
-test("a search finds what a look at every entry would, while entries come, change and go", () => {
+test("a search finds the same as testing every entry, while entries come, change and go", () => {
   const word = fc.string({ unit: fc.constantFrom("a", "b", "é"), maxLength: 4 });
   const step = fc.record({ key: fc.constantFrom("1", "2", "3", "4"), searchText: fc.option(word), query: fc.tuple(word, word) });
   const property = fc.property(fc.array(step, { maxLength: 30, size: "max" }), (steps) => {
     const table = createTable();
     for (const { key, searchText, query } of steps) {
-      if (words === null) table.remove(key);
-      else table.put({ key, envKind, searchText, item: { name: key, namespace: "open", owner: words } } as never, key);
+      if (searchText === null) table.remove(key);
+      else table.put({ key, envKind, searchText, item: { name: key, namespace: "open", owner: searchText } } as never, key);
       const q = query.join(" ").toUpperCase();
       const matches = entryMatcher({ q });
       expect(table.entriesFor(q).filter(matches)).toEqual(table.entries.filter(matches));
