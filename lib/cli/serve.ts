@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { createRequire } from "node:module";
+import type { Socket } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { Option, type Command } from "commander";
@@ -58,12 +59,21 @@ async function listen(server: Server, { host, port }: Settings): Promise<void> {
   }
 }
 
-async function drain(server: Server): Promise<void> {
-  const closed = once(server.close(), "close");
-  // A keep-alive connection that falls idle after `close` would hold the server open.
-  const sweeper = setInterval(() => server.closeIdleConnections(), 100);
-  await Promise.race([closed, delay(drainMs, undefined, { ref: false })]);
-  clearInterval(sweeper);
+/** Returns a function that closes the server and waits for the requests in flight. */
+function drainable(server: Server): () => Promise<void> {
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
+  return async () => {
+    const closed = once(server.close(), "close");
+    // A keep-alive connection that becomes idle after `close` would hold the server open.
+    const timer = setInterval(() => {
+      server.closeIdleConnections();
+      // Clients open spare connections in advance, and Node does not count one that has never been used as idle.
+      for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+    }, 100);
+    await Promise.race([closed, delay(drainMs, undefined, { ref: false })]);
+    clearInterval(timer);
+  };
 }
 
 export function define(command: Command): void {
@@ -81,13 +91,14 @@ export function define(command: Command): void {
       installPortal(portal);
       if (!dev) sendConsoleTo(log);
       const server = createServer(serverOptions, requestGuard(portal, await loadPages(portal.settings, dev)));
+      const drain = drainable(server);
       await listen(server, portal.settings);
       portal.start();
       log.info({ url: portal.settings.publicUrl }, "the portal is listening");
 
       await Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
       portal.closeStreams();
-      await drain(server);
+      await drain();
       await portal.stop();
       log.info({}, "the portal has stopped");
       // Next.js keeps timers of its own.

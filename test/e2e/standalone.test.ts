@@ -1,5 +1,7 @@
 // The built `slipway serve`, without sign-in or a cluster.
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { connect } from "node:net";
 import { expect as expectInPage, type Browser } from "@playwright/test";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
@@ -78,6 +80,11 @@ test("it outlasts a proxy's idle connections, ends its streams on SIGTERM, and l
   const { url, server, logFile } = await serveForTest({ SLIPWAY_LOG_LEVEL: "debug" });
   expect((await fetch(url)).headers.get("keep-alive")).toBe("timeout=620");
   const stream = await fetch(`${url}/api/stream`);
+  // A connection that never sends a request must not delay the shutdown until the process is killed.
+  await once(
+    connect(Number(new URL(url).port), "127.0.0.1").on("error", () => {}),
+    "connect",
+  );
   const [events] = await Promise.all([stream.text(), server.stop()]);
   expect(events).toContain('"reset":true');
   const lines = readFileSync(logFile, "utf8").trimEnd().split("\n");
