@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const integration = "test/**/*.integration.test.ts";
@@ -11,7 +12,10 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 240_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },
-    maxWorkers: 2,
+    // Most tests spend their time waiting for a server, so two workers for each core keep the cores busy.
+    maxWorkers: Math.min(2 * availableParallelism(), 8),
+    // A worker loads the large libraries once for all its files. A test that uses vi.mock must call vi.resetModules first.
+    isolate: false,
     projects: [
       { extends: true, test: { name: "unit", include: ["test/**/*.test.ts"], exclude: [integration, e2e] } },
       { extends: true, test: { name: "integration", include: [integration], globalSetup: "test/support/setup-integration.ts" } },

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { get } from "node:https";
 import type { Browser, Page } from "@playwright/test";
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, type TestContext } from "vitest";
 import { parse } from "yaml";
 import { resourceDetailSchema, resourcePageSchema, streamEventSchema } from "@/lib/status/api-schemas";
 import { launchBrowser } from "../support/browser";
@@ -25,73 +25,71 @@ afterAll(() => Promise.all([browser.close(), plane.stop()]));
 
 const textOf = (page: Page) => () => page.locator("main").innerText();
 
-/** The dashboard and a service's page, each showing a pushed change, so both are known to be connected. */
-async function openPages(kubeconfig = plane.kubeconfig) {
-  await plane.apply(service("todo", "web"), service("todo", "retired"));
-  const portal = await serveCluster(kubeconfig, scratch());
+/**
+ * Opens the dashboard and a service's page on a portal of their own, and waits until each shows a pushed change, so that both are
+ * known to be connected. Tests run at the same time on one cluster, so each has services named after its `scenario`.
+ */
+async function openPages({ expect, onTestFinished }: TestContext, scenario: string, kubeconfig = plane.kubeconfig) {
+  await plane.apply(service("todo", `web-${scenario}`), service("todo", `retired-${scenario}`));
+  const portal = await serveCluster(kubeconfig, scratch({}, onTestFinished));
   onTestFinished(portal.stop);
-  const relay = await relayTo(portal.url);
+  const relay = await relayTo(portal.url, onTestFinished);
   const pages = [await browser.newPage(), await browser.newPage()];
   onTestFinished(async () => void (await Promise.all(pages.map((page) => page.close()))));
+  for (const page of pages) page.setDefaultTimeout(60_000);
   await pages[0].goto(relay.url);
-  await expect.poll(textOf(pages[0])).toContain("retired");
-  await pages[1].goto(`${relay.url}/resources/default/Microservice.platform.example.io/todo/web`);
-  const message = `Reported at ${Date.now()}.`;
-  await reportHealth(plane, "todo", "web", "progressing", { message });
+  await expect.poll(textOf(pages[0])).toContain(`retired-${scenario}`);
+  await pages[1].goto(`${relay.url}/resources/default/Microservice.platform.example.io/todo/web-${scenario}`);
+  const message = `Reported before the ${scenario}.`;
+  await reportHealth(plane, "todo", `web-${scenario}`, "progressing", { message });
   for (const page of pages) await expect.poll(textOf(page)).toContain(message);
-  return { relay, pages };
+  return {
+    relay,
+    expectStale: () => Promise.all(pages.map((page) => expect.poll(textOf(page), promised).toMatch(/stale/i))),
+    async expectCaughtUp() {
+      for (const page of pages) {
+        await expect.poll(textOf(page)).toContain(`Changed during the ${scenario}.`);
+        await expect.poll(textOf(page)).not.toMatch(new RegExp(`stale|retired-${scenario}`, "i"));
+      }
+    },
+  };
 }
 
-const sayStale = (pages: Page[]) => Promise.all(pages.map((page) => expect.poll(textOf(page), promised).toMatch(/stale/i)));
-
-async function changeTheCluster(message: string) {
-  await plane.request("DELETE", servicePath("todo", "retired"));
-  await reportHealth(plane, "todo", "web", "failed", { message });
+async function changeTheCluster(scenario: string) {
+  await plane.request("DELETE", servicePath("todo", `retired-${scenario}`));
+  await reportHealth(plane, "todo", `web-${scenario}`, "failed", { message: `Changed during the ${scenario}.` });
 }
 
-async function expectCaughtUp(pages: Page[], message: string) {
-  for (const page of pages) {
-    await expect.poll(textOf(page)).toContain(message);
-    await expect.poll(textOf(page)).not.toMatch(/stale|retired/i);
-  }
-}
-
-test.each(["cut", "freeze"] as const)("pages say stale when their stream suffers a %s, and catch up without a reload", async (fault) => {
-  const { relay, pages } = await openPages();
-  relay[fault]();
-  await changeTheCluster(`Missed during the ${fault}.`);
-  await sayStale(pages);
-  relay.mend();
-  await expectCaughtUp(pages, `Missed during the ${fault}.`);
-});
-
-test("pages say stale while the API server restarts, and catch up without a reload", async () => {
-  const { pages } = await openPages();
-  await plane.stopApiServer();
-  await sayStale(pages);
-  await plane.startApiServer();
-  await changeTheCluster("Changed after the restart.");
-  await expectCaughtUp(pages, "Changed after the restart.");
-});
-
-function kubeconfigThrough(server: string) {
+function kubeconfigThrough({ onTestFinished }: TestContext, server: string) {
   const clusters = [{ name: "through", cluster: { server, "insecure-skip-tls-verify": true } }];
   const { users } = parse(readFileSync(plane.kubeconfig, "utf8"));
   const contexts = [{ name: "through", context: { cluster: "through", user: users[0].name } }];
-  return `${scratch({ config: JSON.stringify({ "current-context": "through", contexts, clusters, users }) })}/config`;
+  return `${scratch({ config: JSON.stringify({ "current-context": "through", contexts, clusters, users }) }, onTestFinished)}/config`;
 }
 
-test("pages say stale when the portal's connection to the cluster freezes, and catch up without a reload", async () => {
-  const link = await relayTo(plane.url);
-  const { pages } = await openPages(kubeconfigThrough(link.url));
+test.concurrent.for(["cut", "freeze"] as const)(
+  "pages say stale when their stream suffers a %s, and catch up without a reload",
+  async (fault, context) => {
+    const { relay, expectStale, expectCaughtUp } = await openPages(context, fault);
+    relay[fault]();
+    await changeTheCluster(fault);
+    await expectStale();
+    relay.restore();
+    await expectCaughtUp();
+  },
+);
+
+test.concurrent("pages say stale when the portal's connection to the cluster freezes, and catch up without a reload", async (context) => {
+  const link = await relayTo(plane.url, context.onTestFinished);
+  const { expectStale, expectCaughtUp } = await openPages(context, "outage", kubeconfigThrough(context, link.url));
   link.freeze();
-  await changeTheCluster("Missed while the link was frozen.");
-  await sayStale(pages);
-  link.mend();
-  await expectCaughtUp(pages, "Missed while the link was frozen.");
+  await changeTheCluster("outage");
+  await expectStale();
+  link.restore();
+  await expectCaughtUp();
 });
 
-test("pages say stale after a 410 until the portal has listed again, and catch up without a reload", async () => {
+test.concurrent("pages say stale after a 410 until the portal has listed again, and catch up without a reload", async (context) => {
   let [expiring, expired] = [false, false];
   let allowList;
   const listAllowed = new Promise((resolve) => (allowList = resolve));
@@ -100,7 +98,7 @@ test("pages say stale after a 410 until the portal has listed again, and catch u
     const ofServices = url.includes("/microservices?");
     if (ofServices && expired) await listAllowed;
     const expires = ofServices && expiring && !expired && url.includes("watch=true");
-    if (expires) await changeTheCluster("Missed before the 410.");
+    if (expires) await changeTheCluster("expiry");
     expired ||= expires;
     const path = expires ? url.replace(/resourceVersion=\d+/, "resourceVersion=1") : url;
     const upstream = get(plane.url + path, { headers: { authorization }, rejectUnauthorized: false }, (answer) => {
@@ -110,13 +108,22 @@ test("pages say stale after a 410 until the portal has listed again, and catch u
     upstream.on("error", () => response.destroy());
     response.on("close", () => upstream.destroy());
   });
-  onTestFinished(proxy.stop);
-  const { pages } = await openPages(kubeconfigThrough(proxy.url));
+  context.onTestFinished(proxy.stop);
+  const { expectStale, expectCaughtUp } = await openPages(context, "expiry", kubeconfigThrough(context, proxy.url));
   expiring = true;
-  await expect.poll(() => expired).toBe(true);
-  await sayStale(pages);
+  await context.expect.poll(() => expired).toBe(true);
+  await expectStale();
   allowList();
-  await expectCaughtUp(pages, "Missed before the 410.");
+  await expectCaughtUp();
+});
+
+test("pages say stale while the API server restarts, and catch up without a reload", async (context) => {
+  const { expectStale, expectCaughtUp } = await openPages(context, "restart");
+  await plane.stopApiServer();
+  await expectStale();
+  await plane.startApiServer();
+  await changeTheCluster("restart");
+  await expectCaughtUp();
 });
 
 test("programs list, follow and inspect services over HTTP, and are told what is wrong with a query", async () => {

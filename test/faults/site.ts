@@ -7,14 +7,14 @@ import { freePort, waitFor, type Server } from "@/lib/sandbox/processes";
 import { startSlipway } from "@/lib/sandbox/slipway-process";
 import { createSyncer } from "@/lib/sandbox/syncer";
 import { startForgeProxy } from "@/test/support/forge-proxy";
-import { startGitea } from "@/test/support/gitea";
+import { startOwnGitea } from "@/test/support/gitea";
 import { builtCli } from "@/test/support/sandbox";
 
 /** The sandbox's parts with two portals and two operators, each of which can be killed and started again. */
 export async function startSite() {
   if (!existsSync(builtCli)) throw new Error("The fault run needs dist. Run `npm run build` first.");
   const directory = mkdtempSync(join(tmpdir(), "slipway-faults-"));
-  const gitea = await startGitea();
+  const gitea = await startOwnGitea();
   const cluster = await startCluster(join(directory, "cluster"));
   const environments = [{ name: "dev", path: "apps/*", namespaces: ["todo-dev"] }];
   const repository = await gitea.createRepository("gitops", { "slipway.yaml": toYaml({ environments }) });

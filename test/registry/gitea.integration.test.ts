@@ -11,7 +11,8 @@ import { scratch } from "../support/scratch";
 let gitea: TestGitea;
 beforeAll(async () => {
   gitea = await startGitea();
-  await gitea.request("POST", "/orgs", { username: "platform" });
+  // The first repository also creates the organization that owns the images.
+  await gitea.createRepository("images", {});
   await pushSampleImages(gitea);
 });
 afterAll(() => gitea?.stop());

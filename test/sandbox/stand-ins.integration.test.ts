@@ -9,7 +9,7 @@ import type { Files } from "@/lib/sandbox/gitea-api";
 import { waitFor } from "@/lib/sandbox/processes";
 import { createSyncer, type Syncer } from "@/lib/sandbox/syncer";
 import { microservice } from "../operator/support";
-import { startGitea, type TestGitea } from "../support/gitea";
+import { startOwnGitea, type TestGitea } from "../support/gitea";
 
 const directory = mkdtempSync(join(tmpdir(), "slipway-stand-ins-"));
 const said: string[] = [];
@@ -36,7 +36,7 @@ const fileOf = (name: string) => `apps/${name}/overlays/dev/service.yaml`;
 const declared = (name: string, spec?: object) => ({ [fileOf(name)]: toYaml(microservice(name, spec)) });
 
 beforeAll(async () => {
-  [cluster, gitea] = await Promise.all([startCluster(join(directory, "cluster")), startGitea()]);
+  [cluster, gitea] = await Promise.all([startCluster(join(directory, "cluster")), startOwnGitea()]);
   forge = await seedForge(gitea);
   startSyncer();
   await waitFor("the first sync", async () => syncer.revision());

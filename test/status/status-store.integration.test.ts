@@ -221,7 +221,7 @@ describe("a lost connection", () => {
     ]);
 
     relay.cut();
-    relay.mend();
+    relay.restore();
     await expect.poll(viewer.healths).toEqual({ "dev/web": "ready", "prod/web": "ready" });
     await expect.poll(() => healths({}, reader)).toEqual({ "dev/web": "ready", "prod/web": "ready" });
   });

@@ -2,8 +2,11 @@ import { once } from "node:events";
 import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import { onTestFinished } from "vitest";
 
-/** A TCP relay to a server on 127.0.0.1, for breaking the network between two real parts. It closes when the running test ends. */
-export async function relayTo(url: string) {
+/**
+ * A TCP relay to a server on 127.0.0.1, for breaking the network between two real parts. It closes when the running test ends.
+ * A concurrent test must pass the `onTestFinished` of its own context.
+ */
+export async function relayTo(url: string, onFinished = onTestFinished) {
   const target = new URL(url);
   const sockets = new Set<Socket>();
   let mode: "open" | "frozen" | "cut" = "open";
@@ -23,7 +26,7 @@ export async function relayTo(url: string) {
     mode = "cut";
     for (const socket of sockets) socket.destroy();
   }
-  onTestFinished(() => {
+  onFinished(() => {
     cut();
     server.close();
   });
@@ -36,7 +39,7 @@ export async function relayTo(url: string) {
       mode = "frozen";
       for (const socket of sockets) socket.unpipe().pause();
     },
-    /** Only for new connections: the frozen ones stay so. */
-    mend: () => void (mode = "open"),
+    /** Lets new connections through again. The frozen ones stay frozen. */
+    restore: () => void (mode = "open"),
   };
 }

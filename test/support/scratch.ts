@@ -10,10 +10,10 @@ export function writeFiles(directory: string, files: Record<string, string | Buf
   }
 }
 
-/** A folder holding those files, removed when the running test ends. */
-export function scratch(files: Record<string, string | Buffer> = {}) {
+/** A folder holding those files, removed when the running test ends. A concurrent test must pass its own `onTestFinished`. */
+export function scratch(files: Record<string, string | Buffer> = {}, onFinished = onTestFinished) {
   const directory = mkdtempSync(join(tmpdir(), "slipway-test-"));
-  onTestFinished(() => rmSync(directory, { recursive: true, force: true }));
+  onFinished(() => rmSync(directory, { recursive: true, force: true }));
   writeFiles(directory, files);
   return directory;
 }

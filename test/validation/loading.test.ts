@@ -3,7 +3,7 @@ import { compile, compileWithAdmission } from "@/lib/validation";
 import { microserviceCrd } from "@/test/support/control-plane";
 import { widgetCrd } from "./widget";
 
-const loaded = vi.hoisted(() => [] as string[]);
+const loaded = vi.hoisted(() => (vi.resetModules(), [] as string[]));
 vi.mock("re2js", (original) => (loaded.push("RE2"), original()));
 vi.mock("@marcbachmann/cel-js", (original) => (loaded.push("CEL"), original()));
 
