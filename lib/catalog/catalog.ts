@@ -8,7 +8,7 @@ import type { Resource } from "@/lib/model/resource";
 import { createEmitter } from "@/lib/model/runtime";
 import type { Access } from "@/lib/model/user";
 import type { Admission } from "@/lib/model/verdict";
-import { gatherAdmission, namespaceCollection } from "./admission";
+import { admissionForEnvironment, namespaceCollection } from "./admission";
 import type { Notice, OfferedKind, Catalog } from "./contract";
 import { offerKind } from "./kinds";
 import { createValidatorCache } from "./validator-cache";
@@ -52,7 +52,13 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
   }
 
   function admissionOf(environment: Environment): Admission {
-    return gatherAdmission({ environment, kinds, inGit: definitions?.policyDocuments ?? [], cluster: clusterOf(environment), watches });
+    return admissionForEnvironment({
+      environment,
+      kinds,
+      inGit: definitions?.policyDocuments ?? [],
+      cluster: clusterOf(environment),
+      watches,
+    });
   }
 
   function admission(environment: Environment): Admission {

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { readManifests, refusedWhole, type Manifests } from "@/lib/manifests/read";
+import { readManifests, unreadableFile, type Manifests } from "@/lib/manifests/read";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
 import { cannotRead, readTextFile, standardInput } from "./text-file";
 
@@ -15,7 +15,7 @@ export const kustomizationName = /(^|\/)(kustomization\.ya?ml|Kustomization)$/;
 
 export async function readManifestFile(path: string): Promise<ManifestFile> {
   const { text, refusal } = await readTextFile(path);
-  return text === undefined ? { path, text: "", ...refusedWhole(refusal) } : { path, text, ...readManifests(text) };
+  return text === undefined ? { path, text: "", ...unreadableFile(refusal) } : { path, text, ...readManifests(text) };
 }
 
 export function isFolder(path: string): boolean {
@@ -55,7 +55,7 @@ export function isWithin(folder: string, path: string): boolean {
 }
 
 /** As people would type it from here. */
-export function shownPath(path: string): string {
+export function displayPath(path: string): string {
   if (path === standardInput) return "<stdin>";
   return isWithin(".", path) ? relative(".", path) || "." : path;
 }

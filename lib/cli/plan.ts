@@ -11,13 +11,13 @@ import { Repository } from "@/lib/render/repository";
 import { changeRequestSchema, type ChangeRequest } from "@/lib/model/change-request";
 import type { Crd } from "@/lib/model/crd";
 import { explain, PortalError } from "@/lib/model/errors";
-import type { Json, Resource } from "@/lib/model/resource";
+import type { Resource } from "@/lib/model/resource";
 import type { Admission, Verdict } from "@/lib/model/verdict";
 import { compile, compileAdmission, compileWithAdmission, isRulesSkippedNotice } from "@/lib/validation";
+import { gatherAdmission } from "@/lib/policy/gather";
 import { builtInCrd } from "@/lib/config/built-in-crd";
 import { printable } from "./terminal";
 import { readTextFile } from "./text-file";
-import { admissionAmong } from "./validate/admission";
 
 async function readRequest(file: string): Promise<ChangeRequest> {
   const refuse = (cause: string): PortalError =>
@@ -51,7 +51,7 @@ async function verdictOn(
 function judgeWith(crds: Crd[], policyDocuments: Resource[]): PlanOptions["judge"] {
   return async ({ target, before, after }) => {
     const crd = crds.find(({ spec }) => spec.group === target.group && spec.names.kind === target.kind)!;
-    const { errors, warnings, unchecked } = await verdictOn(crd, admissionAmong(policyDocuments as Json[]), before, after);
+    const { errors, warnings, unchecked } = await verdictOn(crd, gatherAdmission({ documents: policyDocuments }), before, after);
     const outcome = after ? "would be invalid" : "cannot be deleted";
     const faults = errors
       .filter((error) => !isRulesSkippedNotice(error))

@@ -1,6 +1,6 @@
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import { misconfigured } from "@/lib/config/check";
-import { mostTextBytes, tooLargeMessage } from "@/lib/manifests/read";
+import { maxTextBytes, tooLargeMessage } from "@/lib/manifests/read";
 
 export const standardInput = "-";
 
@@ -23,7 +23,7 @@ async function readStream(stream: AsyncIterable<Buffer>): Promise<FileText> {
   let size = 0;
   for await (const chunk of stream) {
     size += chunk.length;
-    if (size > mostTextBytes) return { refusal: tooLargeMessage };
+    if (size > maxTextBytes) return { refusal: tooLargeMessage };
     chunks.push(chunk);
   }
   return decodeText(Buffer.concat(chunks));
@@ -40,7 +40,7 @@ export async function readTextFile(path: string): Promise<FileText> {
     if (path === standardInput) return await readStream(process.stdin);
     const stats = statSync(path);
     if (!stats.isFile()) return await readStream(createReadStream(path));
-    return stats.size > mostTextBytes ? { refusal: tooLargeMessage } : decodeText(readFileSync(path));
+    return stats.size > maxTextBytes ? { refusal: tooLargeMessage } : decodeText(readFileSync(path));
   } catch (error) {
     throw cannotRead(path, error);
   }

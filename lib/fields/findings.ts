@@ -31,12 +31,9 @@ function knownPart(field: Field, steps: string[]): string[] {
 }
 
 /** The API server reports a rule at the object that carries it. People look for it at the field that the rule is about. */
-function concernedPath({ root }: Form, { path, message }: FieldError): Path {
+function concernedPath({ root }: Form, { path, message, rule: expression }: FieldError): Path {
   const field = fieldAt(root, path);
-  const rules = field?.schema["x-kubernetes-validations"]?.filter((rule) => !rule.fieldPath) ?? [];
-  const computed = rules.filter((rule) => rule.messageExpression);
-  const rule =
-    rules.find((each) => message.includes((each.message ?? each.rule).trim())) ?? (computed.length === 1 ? computed[0] : undefined);
+  const rule = field?.schema["x-kubernetes-validations"]?.find((each) => each.rule === expression && !each.fieldPath);
   if (!field || !rule) return path;
 
   const named = pathsNamedBy(rule.rule)
@@ -51,8 +48,7 @@ function concernedPath({ root }: Form, { path, message }: FieldError): Path {
 
 /** Every name must be a subdomain. Beside a CRD's own pattern for names, that looser rule would only contradict it. */
 function isLooserNameRule(error: FieldError, errors: FieldError[]): boolean {
-  const isOwnPattern = ({ field, message }: FieldError): boolean => field === error.field && message.includes(" in body should match ");
-  return error.message.includes("RFC 1123 subdomain") && errors.some(isOwnPattern);
+  return error.code === "subdomain" && errors.some(({ field, code }) => field === error.field && code === "pattern");
 }
 
 export function findingsOf(form: Form, resource: JsonObject, errors: FieldError[], level: Finding["level"] = "error"): Finding[] {

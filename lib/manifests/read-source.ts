@@ -8,8 +8,10 @@ export interface TextLocation {
 }
 
 export interface TextProblem extends TextLocation {
-  /** The cause and the mend. */
+  /** Says what is wrong and how to fix it. */
   message: string;
+  /** Set for the problems that callers treat differently from the rest. */
+  code?: "template" | "duplicate-key";
 }
 
 /** A stretch of the clean text that parses by itself. */

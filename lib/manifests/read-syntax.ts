@@ -1,4 +1,5 @@
 import { Composer, Lexer, Parser, type CST, type Document, type YAMLError } from "yaml";
+import type { TextProblem } from "./read-source";
 
 /** Something wrong in a piece of text, between two of its offsets. Not an `Error`, whose stack trace is costly and of no use here. */
 export class Mistake {
@@ -6,6 +7,7 @@ export class Mistake {
     readonly message: string,
     readonly start: number,
     readonly end: number,
+    readonly code?: TextProblem["code"],
   ) {}
 }
 
@@ -76,22 +78,23 @@ function lineAt(text: string, offset: number): Line {
   return { start, text: text.slice(start, text.indexOf("\n", start)) };
 }
 
-function onLine(line: Line, message: string): Mistake {
-  return new Mistake(message, line.start + Math.max(line.text.search(/[^ ]/), 0), line.start + line.text.length);
+function onLine(line: Line, message: string, code?: TextProblem["code"]): Mistake {
+  return new Mistake(message, line.start + Math.max(line.text.search(/[^ ]/), 0), line.start + line.text.length, code);
 }
 
 /** Causes that can be told from the look of a line, whatever the parser made of it. */
-const telltales: [pattern: RegExp, message: string][] = [
+const telltales: [pattern: RegExp, message: string, code?: TextProblem["code"]][] = [
   [/^ *\t/, "This line is indented with a tab, which YAML does not allow. Indent with spaces."],
   [/^ *\u00a0/, "This line is indented with no-break spaces, as text copied from a web page can be. Indent with plain spaces."],
   [/^[ \w./-]*(:\u00a0|\uff1a)/, "This key is followed by a no-break space or a full-width colon. Type a plain colon and space."],
   [/^(<{7}|={7}|>{7})( |$)/, "This is a marker left by a Git merge conflict. Resolve the conflict."],
   [/^```/, "This is a Markdown code fence, not YAML. Remove the line."],
-  [/^[^"'#]*\{\{/, templateMessage],
+  [/^[^"'#]*\{\{/, templateMessage, "template"],
 ];
 
-export function telltaleOf(line: string): string | undefined {
-  return telltales.find(([pattern]) => pattern.test(line))?.[1];
+export function telltaleOf(line: string): Pick<TextProblem, "message" | "code"> | undefined {
+  const [, message, code] = telltales.find(([pattern]) => pattern.test(line)) ?? [];
+  return message === undefined ? undefined : { message, code };
 }
 
 function explainSyntax({ code, message, pos: [start, end] }: YAMLError, text: string): Mistake {
@@ -101,7 +104,7 @@ function explainSyntax({ code, message, pos: [start, end] }: YAMLError, text: st
   const last = code === "BLOCK_AS_IMPLICIT_KEY" || code === "MULTILINE_IMPLICIT_KEY" ? lineAt(text, colonAfter(text, start)) : first;
   for (const line of [first, last]) {
     const telltale = telltaleOf(line.text);
-    if (telltale) return onLine(line, telltale);
+    if (telltale) return onLine(line, telltale.message, telltale.code);
   }
   if (/^Missing closing .quote/.test(message))
     return onLine(unclosedQuoteLine(text, start), "A quote opens on this line and never closes. Add the closing quote.");

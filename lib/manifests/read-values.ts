@@ -9,8 +9,8 @@ import { Mistake, mostDepth, telltaleOf, templateMessage, tooDeepMessage } from 
 const nodeCost = 16;
 const mostWarnings = 100;
 
-function at(node: ParsedNode, message: string): Mistake {
-  return new Mistake(message, node.range[0], node.range[1]);
+function at(node: ParsedNode, message: string, code?: Mistake["code"]): Mistake {
+  return new Mistake(message, node.range[0], node.range[1], code);
 }
 
 function setField(object: JsonObject, key: string, value: Json | undefined): void {
@@ -105,6 +105,7 @@ export class ValueReader {
         throw at(
           key,
           `Duplicate key "${name}": it is already set above, and only one of the two would count. Remove one, or add --- if a new resource starts here.`,
+          "duplicate-key",
         );
       }
       setField(object, name, this.valueOf(value, depth + 1, name));
@@ -115,16 +116,12 @@ export class ValueReader {
   private nameOf(key: ParsedNode, map: YAMLMap.Parsed, depth: number): string {
     const name = this.valueOf(key, depth + 1, "");
     if (typeof name === "string") {
-      if (name.startsWith("\u00a0") && isScalar(key) && key.type === "PLAIN") throw at(key, telltaleOf(name)!);
+      if (name.startsWith("\u00a0") && isScalar(key) && key.type === "PLAIN") throw at(key, telltaleOf(name)!.message);
       return name;
     }
+    if (map.flow && isMap(key)) throw at(map, templateMessage, "template");
     if (typeof name === "object")
-      throw at(
-        map,
-        map.flow && isMap(key)
-          ? templateMessage
-          : "A key here is empty, null, a list or a map, and Kubernetes takes only text. Put it in quotes.",
-      );
+      throw at(map, "A key here is empty, null, a list or a map, and Kubernetes takes only text. Put it in quotes.");
     if (isScalar(key) && key.source !== String(name))
       this.warn(key, `Kubernetes reads the key ${key.source} as "${name}". Write "${key.source}" in quotes.`);
     return String(name);

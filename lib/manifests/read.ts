@@ -24,7 +24,7 @@ export interface Manifests {
   warnings: TextProblem[];
 }
 
-export const mostTextBytes = 32 * 1024 * 1024;
+export const maxTextBytes = 32 * 1024 * 1024;
 /** The API server takes 3 MiB of JSON. YAML's indentation adds to that. */
 const mostDocumentBytes = 4 * 1024 * 1024;
 /** Well above what the largest CRDs have. A List may have three times this. */
@@ -34,21 +34,21 @@ const mostErrors = 100;
 
 export const tooLargeMessage = "This is larger than 32 MiB, which is the most that Slipway reads. Split it into several files.";
 
-export function refusedWhole(message: string): Manifests {
+export function unreadableFile(message: string): Manifests {
   return { documents: [], errors: [{ message, line: 1, column: 1, start: 0, end: 0 }], warnings: [] };
 }
 
 /** Never throws on bad input. Reads YAML or JSON, with any number of documents. */
 export function readManifests(text: string): Manifests {
-  if (text.length > mostTextBytes) return refusedWhole(tooLargeMessage);
+  if (text.length > maxTextBytes) return unreadableFile(tooLargeMessage);
   const source = new SourceText(text);
   const pieces = source.pieces(mostDocuments);
   if (!pieces)
-    return refusedWhole("This holds more than 100,000 documents, which is the most that Slipway reads. Split it into several files.");
+    return unreadableFile("This holds more than 100,000 documents, which is the most that Slipway reads. Split it into several files.");
   const result: Manifests = { documents: [], errors: [], warnings: [] };
   const reader = new ValueReader(text.length);
   for (const piece of pieces) {
-    const problemOf = ({ message, start, end }: Mistake): TextProblem => ({ message, ...source.locate(piece, start, end) });
+    const problemOf = ({ message, code, start, end }: Mistake): TextProblem => ({ message, code, ...source.locate(piece, start, end) });
     try {
       checkSize(piece);
       checkCharacters(piece.text);

@@ -1,14 +1,20 @@
 import type { Path, Resource } from "./resource";
 
-/** `field`, `reason` and `message` are the API server's own words; the rest is for people. */
+/** `field`, `reason` and `message` are the API server's own words. Slipway adds the other members. */
 export interface FieldError {
   field: string;
   reason: string;
   message: string;
   /** Where in the resource to show it. Empty for the resource as a whole. */
   path: Path;
-  /** One plain sentence. */
+  /** One plain sentence for people. */
   plain: string;
+  /** Tells apart two errors with one `reason`: a schema's `pattern`, and Kubernetes' rule that a name is a DNS subdomain. */
+  code?: "pattern" | "subdomain";
+  /** For a value of the wrong type, the schema's type. `integer,string` stands for either. */
+  expectedType?: string;
+  /** For an error from a CRD's CEL rule, the rule's expression. */
+  rule?: string;
 }
 
 /** A rule that could not be evaluated here, and why. */
@@ -20,7 +26,7 @@ export interface Unchecked {
 
 export interface Verdict {
   errors: FieldError[];
-  /** What the API server would accept but remark on. */
+  /** What the API server would accept with a warning. */
   warnings: FieldError[];
   unchecked: Unchecked[];
   /** The resource as the API server would store it. */
@@ -30,7 +36,7 @@ export interface Verdict {
 /** `previous` is the existing object for an update, and undefined on create. */
 export type Validate = (resource: unknown, previous?: unknown) => Verdict;
 
-/** What admission needs beside the resource itself. Plain JSON, so the browser can be handed it. */
+/** The admission policies, and everything that they read beside the resource. It is plain JSON, so it can be sent to the browser. */
 export interface Admission {
   policies: Resource[];
   bindings: Resource[];

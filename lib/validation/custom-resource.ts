@@ -5,7 +5,8 @@ import { PortalError } from "@/lib/model/errors";
 import { isJsonObject, type JsonObject, type Resource } from "@/lib/model/resource";
 import type { FieldError, Verdict } from "@/lib/model/verdict";
 import { decode, withDefaultStatus } from "./decode";
-import { below, invalid, required, unreadable, unsupported, withoutRepeats } from "./errors";
+import { invalid, required, badRequest, unsupported, withoutRepeats } from "./errors";
+import { childPath } from "./field-path";
 import { checkEmbeddedResources, checkScale, duplicatesIn } from "./extensions";
 import {
   checkDeletionMarks,
@@ -16,11 +17,11 @@ import {
   subdomainNaming,
   type ObjectMeta,
 } from "./metadata";
-import { plainEnum } from "./plain";
+import { plainEnum } from "./plain-messages";
 import type { CheckRules } from "./rules";
 import { rulesSkippedNotice } from "./rules-skipped";
-import { allSchemas } from "./schema";
-import { readSchema } from "./schema-shape";
+import { allSchemas } from "./schema-tree";
+import { readSchema } from "./read-schema";
 import { checkStructure } from "./structure";
 import type { SchemaResult, ValidateSchema } from "./validator";
 import { deprecation, throughStorage } from "./versions";
@@ -34,7 +35,7 @@ interface Version {
   hasKeyedLists: boolean;
 }
 
-const metadataPlace = below(undefined, "metadata");
+const metadataPlace = childPath(undefined, "metadata");
 
 /** Any of these errors switches off every CEL rule. Others, such as a pattern's or a minimum's, do not. */
 const blocksRules = new Set(["NotSupported", "Required", "TooLong", "TooMany", "TypeInvalid"].map((reason) => `FieldValue${reason}`));
@@ -110,7 +111,7 @@ function refusal(resource: unknown, errors: FieldError[]): SchemaResult {
 
 function wrongTypeMeta({ apiVersion, kind }: JsonObject, crd: Crd, served: string[]): FieldError {
   const wanted = crd.spec.names.kind;
-  const [kindPlace, versionPlace] = [below(undefined, "kind"), below(undefined, "apiVersion")];
+  const [kindPlace, versionPlace] = [childPath(undefined, "kind"), childPath(undefined, "apiVersion")];
   if (typeof kind !== "string" || !kind) return required(kindPlace);
   if (kind !== wanted) return invalid(kindPlace, kind, `must be ${wanted}`, plainEnum(kind, [wanted]));
   if (typeof apiVersion !== "string" || !apiVersion) return required(versionPlace);
@@ -146,7 +147,7 @@ export async function compileCrdValidator(crd: Crd): Promise<ValidateSchema> {
 
   return (resource, previous) => {
     if (!isJsonObject(resource)) {
-      return refusal(resource, [unreadable(undefined, "the resource is not an object", "A resource needs apiVersion, kind and metadata.")]);
+      return refusal(resource, [badRequest(undefined, "the resource is not an object", "A resource needs apiVersion, kind and metadata.")]);
     }
     const apiVersion = resource.apiVersion as string;
     const version = versions.get(apiVersion);

@@ -5,10 +5,11 @@ import { parseRfc3339, printRfc3339, second, wholeSeconds } from "@/lib/cel/go/t
 import type { Schema } from "@/lib/model/crd";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
 import type { FieldError } from "@/lib/model/verdict";
-import { below, fieldError, fieldOf, pathOf, placeOf, unreadable, type Place } from "./errors";
+import { fieldError, badRequest } from "./errors";
+import { childPath, formatField, toPath, toFieldPath, type FieldPath } from "./field-path";
 import { metadataSchema } from "./metadata-schema";
-import { plainType, plainUnknownField } from "./plain";
-import { fieldSchema, propertySchema } from "./schema";
+import { explainWrongType, plainUnknownField } from "./plain-messages";
+import { fieldSchema, propertySchema } from "./schema-tree";
 
 const limits = { depth: 200, values: 500_000, errors: 1000 };
 
@@ -39,15 +40,17 @@ function put(object: JsonObject, key: string, value: Json): void {
 const wantsUnknown = ({ unknownFields }: Decoding): boolean => unknownFields.length < limits.errors;
 
 /** The server puts quotes round the name, but escapes nothing in it. */
-function reportUnknown(state: Decoding, place: Place, key: string, schema: Schema, parent?: Schema): void {
+function reportUnknown(state: Decoding, place: FieldPath, key: string, schema: Schema, parent?: Schema): void {
   if (!wantsUnknown(state)) return;
-  const at = below(place, wellFormed(key));
-  state.unknownFields.push(fieldError(at, "UnknownField", `unknown field "${fieldOf(at)}"`, plainUnknownField(key, schema, parent)));
+  const at = childPath(place, wellFormed(key));
+  state.unknownFields.push(fieldError(at, "UnknownField", `unknown field "${formatField(at)}"`, plainUnknownField(key, schema, parent)));
 }
 
-function reportMalformed(state: Decoding, place: Place, type: string, value: unknown): void {
+function reportMalformed(state: Decoding, place: FieldPath, type: string, value: unknown): void {
   if (state.malformed.length >= limits.errors) return;
-  state.malformed.push(unreadable(place, `cannot unmarshal ${goTypeOf(value)} into a field of type ${type}`, plainType(type, value)));
+  state.malformed.push(
+    badRequest(place, `cannot unmarshal ${goTypeOf(value)} into a field of type ${type}`, explainWrongType(type, value)),
+  );
 }
 
 function hasType(value: unknown, type: string | undefined): boolean {
@@ -64,24 +67,24 @@ function decodeScalar(value: unknown): Json {
   return typeof value === "string" ? wellFormed(value) : (value as Json);
 }
 
-function decodeTime(state: Decoding, text: string, place: Place): Json {
+function decodeTime(state: Decoding, text: string, place: FieldPath): Json {
   try {
     return printRfc3339({ sinceEpoch: wholeSeconds(parseRfc3339(text).sinceEpoch) * second, offset: 0 });
   } catch (error) {
-    state.malformed.push(unreadable(place, (error as Error).message, `Must be ${formatNamed("date-time")!.description}.`));
+    state.malformed.push(badRequest(place, (error as Error).message, `Must be ${formatNamed("date-time")!.description}.`));
     return null;
   }
 }
 
 /** Metadata passes through a Go struct: wrong types are fatal, a null is a zero value, and most zero values vanish. */
-function decodeStruct(state: Decoding, value: unknown, schema: Schema, place: Place, depth: number, parent?: Schema): Json {
+function decodeStruct(state: Decoding, value: unknown, schema: Schema, place: FieldPath, depth: number, parent?: Schema): Json {
   if (schema.type === undefined) return decodeValue(state, value, anything, place, depth);
   if (value === null || value === undefined) return schema.type === "string" ? "" : decodeStruct(state, {}, schema, place, depth);
   if (!hasType(value, schema.type)) {
     reportMalformed(state, place, schema.type, value);
     return null;
   }
-  if (Array.isArray(value)) return value.map((item, index) => decodeStruct(state, item, schema.items!, below(place, index), depth + 1));
+  if (Array.isArray(value)) return value.map((item, index) => decodeStruct(state, item, schema.items!, childPath(place, index), depth + 1));
   if (schema.format) return decodeTime(state, value as string, place);
   if (!isJsonObject(value)) return decodeScalar(value);
 
@@ -92,7 +95,7 @@ function decodeStruct(state: Decoding, value: unknown, schema: Schema, place: Pl
     if (member === undefined) continue;
     if (!field) reportUnknown(state, place, key, schema, parent);
     else if (member !== null || !schema.properties) {
-      const decoded = decodeStruct(state, member, field, below(place, key), depth + 1);
+      const decoded = decodeStruct(state, member, field, childPath(place, key), depth + 1);
       if (!schema.properties || field.nullable || !isEmpty(decoded)) put(copy, key, decoded);
     }
   }
@@ -122,7 +125,7 @@ function decodeObject(
   state: Decoding,
   value: JsonObject,
   schema: Schema,
-  place: Place,
+  place: FieldPath,
   depth: number,
   keeps: boolean,
   parent?: Schema,
@@ -137,7 +140,7 @@ function decodeObject(
     const member = value[key];
     if (member === undefined) continue;
     if (isDroppedNull(member, field)) continue;
-    const at = below(place, key, !schema.properties && field !== undefined);
+    const at = childPath(place, key, !schema.properties && field !== undefined);
     if (isResource && key === "metadata") {
       copy[key] = decodeStruct(state, place ? withoutNulls(member, field) : member, metadataSchema, at, depth + 1, schema);
     } else if (isResource && (key === "apiVersion" || key === "kind")) {
@@ -148,12 +151,12 @@ function decodeObject(
     else if (schema.additionalProperties !== undefined) put(copy, key, decodeValue(state, member, nothing, at, depth + 1));
     else if (keeps) put(copy, key, decodeValue(state, member, anything, at, depth + 1));
     // Pruning writes the key of a map after a dot, where the decoding of metadata writes it in brackets.
-    else reportUnknown(state, placeOf(pathOf(place)), key, schema, parent);
+    else reportUnknown(state, toFieldPath(toPath(place)), key, schema, parent);
   }
   if (!state.appliesDefaults) return copy;
   for (const [key, field] of defaultedProperties(schema)) {
     if (Object.hasOwn(copy, key)) continue;
-    put(copy, key, isResource && key === "metadata" ? structuredClone(field.default!) : defaultOf(field, below(place, key), depth + 1));
+    put(copy, key, isResource && key === "metadata" ? structuredClone(field.default!) : defaultOf(field, childPath(place, key), depth + 1));
   }
   if (isResource) fillDefaults(copy.metadata, propertySchema(schema, "metadata"));
   return copy;
@@ -170,7 +173,7 @@ function defaultedProperties(schema: Schema): [string, Schema][] {
   return properties;
 }
 
-function defaultOf(schema: Schema, place: Place, depth: number): Json {
+function defaultOf(schema: Schema, place: FieldPath, depth: number): Json {
   return decodeValue({ unknownFields: [], malformed: [], values: 0, appliesDefaults: true }, schema.default, schema, place, depth);
 }
 
@@ -178,7 +181,7 @@ function decodeValue(
   state: Decoding,
   value: unknown,
   schema: Schema,
-  place: Place,
+  place: FieldPath,
   depth: number,
   inherits = false,
   parent?: Schema,
@@ -189,13 +192,13 @@ function decodeValue(
     return schema.nullable || schema.default === undefined || !state.appliesDefaults ? null : defaultOf(schema, place, depth);
   }
   if (typeof value === "number" && !Number.isFinite(value)) {
-    state.malformed.push(unreadable(place, `unsupported value: ${value}`, "Must be a finite number, or text in quotes."));
+    state.malformed.push(badRequest(place, `unsupported value: ${value}`, "Must be a finite number, or text in quotes."));
   }
   if (typeof value !== "object") return decodeScalar(value);
   // A list that preserves unknown fields passes that on to its items, but an object does not to its properties.
   const keeps = inherits || schema["x-kubernetes-preserve-unknown-fields"] === true;
   if (!Array.isArray(value)) return decodeObject(state, value as JsonObject, schema, place, depth, keeps, parent);
-  return value.map((item, index) => decodeValue(state, item, schema.items ?? nothing, below(place, index), depth + 1, keeps));
+  return value.map((item, index) => decodeValue(state, item, schema.items ?? nothing, childPath(place, index), depth + 1, keeps));
 }
 
 export function decode(resource: JsonObject, schema: Schema, { appliesDefaults = true } = {}): Decoded {
@@ -205,7 +208,7 @@ export function decode(resource: JsonObject, schema: Schema, { appliesDefaults =
     return { object, unknownFields: state.unknownFields, malformed: state.malformed };
   } catch (error) {
     if (!(error instanceof OverLimit)) throw error;
-    const refusal = unreadable(
+    const refusal = badRequest(
       undefined,
       `the resource ${error.message}`,
       `The resource ${error.message}, which is more than can be checked.`,
@@ -218,5 +221,5 @@ export function decode(resource: JsonObject, schema: Schema, { appliesDefaults =
 export function withDefaultStatus(object: JsonObject, schema: Schema): JsonObject {
   const status = propertySchema(schema, "status");
   if (object.status !== undefined || status?.default === undefined) return object;
-  return { ...object, status: defaultOf(status, placeOf(["status"]), 1) };
+  return { ...object, status: defaultOf(status, toFieldPath(["status"]), 1) };
 }

@@ -1,13 +1,13 @@
 import type { Crd } from "@/lib/model/crd";
 import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import type { Admission, Validate } from "@/lib/model/verdict";
-import { compilePolicies } from "@/lib/policy/admission";
-import type { Admit } from "@/lib/policy/types";
+import { compilePolicies } from "@/lib/policy/engines";
+import type { Admit } from "@/lib/policy/engine";
 import { compileValidator } from "./validator";
 
 export type { Crd } from "@/lib/model/crd";
 export type { Admission, FieldError, Unchecked, Validate, Verdict } from "@/lib/model/verdict";
-export type { AdmissionRequest, Admit } from "@/lib/policy/types";
+export type { AdmissionRequest, Admit } from "@/lib/policy/engine";
 export { isRulesSkippedNotice } from "./rules-skipped";
 
 /** The API server's verdict on resources of this CRD, in whichever served version they name. */

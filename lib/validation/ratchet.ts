@@ -2,7 +2,7 @@
 import { deepEqual } from "fast-equals";
 import type { Schema } from "@/lib/model/crd";
 import { isJsonObject, type Json } from "@/lib/model/resource";
-import { fieldSchema } from "./schema";
+import { fieldSchema } from "./schema-tree";
 
 /** The old value under a key. Undefined means that there is nothing to compare with. */
 export function oldField(old: Json | undefined, key: string): Json | undefined {

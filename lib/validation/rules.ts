@@ -8,10 +8,11 @@ import type { CelRule, Schema } from "@/lib/model/crd";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
 import type { FieldError, Verdict } from "@/lib/model/verdict";
 import { oneLine, plainEvaluationError, usableMessage } from "./cel-messages";
-import { below, fieldError, fieldOf, invalid, pathOf, type Place } from "./errors";
-import { asSentence } from "./plain";
+import { fieldError, invalid, type Explanation } from "./errors";
+import { childPath, formatField, toPath, type FieldPath } from "./field-path";
+import { asSentence } from "./plain-messages";
 import { isUnchanged, oldField, oldItems } from "./ratchet";
-import { allSchemas, childSchemas, fieldSchema, mapValueSchema, propertySchema } from "./schema";
+import { allSchemas, childSchemas, fieldSchema, mapValueSchema, propertySchema } from "./schema-tree";
 
 export type CheckRules = (verdict: Verdict, object: JsonObject, old: JsonObject | undefined) => void;
 
@@ -29,7 +30,7 @@ interface Site {
   value: Json;
   old: Json | undefined;
   schema: Schema;
-  place: Place;
+  place: FieldPath;
   parent?: Site;
 }
 
@@ -41,13 +42,13 @@ function ratchets({ value, old, schema, parent }: Site): boolean {
 
 /** Follows a `fieldPath` such as `.a['b.c']`. The server joins it on with a dot, even when it starts with a map's key. */
 function targetOf({ place, schema }: Site, fieldPath = ""): Pick<FieldError, "field" | "path"> {
-  let [target, current] = [undefined as Place, schema as Schema | undefined];
+  let [target, current] = [undefined as FieldPath, schema as Schema | undefined];
   for (const [, plain, bracketed] of fieldPath.matchAll(/\.([^.[]+)|\['((?:\\.|[^'\\])*)'\]/g)) {
     const key = plain ?? bracketed!.replace(/\\(.)/g, "$1");
-    target = below(target, key, !current?.properties);
+    target = childPath(target, key, !current?.properties);
     current = current && fieldSchema(current, key);
   }
-  return { field: fieldOf(target ? below(place, fieldOf(target)) : place), path: [...pathOf(place), ...pathOf(target)] };
+  return { field: formatField(target ? childPath(place, formatField(target)) : place), path: [...toPath(place), ...toPath(target)] };
 }
 
 function failure(site: Site, rule: CelRule, computed: string | undefined): FieldError {
@@ -67,11 +68,11 @@ function failure(site: Site, rule: CelRule, computed: string | undefined): Field
   };
   const message = rule.reason && messages[rule.reason];
   const error = message ? fieldError(undefined, rule.reason!, message, plain) : invalid(undefined, type, detail, plain);
-  return { ...error, ...targetOf(site, rule.fieldPath) };
+  return { ...error, rule: rule.rule, ...targetOf(site, rule.fieldPath) };
 }
 
 /** Errors from rules show the schema's type where others show the value. */
-function reportProblem({ verdict }: Run, { place, schema }: Site, detail: string, plain: string): void {
+function reportProblem({ verdict }: Run, { place, schema }: Site, detail: string, plain: Explanation): void {
   verdict.errors.push(invalid(place, schema.type ?? "", detail, plain));
 }
 
@@ -103,12 +104,12 @@ function checkRule(run: Run, site: Site, rule: CelRule, self: Slot, oldSelf: Slo
   const result = program.run([self, rule.optionalOldSelf ? optionalOf(oldSelf, site.old) : plainOld], run.budget);
   if (result === true) return;
 
-  if (result instanceof Undecidable) run.verdict.unchecked.push({ field: fieldOf(site.place), rule: rule.rule, why: result.message });
+  if (result instanceof Undecidable) run.verdict.unchecked.push({ field: formatField(site.place), rule: rule.rule, why: result.message });
   else if (result instanceof CelError) {
     const detail = result.message.startsWith("no such overload")
       ? `'${result.message}': call arguments did not match a supported operator, function or macro signature for rule: ${nameOf(rule)}`
       : `${result.message} evaluating rule: ${nameOf(rule)}`;
-    reportProblem(run, site, detail, plainEvaluationError(result, nameOf(rule)));
+    reportProblem(run, site, detail, { plain: plainEvaluationError(result, nameOf(rule)), rule: rule.rule });
   } else {
     // A message never gets the optional oldSelf, even where its rule does.
     const error = explainFailure(run, site, rule, [self, plainOld]);
@@ -131,7 +132,7 @@ function checkSite(run: Run, site: Site, rules: CelRule[]): void {
         run,
         site,
         `'${error.message}': no further validation rules will be run due to call cost exceeds limit for rule: ${nameOf(rule)}`,
-        tooCostly,
+        { plain: tooCostly, rule: rule.rule },
       );
       run.stopped = true;
     }
@@ -156,14 +157,14 @@ function visit(run: Run, site: Site): void {
   if (Array.isArray(value) && schema.items && run.relevant.has(schema.items)) {
     const oldItem = oldItems(old, schema);
     value.forEach((item, index) =>
-      visit(run, { value: item, old: oldItem?.(item), schema: schema.items!, place: below(place, index), parent: site }),
+      visit(run, { value: item, old: oldItem?.(item), schema: schema.items!, place: childPath(place, index), parent: site }),
     );
   } else if (isJsonObject(value)) {
     for (const key of Object.keys(value)) {
       const property = propertySchema(schema, key);
       const field = property ?? mapValueSchema(schema);
       if (!field || !run.relevant.has(field)) continue;
-      visit(run, { value: value[key]!, old: oldField(old, key), schema: field, place: below(place, key, !property), parent: site });
+      visit(run, { value: value[key]!, old: oldField(old, key), schema: field, place: childPath(place, key, !property), parent: site });
     }
   }
 }

@@ -5,19 +5,20 @@ import type { Regexes } from "@/lib/cel/regex";
 import type { Schema } from "@/lib/model/crd";
 import type { Json } from "@/lib/model/resource";
 import type { FieldError } from "@/lib/model/verdict";
-import { counted, fieldError, fieldOf, invalid, tooLong, unsupported, type Place } from "./errors";
-import { plainEnum, plainPattern, plainType } from "./plain";
+import { counted, fieldError, invalid, tooLong, unsupported, type Explanation } from "./errors";
+import { formatField, type FieldPath } from "./field-path";
+import { plainEnum, plainPattern, explainWrongType } from "./plain-messages";
 
 /** The place as messages from the schema write it, where the root has no name. */
-export function nameOf(place: Place): string {
-  return place ? fieldOf(place) : "";
+export function nameOf(place: FieldPath): string {
+  return place ? formatField(place) : "";
 }
 
-export function invalidInBody(place: Place, value: unknown, demand: string, plain: string): FieldError {
+export function invalidInBody(place: FieldPath, value: unknown, demand: string, plain: Explanation): FieldError {
   return invalid(place, value, `${nameOf(place)} in body ${demand}`, plain);
 }
 
-function wrongType(place: Place, wanted: string, found: string, plain: string): FieldError {
+function wrongType(place: FieldPath, wanted: string, found: string, plain: Explanation): FieldError {
   const message = `Invalid value: ${quote(found)}: ${nameOf(place)} in body must be of type ${wanted}: ${quote(found)}`;
   return fieldError(place, "FieldValueTypeInvalid", message, plain);
 }
@@ -38,10 +39,10 @@ export function typeOf(schema: Schema): string | undefined {
   return schema["x-kubernetes-int-or-string"] ? "integer,string" : schema.type;
 }
 
-export function checkType(value: Json, schema: Schema, place: Place): FieldError | undefined {
+export function checkType(value: Json, schema: Schema, place: FieldPath): FieldError | undefined {
   const [wanted = "", found] = [typeOf(schema), jsonTypeOf(value)];
   if (wanted === found) return undefined;
-  if (value === null) return wanted && !schema.nullable ? wrongType(place, wanted, found, plainType(wanted, value)) : undefined;
+  if (value === null) return wanted && !schema.nullable ? wrongType(place, wanted, found, explainWrongType(wanted, value)) : undefined;
   const fits =
     wanted.includes(found) ||
     (found === "integer" && wanted === "number") ||
@@ -50,18 +51,23 @@ export function checkType(value: Json, schema: Schema, place: Place): FieldError
   if (formatNamed(schema.format)) {
     // With a format, the server names that in place of the type, and lets a list pass for a string.
     if (found !== "string" && found !== "array") {
-      return wrongType(place, schema.format!, typeof value === "number" ? goTypeOf(value) : "", plainType(wanted || "string", value));
+      return wrongType(
+        place,
+        schema.format!,
+        typeof value === "number" ? goTypeOf(value) : "",
+        explainWrongType(wanted || "string", value),
+      );
     }
     if (!/integer|number/.test(wanted)) return undefined;
   }
-  return wanted ? wrongType(place, wanted, found, plainType(wanted, value)) : undefined;
+  return wanted ? wrongType(place, wanted, found, explainWrongType(wanted, value)) : undefined;
 }
 
 /** Only the first failure among length and pattern is reported. Lengths count code points, though the message says bytes. */
 export function checkText(
   value: string,
   { maxLength, minLength, pattern }: Schema,
-  place: Place,
+  place: FieldPath,
   regexes: Regexes,
 ): FieldError | undefined {
   if (maxLength !== undefined && value.length > maxLength && countCodePoints(value) > maxLength) {
@@ -71,11 +77,12 @@ export function checkText(
     const plain = minLength === 1 ? "Must not be empty." : `Must be at least ${minLength} characters.`;
     return invalidInBody(place, value, `should be at least ${minLength} chars long`, plain);
   }
-  if (pattern && !regexes.tester(pattern)(value)) return invalidInBody(place, value, `should match '${pattern}'`, plainPattern(pattern));
+  if (pattern && !regexes.tester(pattern)(value))
+    return invalidInBody(place, value, `should match '${pattern}'`, { plain: plainPattern(pattern), code: "pattern" });
   return undefined;
 }
 
-export function checkFormat(value: string, schema: Schema, place: Place): FieldError | undefined {
+export function checkFormat(value: string, schema: Schema, place: FieldPath): FieldError | undefined {
   const format = formatNamed(schema.format);
   return !format || format.accepts(value) ? undefined : wrongType(place, schema.format!, value, `Must be ${format.description}.`);
 }
@@ -87,7 +94,7 @@ function toInt64(bound: number): number {
 
 const printInt64 = (whole: number): string => String(BigInt(whole));
 
-function checkMultiple(value: number, declared: number, place: Place): FieldError | undefined {
+function checkMultiple(value: number, declared: number, place: FieldPath): FieldError | undefined {
   const whole = isInt64(value);
   const factor = whole ? toInt64(declared) : declared;
   const printed = whole ? printInt64(factor) : printFloat(factor);
@@ -103,7 +110,7 @@ function checkMultiple(value: number, declared: number, place: Place): FieldErro
 const plainOverflow = "The schema's maximum is too large for Kubernetes, which then refuses every whole number. Tell the platform team.";
 
 /** Against a whole number the server truncates each bound, so 0 passes a minimum of 0.5. */
-export function checkNumber(errors: FieldError[], value: number, schema: Schema, place: Place): void {
+export function checkNumber(errors: FieldError[], value: number, schema: Schema, place: FieldPath): void {
   const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
   const [round, print] = isInt64(value) ? [toInt64, printInt64] : [Number, printFloat];
   const notMultiple = multipleOf === undefined ? undefined : checkMultiple(value, multipleOf, place);
@@ -129,7 +136,7 @@ function isChoice(value: Json, choice: Json): boolean {
   return typeof value === "object" ? value !== null && deepEqual(value, choice) : value === choice;
 }
 
-export function checkEnum(value: Json, { enum: choices }: Schema, place: Place): FieldError | undefined {
+export function checkEnum(value: Json, { enum: choices }: Schema, place: FieldPath): FieldError | undefined {
   if (!choices?.length || choices.some((choice) => isChoice(value, choice))) return undefined;
   return unsupported(place, value, choices, plainEnum(value, choices));
 }

@@ -5,11 +5,12 @@ import type { Regexes } from "@/lib/cel/regex";
 import type { Schema } from "@/lib/model/crd";
 import type { Json, JsonObject } from "@/lib/model/resource";
 import type { FieldError } from "@/lib/model/verdict";
-import { below, counted, invalid, pathOf, required, tooMany, type Place } from "./errors";
-import { listed } from "./plain";
+import { counted, invalid, required, tooMany } from "./errors";
+import { childPath, toPath, type FieldPath } from "./field-path";
+import { joinWords } from "./plain-messages";
 import { isUnchanged, oldField, oldItems } from "./ratchet";
 import { checkEnum, checkFormat, checkNumber, checkText, checkType, invalidInBody, nameOf, typeOf } from "./scalars";
-import { fieldSchema } from "./schema";
+import { fieldSchema } from "./schema-tree";
 
 interface Walk {
   regexes: Regexes;
@@ -23,7 +24,7 @@ function report(walk: Walk, error: FieldError | undefined): void {
 }
 
 /** Alternatives see no old value, so nothing inside them ratchets by itself. */
-function attempt({ regexes }: Walk, value: Json, schema: Schema, place: Place): Walk {
+function attempt({ regexes }: Walk, value: Json, schema: Schema, place: FieldPath): Walk {
   const walk: Walk = { regexes, errors: [], tally: 0 };
   checkValue(walk, value, undefined, schema, place);
   return walk;
@@ -38,18 +39,18 @@ function adopt(walk: Walk, { errors, tally }: Walk): void {
 }
 
 /** The server gives these errors no field. */
-function reportCombination(walk: Walk, place: Place, demand: string, plain: string): void {
-  walk.errors.push({ ...invalid(undefined, "", `${quote(nameOf(place))} ${demand}`, plain), path: pathOf(place) });
+function reportCombination(walk: Walk, place: FieldPath, demand: string, plain: string): void {
+  walk.errors.push({ ...invalid(undefined, "", `${quote(nameOf(place))} ${demand}`, plain), path: toPath(place) });
 }
 
 function plainChoice(alternatives: Schema[], amount: "at least one" | "exactly one"): string {
   const fields = alternatives.map((alternative) => alternative.required?.join(" with "));
-  if (fields.every((field) => field !== undefined)) return `Set ${amount} of ${listed(fields, "or")}.`;
+  if (fields.every((field) => field !== undefined)) return `Set ${amount} of ${joinWords(fields, "or")}.`;
   if (alternatives.map(({ type }) => type).join() === "integer,string") return "Must be a whole number or text.";
   return `Must fit ${amount} of the allowed forms.`;
 }
 
-function checkCombinations(walk: Walk, value: Json, { anyOf, oneOf, allOf, not }: Schema, place: Place): void {
+function checkCombinations(walk: Walk, value: Json, { anyOf, oneOf, allOf, not }: Schema, place: FieldPath): void {
   if (anyOf?.length) {
     const attempts = anyOf.map((schema) => attempt(walk, value, schema, place));
     if (!attempts.some(fits))
@@ -78,10 +79,10 @@ function checkCombinations(walk: Walk, value: Json, { anyOf, oneOf, allOf, not }
   }
 }
 
-function checkList(walk: Walk, list: Json[], old: Json | undefined, schema: Schema, place: Place): void {
+function checkList(walk: Walk, list: Json[], old: Json | undefined, schema: Schema, place: FieldPath): void {
   const { items, minItems = 0, maxItems = Infinity } = schema;
   const oldItem = oldItems(old, schema);
-  if (items) list.forEach((item, index) => checkRatcheted(walk, item, oldItem?.(item), items, below(place, index)));
+  if (items) list.forEach((item, index) => checkRatcheted(walk, item, oldItem?.(item), items, childPath(place, index)));
   if (list.length < minItems) {
     report(walk, invalidInBody(place, list.length, `should have at least ${minItems} items`, `Add at least ${counted(minItems, "item")}.`));
   }
@@ -90,7 +91,7 @@ function checkList(walk: Walk, list: Json[], old: Json | undefined, schema: Sche
   }
 }
 
-function checkObject(walk: Walk, object: JsonObject, old: Json | undefined, schema: Schema, place: Place): void {
+function checkObject(walk: Walk, object: JsonObject, old: Json | undefined, schema: Schema, place: FieldPath): void {
   const { minProperties = 0, maxProperties = Infinity } = schema;
   const keys = Object.keys(object);
   if (keys.length < minProperties) {
@@ -106,18 +107,18 @@ function checkObject(walk: Walk, object: JsonObject, old: Json | undefined, sche
     if (!field) {
       if (schema.additionalProperties !== false) continue;
       const error = invalid(place, key, `${nameOf(place)}.${key} in body is a forbidden property`, "No entries are allowed here.");
-      report(walk, { ...error, path: pathOf(below(place, key)) });
+      report(walk, { ...error, path: toPath(childPath(place, key)) });
       continue;
     }
     // The root's type never ratchets, and its metadata holds fields without a schema, so only the name in it can.
-    if (!place && key === "metadata") checkValue(walk, object[key]!, oldField(old, key), field, below(place, key));
-    else if (!place && (key === "kind" || key === "apiVersion")) checkValue(walk, object[key]!, undefined, field, below(place, key));
-    else checkRatcheted(walk, object[key]!, oldField(old, key), field, below(place, key));
+    if (!place && key === "metadata") checkValue(walk, object[key]!, oldField(old, key), field, childPath(place, key));
+    else if (!place && (key === "kind" || key === "apiVersion")) checkValue(walk, object[key]!, undefined, field, childPath(place, key));
+    else checkRatcheted(walk, object[key]!, oldField(old, key), field, childPath(place, key));
   }
-  for (const key of schema.required ?? []) if (!Object.hasOwn(object, key)) report(walk, required(below(place, key)));
+  for (const key of schema.required ?? []) if (!Object.hasOwn(object, key)) report(walk, required(childPath(place, key)));
 }
 
-function checkValue(walk: Walk, value: Json, old: Json | undefined, schema: Schema, place: Place): void {
+function checkValue(walk: Walk, value: Json, old: Json | undefined, schema: Schema, place: FieldPath): void {
   const typeError = checkType(value, schema, place);
   report(walk, typeError);
   if (value === null) {
@@ -138,7 +139,7 @@ function checkValue(walk: Walk, value: Json, old: Json | undefined, schema: Sche
   walk.tally += typeof value === "number" || Array.isArray(value) ? 6 : typeof value === "object" ? 5 : 4;
 }
 
-function checkRatcheted(walk: Walk, value: Json, old: Json | undefined, schema: Schema, place: Place): void {
+function checkRatcheted(walk: Walk, value: Json, old: Json | undefined, schema: Schema, place: FieldPath): void {
   const before = walk.errors.length;
   checkValue(walk, value, old, schema, place);
   if (walk.errors.length > before && isUnchanged(value, old, schema)) walk.errors.length = before;

@@ -2,8 +2,8 @@
 import type { KindSchema } from "@/lib/model/kind-schema";
 import type { Resource } from "@/lib/model/resource";
 import type { Admission, Validate, Verdict } from "@/lib/model/verdict";
-import { compilePolicies } from "@/lib/policy/admission";
-import type { AdmissionRequest, Admit } from "@/lib/policy/types";
+import { compilePolicies } from "@/lib/policy/engines";
+import type { AdmissionRequest, Admit } from "@/lib/policy/engine";
 import { compileCrdValidator } from "./custom-resource";
 
 export interface SchemaResult {

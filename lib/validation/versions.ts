@@ -3,7 +3,8 @@ import type { Crd, CrdVersion, Schema } from "@/lib/model/crd";
 import type { JsonObject } from "@/lib/model/resource";
 import type { FieldError } from "@/lib/model/verdict";
 import { decode } from "./decode";
-import { below, fieldError } from "./errors";
+import { fieldError } from "./errors";
+import { childPath } from "./field-path";
 
 const stages = ["alpha", "beta", undefined];
 
@@ -21,7 +22,7 @@ export function deprecation({ spec }: Crd, { name, deprecationWarning }: CrdVers
   const [successor] = current.filter((other) => newestFirst(other, name) < 0).sort(newestFirst);
   const advice = successor ? `; use ${spec.group}/${successor} ${spec.names.kind}` : "";
   const message = deprecationWarning ?? `${spec.group}/${name} ${spec.names.kind} is deprecated${advice}`;
-  return fieldError(below(undefined, "apiVersion"), "Warning", message, message);
+  return fieldError(childPath(undefined, "apiVersion"), "Warning", message, message);
 }
 
 /**

@@ -4,6 +4,7 @@ import { createCatalog } from "@/lib/catalog/catalog";
 import { loadClusters } from "@/lib/cluster/clusters";
 import { parsePlatformConfig } from "@/lib/config/platform-config";
 import { databaseCrd, namespace, startControlPlane } from "@/test/support/control-plane";
+import { widgetCrd } from "@/test/validation/widget";
 
 const config = parsePlatformConfig(`
 kinds: [{ crd: microservices.platform.example.io }, { crd: databases.platform.example.io }]
@@ -102,4 +103,26 @@ test("nothing is allowed for a kind or an environment that is not on offer", asy
     catalog.allows(user, "list", each),
   );
   expect(await Promise.all(answers)).toEqual([true, false, false]);
+});
+
+test("parameters are found under an irregular plural, once their CRD is installed", async () => {
+  const [apiVersion, kind] = ["example.com/v1", "Criterion"];
+  await plane.apply(...policyWithParams("by-criterion", { apiVersion, kind }));
+  const catalog = await startPlatform();
+  await expect.poll(() => catalog.admission(dev).unreadable).toContain("by-criterion");
+
+  const crd = widgetCrd({ type: "object" });
+  await plane.apply({ ...crd, metadata: { name: "criteria.example.com" }, spec: { ...crd.spec, names: { kind, plural: "criteria" } } });
+  await plane.apply({ apiVersion, kind, metadata: { name: "limits", namespace: "elsewhere" } });
+  await expect.poll(() => catalog.admission(dev).params.map((param) => param.kind)).toContain(kind);
+  expect(catalog.admission(dev).unreadable).not.toContain("by-criterion");
+});
+
+test("a validator is compiled again only when the policies change", async () => {
+  const catalog = await startPlatform();
+  const validator = () => catalog.validator(dev, catalog.findKind("Microservice")!);
+  const first = validator();
+  expect(validator()).toBe(first);
+  await plane.apply(...policyWithParams("another", { apiVersion: "v1", kind: "ConfigMap" }));
+  await expect.poll(() => validator() === first).toBe(false);
 });

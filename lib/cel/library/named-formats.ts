@@ -1,7 +1,7 @@
 import { spendOnText } from "../cost";
 import { formatNamed } from "../formats";
 import { parseRequestUri } from "../go/url";
-import { asPrefix, dns1035Label, dnsLabel, dnsSubdomain, labelValue, qualifiedName, type NameRule } from "../names";
+import { asPrefix, dns1035Label, dnsLabel, dnsSubdomain, labelValue, qualifiedName, type NameProblem, type NameRule } from "../names";
 import { CelList, Optional, Scalar } from "../values";
 import type { Library } from "./overloads";
 
@@ -9,16 +9,16 @@ class NamedFormat extends Scalar<NameRule> {
   readonly type = "kubernetes.NamedFormat";
 }
 
-function likeSchemaFormat(name: string, complaint: string): NameRule {
-  return (text) => (formatNamed(name)!.accepts(text) ? [] : [complaint]);
+function likeSchemaFormat(name: string, message: string): NameRule {
+  return (text) => (formatNamed(name)!.accepts(text) ? [] : [{ message }]);
 }
 
-function uri(text: string): string[] {
+function uri(text: string): NameProblem[] {
   try {
     parseRequestUri(text);
     return [];
   } catch (error) {
-    return [(error as Error).message];
+    return [{ message: (error as Error).message }];
   }
 }
 
@@ -43,7 +43,7 @@ export const namedFormats: Library = {
   "format.named(string)": (name: string) => new Optional(Object.hasOwn(rules, name) ? new NamedFormat(rules[name]!) : undefined),
   "kubernetes.NamedFormat validate(string)": ({ value: rule }: NamedFormat, text: string) => {
     spendOnText(text.length * 8);
-    const complaints = rule(text);
-    return new Optional(complaints.length > 0 ? new CelList(complaints) : undefined);
+    const messages = rule(text).map(({ message }) => message);
+    return new Optional(messages.length > 0 ? new CelList(messages) : undefined);
   },
 };

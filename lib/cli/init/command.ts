@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import { misconfigured } from "@/lib/config/check";
 import { configName } from "@/lib/render/definitions";
 import { PortalError } from "@/lib/model/errors";
-import { folderHolding, isFolder, shownPath } from "../manifest-files";
+import { folderHolding, isFolder, displayPath } from "../manifest-files";
 import { draftConfig } from "./draft";
 
 export function define(command: Command): void {
@@ -18,7 +18,7 @@ export function define(command: Command): void {
       const file = join(root, configName);
       if (existsSync(file) && !dryRun && !force) {
         throw new PortalError("conflict", {
-          message: `${shownPath(file)} already exists.`,
+          message: `${displayPath(file)} already exists.`,
           remedy: "Pass --dry-run to see a fresh draft, or --force to replace it.",
         });
       }
@@ -35,6 +35,6 @@ export function define(command: Command): void {
       // A link by that name is replaced, not written through.
       rmSync(file, { force: true });
       writeFileSync(file, draft);
-      console.error(`\nWrote ${shownPath(file)}. Check the environments and their order, then run \`slipway doctor\`.`);
+      console.error(`\nWrote ${displayPath(file)}. Check the environments and their order, then run \`slipway doctor\`.`);
     });
 }

@@ -6,13 +6,13 @@ import { isCrd, type Crd } from "@/lib/model/crd";
 import { groupOf } from "@/lib/model/resource";
 import { builtInCrd } from "@/lib/config/built-in-crd";
 import { renderDefinitions } from "../checkout";
-import { checkoutAround, shownPath } from "../manifest-files";
+import { checkoutAround, displayPath } from "../manifest-files";
 import { counted, print, repeatable } from "../terminal";
-import { readDefinitions } from "../validate/loose";
+import { readDefinitions } from "../validate/files";
 import { clusterSource, openCluster } from "./cluster-source";
 import { customEditorSchema, editorFile, nativeEditorSchema } from "./editor-schema";
 import { definitionNamesByKind } from "@/lib/model/openapi";
-import { saveSchemas, usualSchemaFolder, type ClusterCopy } from "./saved";
+import { saveSchemas, defaultSchemaFolder, type ClusterCopy } from "./saved";
 
 interface Options {
   dir?: string;
@@ -64,13 +64,13 @@ function editorSchemas(crds: Crd[], copy: ClusterCopy | undefined): Map<string, 
 
 export function define(command: Command): void {
   command
-    .option("--dir <folder>", `where to save them, if not in ${usualSchemaFolder} of the checkout`)
+    .option("--dir <folder>", `where to save them, if not in ${defaultSchemaFolder} of the checkout`)
     .option("--crds <path>", "a file or folder of further CRDs for editors; may be repeated", repeatable)
     .option("--context <name>", "the kubeconfig context, if not the current one")
     .addOption(new Option("--offline", "contact no cluster, and write only editors' schemas for the CRDs at hand").conflicts("context"))
     .action(async ({ dir, crds = [], context, offline }: Options) => {
       const root = checkoutAround(".");
-      const folder = dir ?? join(root ?? process.cwd(), usualSchemaFolder);
+      const folder = dir ?? join(root ?? process.cwd(), defaultSchemaFolder);
       const atHand = [
         ...(root ? (await renderDefinitions(root)).definitions.crds : []),
         ...((await readDefinitions(crds)) as unknown[]).filter(isCrd),
@@ -81,10 +81,10 @@ export function define(command: Command): void {
       // Later ones replace earlier ones, which gives the order that `validate` goes by.
       const schemas = editorSchemas([builtInCrd(), ...(copy?.crds ?? []), ...atHand], copy);
       saveSchemas(folder, schemas, copy);
-      const example = join(shownPath(folder), "editor", editorFile("platform.example.io/v1alpha1", "Microservice"));
+      const example = join(displayPath(folder), "editor", editorFile("platform.example.io/v1alpha1", "Microservice"));
       print([
         ...notes,
-        `Wrote ${counted(schemas.size, "schema")} for editors. All is in ${shownPath(folder)}${copy ? "; commit it, so that CI needs no cluster" : ""}.`,
+        `Wrote ${counted(schemas.size, "schema")} for editors. All is in ${displayPath(folder)}${copy ? "; commit it, so that CI needs no cluster" : ""}.`,
         "",
         "To use one in an editor, start a manifest with a line like this, giving the path from that file:",
         `  # yaml-language-server: $schema=${example}`,

@@ -5,7 +5,7 @@ import type { Crd } from "@/lib/model/crd";
 import type { OpenApiDefinitions } from "@/lib/model/openapi";
 import type { SchemaSource } from "./source";
 
-export const usualSchemaFolder = join(".slipway", "schemas");
+export const defaultSchemaFolder = join(".slipway", "schemas");
 
 const format = 1;
 const indexFile = "slipway-schemas.json";

@@ -2,56 +2,57 @@ import type { Manifest, TextLocation, TextProblem } from "@/lib/manifests/read";
 import { groupOf, isJsonObject, keyOf, type Json, type JsonObject, type Path, type ResourceRef } from "@/lib/model/resource";
 import type { ManifestFile } from "../manifest-files";
 
-export interface Spot {
+export interface FileLocation {
   file: ManifestFile;
   /** Absent for the file as a whole. */
   location?: TextLocation;
-  /** Why YAML typed the value as it did. */
+  /** Says how quotes, or their absence, decided the type of the value that is written here. */
   hint?: string;
 }
 
 export interface Finding {
   severity: "error" | "warning" | "unchecked";
-  /** The API server's own, or one of Slipway's: see docs/commands.md. */
+  /** The API server's reason, or one of Slipway's: see docs/commands.md. */
   reason: string;
-  /** The cause and the mend, for people. */
+  /** Tells people what is wrong and how to fix it. */
   plain: string;
-  /** The API server's own words, where it would be the one to speak. */
+  /** `field` and `message` are the API server's own words, for an error that it would report. */
   field?: string;
   message?: string;
   path?: Path;
   resource?: ResourceRef;
   environments?: string[];
-  spot?: Spot;
+  source?: FileLocation;
 }
 
-/** One resource to judge. */
-export interface Subject {
+/** One resource to validate. */
+export interface InputResource {
   resource: Json;
-  /** What it replaces, with --base. */
+  /** The same resource as it was at --base. */
   previous?: Json;
   environment?: string;
-  /** It was not asked about, and matters only if a change to its CRD breaks it. */
-  bystander?: boolean;
-  spot(path: Path, part?: "value" | "key"): Spot;
+  /** It is outside the paths that were given, so it is reported only if a change to its CRD makes it invalid. */
+  unselected?: boolean;
+  locate(path: Path, part?: "value" | "key"): FileLocation;
 }
 
-/** Resources that go to one cluster, with all that defines what that cluster takes. */
+/** Resources that go to one cluster, with the CRDs and policies that the cluster will have. */
 export interface Batch {
-  subjects: Subject[];
-  /** Any documents; CRDs, policies and what those read are picked out. Earlier ones win. */
+  resources: InputResource[];
+  /** Any documents. The CRDs, the policies and what those read are picked out, and of two with one identity the earlier wins. */
   definitions: Json[];
-  /** The same as of --base. */
+  /** The definitions as they were at --base. */
   earlierDefinitions?: Json[];
 }
 
-export interface Gathered {
+export interface Inputs {
   batches: Batch[];
+  /** What was found while reading and rendering the files. */
   findings: Finding[];
 }
 
-/** Holds for any value, since it also names resources that are mistaken. */
-export function looseRef(value: Json | undefined): ResourceRef {
+/** Unlike `refOf`, this takes any value, so that a malformed resource can be named too. What is missing is empty. */
+export function lenientRef(value: Json | undefined): ResourceRef {
   const { apiVersion, kind, metadata } = isJsonObject(value) ? value : ({} as JsonObject);
   const { name, generateName, namespace } = isJsonObject(metadata) ? metadata : ({} as JsonObject);
   const text = (field: Json | undefined): string => (typeof field === "string" ? field : "");
@@ -59,28 +60,41 @@ export function looseRef(value: Json | undefined): ResourceRef {
 }
 
 export function identityOf(value: Json | undefined): string {
-  return keyOf(looseRef(value));
+  return keyOf(lenientRef(value));
 }
 
-export function spotIn(file: ManifestFile, document: Manifest, path: Path, part?: "value" | "key"): Spot {
+export function locateIn(file: ManifestFile, document: Manifest, path: Path, part?: "value" | "key"): FileLocation {
   return { file, location: document.locate(path, part), hint: document.typingHint(path) };
 }
 
-export function subjectOf(file: ManifestFile, document: Manifest): Subject {
-  return { resource: document.value, spot: (path, part) => spotIn(file, document, path, part) };
+export function inputResourceOf(file: ManifestFile, document: Manifest): InputResource {
+  return { resource: document.value, locate: (path, part) => locateIn(file, document, path, part) };
 }
 
+export type FindingFacts = Pick<Finding, "severity" | "reason" | "plain">;
+
+export function findingAt(input: InputResource, facts: FindingFacts, path: Path = [], part?: "key"): Finding {
+  const resource = lenientRef(input.resource);
+  return {
+    ...facts,
+    resource: resource.kind ? resource : undefined,
+    environments: input.environment ? [input.environment] : undefined,
+    source: input.locate(path, part),
+  };
+}
+
+/** The file's YAML errors or warnings. In a file that holds a Secret, a message that would repeat a value is replaced. */
 export function textFindings(file: ManifestFile, severity: "error" | "warning"): Finding[] {
   const problems: TextProblem[] = severity === "error" ? file.errors : file.warnings;
-  return problems.map(({ message, ...location }) => {
+  return problems.map(({ message, code, ...location }) => {
     const written = file.text.slice(location.start, location.end).trim();
-    const tells = written.length > 1 && message.includes(written) && !message.startsWith("Duplicate key") && holdsSecret(file);
-    return { severity, reason: "Syntax", plain: tells ? quotesMend : message, spot: { file, location } };
+    const leaksSecret = code !== "duplicate-key" && written.length > 1 && message.includes(written) && holdsSecret(file);
+    return { severity, reason: "Syntax", plain: leaksSecret ? needsQuotesMessage : message, source: { file, location } };
   });
 }
 
-/** Says what to do about a mistyped value without repeating it. */
-export const quotesMend = "Kubernetes does not read this value as text. Put it in quotes.";
+/** Says how to fix a value of the wrong type without repeating the value. */
+export const needsQuotesMessage = "Kubernetes does not read this value as text. Put it in quotes.";
 
 /** A Secret's values must not end up in a CI log. */
 export function holdsSecret({ text }: ManifestFile): boolean {

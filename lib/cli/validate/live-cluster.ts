@@ -1,55 +1,50 @@
-// --cluster: the only part of `validate` that contacts anything.
-import { isApiError } from "@/lib/cluster/api-error";
+// Reads the cluster for --cluster. No other part of `validate` uses the network.
 import type { Cluster } from "@/lib/cluster/contract";
-import { valueAt, type Json, type JsonObject } from "@/lib/model/resource";
+import { discoverPlural } from "@/lib/cluster/discovery";
+import type { Json, Resource } from "@/lib/model/resource";
+import { policyQueries, readableParamKind, webhookQueries, type ObjectQuery } from "@/lib/policy/gather";
 import { clusterSource, listIfAllowed, openCluster } from "../schema/cluster-source";
 import type { SchemaSource } from "../schema/source";
 import type { Finding } from "./findings";
 
-const admissionApi = "admissionregistration.k8s.io/v1";
+export interface ClusterKnowledge {
+  source?: SchemaSource;
+  /** The cluster's policies, and the objects that they read. */
+  definitions: Json[];
+  /** What could not be read or checked. */
+  findings: Finding[];
+}
 
-async function listKind(cluster: Cluster, apiVersion: string, kind: string): Promise<JsonObject[] | undefined> {
-  const path = `/${apiVersion.includes("/") ? "apis" : "api"}/${apiVersion}`;
-  const served = await cluster.request<{ resources: { name: string; kind: string }[] }>({ path }).catch((error: unknown) => {
-    if (!isApiError(error, 403, 404)) throw error;
-  });
-  const plural = served?.resources.find((resource) => resource.kind === kind && !resource.name.includes("/"))?.name;
-  const items = plural ? await listIfAllowed<JsonObject>(cluster, { apiVersion, plural }) : undefined;
+async function listKind(cluster: Cluster, { apiVersion, kind, plural }: ObjectQuery): Promise<Resource[] | undefined> {
+  plural ??= await discoverPlural(cluster, apiVersion, kind);
+  const items = plural ? await listIfAllowed<Resource>(cluster, { apiVersion, plural }) : undefined;
   return items?.map((item) => ({ ...item, apiVersion, kind }));
 }
 
-export async function readLiveCluster(
-  context: string | undefined,
-): Promise<{ source: SchemaSource; definitions: Json[]; findings: Finding[] }> {
+/**
+ * The cluster's objects are passed on as plain documents, so a parameter that is not among them leaves its binding unchecked.
+ * It cannot count as missing, because it may be in a file that this run was not given.
+ */
+export async function readLiveCluster(context: string | undefined): Promise<ClusterKnowledge> {
   const cluster = openCluster(context);
   const findings: Finding[] = [];
   const unchecked = (plain: string): void => void findings.push({ severity: "unchecked", reason: "Cluster", plain });
-  async function list(apiVersion: string, kind: string): Promise<JsonObject[]> {
-    const items = await listKind(cluster, apiVersion, kind);
-    if (!items) unchecked(`${cluster.name} does not let you list ${kind} objects, so they played no part.`);
-    return items ?? [];
+  async function list(queries: ObjectQuery[]): Promise<Resource[]> {
+    const lists: Resource[][] = [];
+    for (const query of new Map(queries.map((each) => [`${each.apiVersion} ${each.kind}`, each])).values()) {
+      const items = await listKind(cluster, query);
+      if (items) lists.push(items);
+      else unchecked(`${cluster.name} does not let you list ${query.kind} objects, so they played no part.`);
+    }
+    return lists.flat();
   }
 
   const source = await clusterSource(cluster);
   if (!source.crds) unchecked(`${cluster.name} does not let you list CRDs, so its custom kinds are checked for structure only.`);
-  const policies = await list(admissionApi, "ValidatingAdmissionPolicy");
-  const definitions = [...policies, ...(await list(admissionApi, "ValidatingAdmissionPolicyBinding")), ...(await list("v1", "Namespace"))];
-  const paramKinds = new Map(
-    policies
-      .map((policy) => valueAt(policy, ["spec", "paramKind"]) as { apiVersion: string; kind: string } | undefined)
-      .map((each) => [JSON.stringify(each), each]),
-  );
-  for (const paramKind of paramKinds.values()) {
-    if (paramKind && paramKind.kind !== "Secret") definitions.push(...(await list(paramKind.apiVersion, paramKind.kind)));
-  }
-  const configurations = [
-    ...(await list(admissionApi, "ValidatingWebhookConfiguration")),
-    ...(await list(admissionApi, "MutatingWebhookConfiguration")),
-  ];
-  if (configurations.length > 0) {
-    unchecked(
-      `${cluster.name} has admission webhooks, which are not called: ${configurations.map((each) => valueAt(each, ["metadata", "name"])).join(", ")}.`,
-    );
-  }
-  return { source, definitions, findings };
+  const policies = await list([policyQueries.policies]);
+  const paramKinds = policies.flatMap((policy) => readableParamKind(policy) ?? []);
+  const definitions = [...policies, ...(await list([policyQueries.bindings, policyQueries.namespaces, ...paramKinds]))];
+  const webhooks = (await list(webhookQueries)).map(({ metadata }) => metadata.name);
+  if (webhooks.length > 0) unchecked(`${cluster.name} has admission webhooks, which are not called: ${webhooks.join(", ")}.`);
+  return { source, definitions: definitions as Json[], findings };
 }

@@ -4,7 +4,7 @@ import type { RenderedDocument } from "@/lib/render/checkout";
 import type { Manifest } from "@/lib/manifests/read";
 import { isJsonObject, valueAt, type Json, type Path } from "@/lib/model/resource";
 import { kustomizationName, type ManifestFile } from "../manifest-files";
-import { looseRef, spotIn, type Spot } from "./findings";
+import { lenientRef, locateIn, type FileLocation } from "./findings";
 
 type Part = "value" | "key" | undefined;
 
@@ -43,18 +43,18 @@ export function renderedSpot(
   layers: ManifestFile[],
   path: Path,
   part: Part,
-): Spot {
+): FileLocation {
   const isIt = ({ value }: Manifest): boolean =>
-    looseRef(value).kind === resource.kind && String(valueAt(value, ["metadata", "name"])) === String(writtenName);
+    lenientRef(value).kind === resource.kind && String(valueAt(value, ["metadata", "name"])) === String(writtenName);
   const namesakes = source.documents.filter(isIt);
-  const written = namesakes.find(({ value }) => looseRef(value).namespace === resource.metadata.namespace) ?? namesakes[0];
+  const written = namesakes.find(({ value }) => lenientRef(value).namespace === resource.metadata.namespace) ?? namesakes[0];
   const value = valueAt(resource, path);
   if (value !== undefined && path.length > 0 && !(written && deepEqual(valueAt(written.value, path), value))) {
     const candidates = layers.flatMap((file) => file.documents.map((document) => ({ file, document })));
     for (const { file, document } of [...candidates.filter((each) => isIt(each.document)), ...candidates]) {
       const found = pathInLayer(document.value, kustomizationName.test(file.path), path, value);
-      if (found) return spotIn(file, document, found, part);
+      if (found) return locateIn(file, document, found, part);
     }
   }
-  return written ? spotIn(source, written, path, part) : { file: source };
+  return written ? locateIn(source, written, path, part) : { file: source };
 }

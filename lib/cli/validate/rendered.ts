@@ -17,8 +17,8 @@ import {
   readManifestFile,
   type ManifestFile,
 } from "../manifest-files";
-import { identityOf, subjectOf, textFindings, type Batch, type Finding, type Gathered, type Subject } from "./findings";
-import { holdsDefinition } from "./loose";
+import { identityOf, inputResourceOf, textFindings, type Batch, type Finding, type Inputs, type InputResource } from "./findings";
+import { holdsDefinition } from "./files";
 import { renderedSpot } from "./rendered-spot";
 
 function definitionsOf({ definitions }: RenderedCheckout): Json[] {
@@ -52,7 +52,7 @@ class Sources {
     }
   }
 
-  subjectOf(document: RenderedDocument): Subject {
+  subjectOf(document: RenderedDocument): InputResource {
     const { resource, environment, file, inputs } = document;
     const layers = (): ManifestFile[] => {
       const others = (): string[] => inputs.filter((path) => !this.manifests.has(path) || kustomizationName.test(path));
@@ -68,7 +68,7 @@ class Sources {
     return {
       resource: resource as Json,
       environment,
-      spot: (path, part) => renderedSpot(document, this.files.get(file)!, layers(), path, part),
+      locate: (path, part) => renderedSpot(document, this.files.get(file)!, layers(), path, part),
     };
   }
 
@@ -86,7 +86,7 @@ function checkTexts(
   sources: Sources,
   checkout: RenderedCheckout,
   isChosen: (path: string) => boolean,
-): { findings: Finding[]; strays: Subject[] } {
+): { findings: Finding[]; strays: InputResource[] } {
   const kustomizeInputs = [...new Set(checkout.documents.map(({ inputs }) => inputs))].filter((inputs) =>
     inputs.some((path) => kustomizationName.test(path)),
   );
@@ -96,7 +96,7 @@ function checkTexts(
   ]);
   const definitionFiles = new Set(sources.definitionFiles);
   const findings: Finding[] = [];
-  const strays: Subject[] = [];
+  const strays: InputResource[] = [];
   for (const [path, file] of sources.files) {
     if (!isChosen(path)) continue;
     const isPlain = sources.isPlain(path, kustomized);
@@ -107,7 +107,7 @@ function checkTexts(
       findings.push(...textFindings(file, "error"));
     if (isManifest && !kustomizationName.test(path)) findings.push(...textFindings(file, "warning"));
     for (const document of file.documents) {
-      if (isPlain && looksLikeResource(document.value) && !isResource(document.value)) strays.push(subjectOf(file, document));
+      if (isPlain && looksLikeResource(document.value) && !isResource(document.value)) strays.push(inputResourceOf(file, document));
     }
   }
   return { findings, strays };
@@ -119,7 +119,9 @@ function failureFindings(
   reported: Finding[],
   concerns: (root: string, message: string) => boolean,
 ): Finding[] {
-  const explained = reported.flatMap(({ severity, spot }) => (severity === "error" && spot ? [relative(root, spot.file.path)] : []));
+  const explained = reported.flatMap(({ severity, source: spot }) =>
+    severity === "error" && spot ? [relative(root, spot.file.path)] : [],
+  );
   return failures
     .filter(({ message }) => !explained.some((path) => message.includes(path)))
     .map(({ environment, root: folder, message }) => ({
@@ -144,7 +146,7 @@ function duplicateFindings({ documents, duplicates }: RenderedCheckout, sources:
         plain,
         resource: ref,
         environments: [environment],
-        spot: sources.subjectOf(last).spot(["metadata", "name"]),
+        source: sources.subjectOf(last).locate(["metadata", "name"]),
       };
     });
 }
@@ -154,7 +156,7 @@ export async function gatherRendered(
   root: string,
   paths: string[],
   base?: string,
-): Promise<Gathered & { unread: string[]; definitions: Json[] }> {
+): Promise<Inputs & { unread: string[]; definitions: Json[] }> {
   if (paths.length === 0) return { batches: [], findings: [], unread: [], definitions: definitionsOf(await renderDefinitions(root)) };
   const checkout = await renderWithSettings(root);
   const { config, configError = "slipway.yaml cannot be read." } = checkout.definitions;
@@ -198,13 +200,13 @@ export async function gatherRendered(
     const valuesOf = (documents: RenderedDocument[]): Json[] => documents.map(({ resource }) => resource as Json);
     const previous = new Map(valuesOf(before ?? []).map((value) => [identityOf(value), value]));
     const subjects = now.flatMap((document) => {
-      const bystander = !everything && !chosenInputs.has(document.inputs);
-      return bystander && !earlier
+      const unselected = !everything && !chosenInputs.has(document.inputs);
+      return unselected && !earlier
         ? []
-        : [{ ...sources.subjectOf(document), bystander, previous: earlier && previous.get(identityOf(document.resource as Json)) }];
+        : [{ ...sources.subjectOf(document), unselected, previous: earlier && previous.get(identityOf(document.resource as Json)) }];
     });
     return {
-      subjects,
+      resources: subjects,
       definitions: [...valuesOf(now), ...definitions],
       earlierDefinitions: earlier && [...valuesOf(before!), ...definitionsOf(earlier)],
     };
@@ -214,8 +216,8 @@ export async function gatherRendered(
     return (
       file?.documents
         .filter(({ value }) => /^(CustomResourceDefinition|ValidatingAdmission)/.test(String(isResource(value) && value.kind)))
-        .map((document) => subjectOf(file, document)) ?? []
+        .map((document) => inputResourceOf(file, document)) ?? []
     );
   });
-  return { batches: [...batches, { subjects: [...strays, ...definitionSubjects], definitions }], findings, unread, definitions };
+  return { batches: [...batches, { resources: [...strays, ...definitionSubjects], definitions }], findings, unread, definitions };
 }

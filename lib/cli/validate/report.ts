@@ -1,19 +1,19 @@
 import { isAbsolute, relative } from "node:path";
 import { formatPath, type ResourceRef } from "@/lib/model/resource";
-import { shownPath } from "../manifest-files";
+import { displayPath } from "../manifest-files";
 import { counted, firstFew, paint, print, printable, printJson } from "../terminal";
-import { holdsSecret, type Finding, type Spot } from "./findings";
-import type { Tally } from "./judge";
+import { holdsSecret, type Finding, type FileLocation } from "./findings";
+import type { Summary } from "./validate-batch";
 
 export type Format = "human" | "json" | "github";
 
-const mostShown = 200;
+const maxShown = 200;
 const excerptWidth = 110;
 const colours = { error: "red", warning: "yellow", unchecked: "cyan" } as const;
 const severities = ["error", "warning", "unchecked"] as const;
 
-/** One line of the report, which may stand for many resources. */
-interface Entry extends Finding {
+/** A finding, with the like findings for other resources that are shown together with it. */
+interface ReportItem extends Finding {
   others?: Finding[];
 }
 
@@ -21,28 +21,30 @@ function nameOf({ kind, namespace, name }: ResourceRef): string {
   return [kind, name && [namespace, name].filter(Boolean).join("/")].filter(Boolean).join(" ");
 }
 
-function placeOf({ file, location }: Spot): string {
-  return shownPath(file.path) + (location ? `:${location.line}:${location.column}` : "");
+function formatLocation({ file, location }: FileLocation): string {
+  return displayPath(file.path) + (location ? `:${location.line}:${location.column}` : "");
 }
 
-/** One mistake in a base is met in every environment, and one missing schema by every resource of that kind. */
-function merged(findings: Finding[], groupAlike: boolean): Entry[] {
-  const entries = new Map<string, Entry>();
+/** A mistake in a base is found once for each environment, and a missing schema once for each resource. Each is reported once. */
+function groupFindings(findings: Finding[], groupAlike: boolean): ReportItem[] {
+  const items = new Map<string, ReportItem>();
   for (const finding of findings) {
-    const { severity, reason, plain, spot, resource, path, message, environments = [] } = finding;
+    const { severity, reason, plain, source, resource, path, message, environments = [] } = finding;
     const isGeneral = groupAlike && (severity === "unchecked" || reason === "NoSchema");
     const key = JSON.stringify(
-      isGeneral ? [severity, plain] : [severity, plain, spot?.file.path, spot?.location?.start, path, groupAlike || [message, resource]],
+      isGeneral
+        ? [severity, plain]
+        : [severity, plain, source?.file.path, source?.location?.start, path, groupAlike || [message, resource]],
     );
-    const first = entries.get(key);
-    if (!first) entries.set(key, { ...finding });
+    const first = items.get(key);
+    if (!first) items.set(key, { ...finding });
     else if (isGeneral) (first.others ??= []).push(finding);
     else if (first.environments) first.environments = [...new Set([...first.environments, ...environments])];
   }
   const rank = ({ severity }: Finding): number => severities.indexOf(severity);
-  const fileOf = ({ spot }: Finding): string => spot?.file.path ?? "";
-  const startOf = ({ spot }: Finding): number => spot?.location?.start ?? 0;
-  return [...entries.values()].sort(
+  const fileOf = ({ source }: Finding): string => source?.file.path ?? "";
+  const startOf = ({ source }: Finding): number => source?.location?.start ?? 0;
+  return [...items.values()].sort(
     (a, b) => rank(a) - rank(b) || (fileOf(a) < fileOf(b) ? -1 : fileOf(a) > fileOf(b) ? 1 : startOf(a) - startOf(b)),
   );
 }
@@ -51,13 +53,13 @@ function sentenceOf({ plain, path, severity }: Finding): string {
   return path?.length && severity !== "unchecked" ? `${formatPath(path)}: ${plain}` : plain;
 }
 
-function aboutWhat(entry: Entry): string {
-  const label = ({ resource, spot }: Finding): string => (resource ? nameOf(resource) : spot ? shownPath(spot.file.path) : "");
-  if (entry.others) return firstFew([...new Set([entry, ...entry.others].map(label))].filter(Boolean));
-  return [entry.resource && nameOf(entry.resource), entry.environments && `in ${entry.environments.join(", ")}`].filter(Boolean).join(" ");
+function describeResources(item: ReportItem): string {
+  const label = ({ resource, source }: Finding): string => (resource ? nameOf(resource) : source ? displayPath(source.file.path) : "");
+  if (item.others) return firstFew([...new Set([item, ...item.others].map(label))].filter(Boolean));
+  return [item.resource && nameOf(item.resource), item.environments && `in ${item.environments.join(", ")}`].filter(Boolean).join(" ");
 }
 
-function excerptOf({ file: { text }, location }: Spot, colour: (typeof colours)[Finding["severity"]]): string[] {
+function excerptOf({ file: { text }, location }: FileLocation, colour: (typeof colours)[Finding["severity"]]): string[] {
   if (!location || location.end === 0) return [];
   const skipped = Math.max(location.column - 1 - excerptWidth / 2, 0);
   const before = location.column - 1 - skipped;
@@ -70,17 +72,17 @@ function excerptOf({ file: { text }, location }: Spot, colour: (typeof colours)[
   ];
 }
 
-function serverWords({ field, message, plain, reason }: Finding): string | undefined {
+function serverMessage({ field, message, plain, reason }: Finding): string | undefined {
   if (!message || plain.includes(message)) return undefined;
   return `API server: ${field && field !== "<nil>" && reason !== "UnknownField" ? `${field}: ` : ""}${message}`;
 }
 
-function humanLines(entry: Entry): string[] {
-  const { severity, spot, others } = entry;
-  const isGeneral = others !== undefined || severity === "unchecked" || entry.reason === "NoSchema";
-  const heading = `${spot ? `${paint("bold", printable(placeOf(spot)))}: ` : ""}${paint(colours[severity], `${severity}:`)} ${printable(sentenceOf(entry))}`;
-  const excerpt = spot && !isGeneral && !holdsSecret(spot.file) ? excerptOf(spot, colours[severity]) : [];
-  const notes = [others || entry.resource || entry.environments ? aboutWhat(entry) : "", serverWords(entry) ?? ""].filter(Boolean);
+function humanLines(item: ReportItem): string[] {
+  const { severity, source, others } = item;
+  const isGeneral = others !== undefined || severity === "unchecked" || item.reason === "NoSchema";
+  const heading = `${source ? `${paint("bold", printable(formatLocation(source)))}: ` : ""}${paint(colours[severity], `${severity}:`)} ${printable(sentenceOf(item))}`;
+  const excerpt = source && !isGeneral && !holdsSecret(source.file) ? excerptOf(source, colours[severity]) : [];
+  const notes = [others || item.resource || item.environments ? describeResources(item) : "", serverMessage(item) ?? ""].filter(Boolean);
   return [
     heading,
     ...excerpt,
@@ -89,27 +91,27 @@ function humanLines(entry: Entry): string[] {
   ];
 }
 
-function annotationOf(entry: Entry): string {
+function annotationOf(item: ReportItem): string {
   const escape = (text: string, signs: RegExp): string => text.replace(signs, encodeURIComponent);
-  const { spot, severity } = entry;
-  const { line, column, start = 0, end = 0 } = spot?.location ?? {};
+  const { source, severity } = item;
+  const { line, column, start = 0, end = 0 } = source?.location ?? {};
   // GitHub resolves the path against the repository, whichever folder the step runs in.
-  const file = spot && isAbsolute(spot.file.path) ? relative(process.env.GITHUB_WORKSPACE ?? ".", spot.file.path) : undefined;
-  const width = spot?.file.text.slice(start, end).split(/[\r\n]/)[0]!.length;
+  const file = source && isAbsolute(source.file.path) ? relative(process.env.GITHUB_WORKSPACE ?? ".", source.file.path) : undefined;
+  const width = source?.file.text.slice(start, end).split(/[\r\n]/)[0]!.length;
   const properties = {
     file,
     line: file && line,
     col: file && column,
     endColumn: file && column && width ? column + width : undefined,
-    title: aboutWhat(entry),
+    title: describeResources(item),
   };
   const listed = Object.entries(properties).flatMap(([name, value]) => (value ? [`${name}=${escape(String(value), /[%\r\n:,]/g)}`] : []));
-  const message = [sentenceOf(entry), serverWords(entry)].filter(Boolean).join("\n");
+  const message = [sentenceOf(item), serverMessage(item)].filter(Boolean).join("\n");
   return `::${severity === "unchecked" ? "notice" : severity}${listed.length ? ` ${listed.join(",")}` : ""}::${escape(message, /[%\r\n]/g)}`;
 }
 
-function summaryOf({ valid, invalid, unchecked, definitions, structureOnly }: Tally, entries: Entry[]): string[] {
-  const [errors, warnings] = severities.map((severity) => entries.filter((entry) => entry.severity === severity).length);
+function summaryLines({ valid, invalid, unchecked, definitions, structureOnly }: Summary, items: ReportItem[]): string[] {
+  const [errors, warnings] = severities.map((severity) => items.filter((item) => item.severity === severity).length);
   const verdicts = Object.entries({ valid, invalid, unchecked }).flatMap(([word, count]) =>
     count ? [`${count.toLocaleString("en")} ${word}`] : [],
   );
@@ -128,21 +130,21 @@ function summaryOf({ valid, invalid, unchecked, definitions, structureOnly }: Ta
   ];
 }
 
-export function report(findings: Finding[], tally: Tally, format: Format): void {
-  const entries = merged(findings, format !== "json");
+export function report(findings: Finding[], summary: Summary, format: Format): void {
+  const items = groupFindings(findings, format !== "json");
   if (format === "json") {
-    const listed = entries.map(({ spot, message, ...finding }) => {
+    const listed = items.map(({ source, message, ...finding }) => {
       return {
         ...finding,
         message: message ?? finding.plain,
-        file: spot && shownPath(spot.file.path),
-        line: spot?.location?.line,
-        column: spot?.location?.column,
+        file: source && displayPath(source.file.path),
+        line: source?.location?.line,
+        column: source?.location?.column,
       };
     });
-    return printJson({ version: 1, valid: !entries.some(({ severity }) => severity === "error"), summary: tally, findings: listed });
+    return printJson({ version: 1, valid: !items.some(({ severity }) => severity === "error"), summary, findings: listed });
   }
-  const shown = entries.slice(0, mostShown);
-  const rest = entries.length > mostShown ? [`… and ${entries.length - mostShown} more. --output json lists them all.`] : [];
-  print([...(format === "github" ? shown.map(annotationOf) : shown.flatMap(humanLines)), ...rest, ...summaryOf(tally, entries)]);
+  const shown = items.slice(0, maxShown);
+  const rest = items.length > maxShown ? [`… and ${items.length - maxShown} more. --output json lists them all.`] : [];
+  print([...(format === "github" ? shown.map(annotationOf) : shown.flatMap(humanLines)), ...rest, ...summaryLines(summary, items)]);
 }

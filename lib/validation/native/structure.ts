@@ -2,9 +2,10 @@
 import type { OpenApiKindSchema } from "@/lib/model/kind-schema";
 import { isJsonObject, type Json, type JsonObject, type Resource } from "@/lib/model/resource";
 import type { FieldError } from "@/lib/model/verdict";
-import { below, fieldError, fieldOf, required, unreadable, unsupported, type Place } from "../errors";
-import { plainEnum, plainType, plainUnknownField } from "../plain";
-import { fieldSchema } from "../schema";
+import { fieldError, required, badRequest, unsupported } from "../errors";
+import { childPath, formatField, type FieldPath } from "../field-path";
+import { plainEnum, explainWrongType, plainUnknownField } from "../plain-messages";
+import { fieldSchema } from "../schema-tree";
 import type { ValidateSchema } from "../validator";
 import { referenceOf, requiredIn, type OpenApiSchema } from "@/lib/model/openapi";
 
@@ -21,18 +22,18 @@ function isBase64(text: string): boolean {
   return joined.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(joined);
 }
 
-function scalarError(value: Json, schema: OpenApiSchema, place: Place, name = ""): FieldError | undefined {
+function scalarError(value: Json, schema: OpenApiSchema, place: FieldPath, name = ""): FieldError | undefined {
   if (name.endsWith(".Quantity") && typeof value === "string" && !quantity.test(value)) {
-    return unreadable(
+    return badRequest(
       place,
       "quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'",
       "Must be a quantity, such as 500m, 2 or 256Mi.",
     );
   }
   if (schema.format === "byte" && !isBase64(String(value)))
-    return unreadable(place, "illegal base64 data", "Must be base64. A Secret takes plain text under stringData.");
+    return badRequest(place, "illegal base64 data", "Must be base64. A Secret takes plain text under stringData.");
   if (schema.format === "int32" && value !== (Number(value) | 0))
-    return unreadable(place, "cannot unmarshal number into a field of type int32", "Must be 2147483647 or less in size.");
+    return badRequest(place, "cannot unmarshal number into a field of type int32", "Must be 2147483647 or less in size.");
   // Go cannot tell an empty string from an absent one, so it gets the default.
   if (schema.enum && value !== "" && !schema.enum.includes(value))
     return unsupported(place, value, schema.enum, plainEnum(value, schema.enum));
@@ -46,41 +47,46 @@ export function compileNativeValidator({ definitions, definitionName }: OpenApiK
     errors: FieldError[],
     object: JsonObject,
     schema: OpenApiSchema,
-    place: Place,
+    place: FieldPath,
     name?: string,
     parent?: OpenApiSchema,
   ): void {
     for (const [key, member] of Object.entries(object)) {
       const field = fieldSchema(schema, key);
-      const at = below(place, key);
+      const at = childPath(place, key);
       if (field) check(errors, member ?? null, field, at, schema);
       else if (schema.properties && !schema["x-kubernetes-preserve-unknown-fields"]) {
         const properties = Object.fromEntries(Object.entries(schema.properties).map(([known, node]) => [known, resolve(node)]));
         errors.push(
-          fieldError(at, "UnknownField", `unknown field ${JSON.stringify(fieldOf(at))}`, plainUnknownField(key, { properties }, parent)),
+          fieldError(
+            at,
+            "UnknownField",
+            `unknown field ${JSON.stringify(formatField(at))}`,
+            plainUnknownField(key, { properties }, parent),
+          ),
         );
       }
     }
     for (const key of requiredIn(schema, name)) {
       // A native field's default is Go's zero value, whereas a custom kind's own default does fill it.
-      if ((object[key] ?? null) === null && !isFilled(schema.properties?.[key]?.default)) errors.push(required(below(place, key)));
+      if ((object[key] ?? null) === null && !isFilled(schema.properties?.[key]?.default)) errors.push(required(childPath(place, key)));
     }
   }
 
-  function check(errors: FieldError[], value: Json, node: OpenApiSchema, place: Place, parent?: OpenApiSchema): void {
+  function check(errors: FieldError[], value: Json, node: OpenApiSchema, place: FieldPath, parent?: OpenApiSchema): void {
     if (value === null) return;
     const [name, schema] = [referenceOf(node), resolve(node)];
     const types = schema.type ? [schema.type] : (schema.oneOf ?? schema.anyOf ?? []).flatMap(({ type }) => type ?? []);
     if (types.length > 0 && !types.some((type) => hasType(value, type))) {
       const wanted = types.length > 1 ? "integer,string" : types[0]!;
       errors.push(
-        unreadable(
+        badRequest(
           place,
           `cannot unmarshal ${Array.isArray(value) ? "array" : typeof value} into a field of type ${types.join(" or ")}`,
-          plainType(wanted, value),
+          explainWrongType(wanted, value),
         ),
       );
-    } else if (Array.isArray(value)) value.forEach((item, index) => check(errors, item, schema.items ?? {}, below(place, index)));
+    } else if (Array.isArray(value)) value.forEach((item, index) => check(errors, item, schema.items ?? {}, childPath(place, index)));
     else if (isJsonObject(value)) checkObject(errors, value, schema, place, name, parent);
     else {
       const error = scalarError(value, schema, place, name);
@@ -93,7 +99,7 @@ export function compileNativeValidator({ definitions, definitionName }: OpenApiK
     check(errors, resource as Json, { $ref: definitionName }, undefined);
     const { name, generateName } = ((resource as JsonObject).metadata ?? {}) as JsonObject;
     if ((name ?? generateName ?? "") === "")
-      errors.push(required(below(below(undefined, "metadata"), "name"), "name or generateName is required"));
+      errors.push(required(childPath(childPath(undefined, "metadata"), "name"), "name or generateName is required"));
     const request = { resource: resource as Resource, previous: previous as Resource | undefined };
     return { verdict: { errors, warnings: [], unchecked: [], object: request.resource }, request };
   };

@@ -3,7 +3,7 @@ import { distance } from "fastest-levenshtein";
 import type { Schema } from "@/lib/model/crd";
 
 /** The candidate that a slip of the hand could have turned into this word. */
-export function nearest(word: string, candidates: string[]): string | undefined {
+export function closestMatch(word: string, candidates: string[]): string | undefined {
   if (word.length > 100) return undefined;
   const fold = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, "");
   const sorted = (text: string): string => [...text].sort().join("");
@@ -19,12 +19,12 @@ export function nearest(word: string, candidates: string[]): string | undefined 
   return best;
 }
 
-export function shown(value: unknown): string {
+export function preview(value: unknown): string {
   const text = JSON.stringify(value);
   return text.length > 60 ? `${text.slice(0, 58)}…` : text;
 }
 
-export function listed(words: string[], conjunction: "and" | "or"): string {
+export function joinWords(words: string[], conjunction: "and" | "or"): string {
   return words.length < 2 ? words.join("") : `${words.slice(0, -1).join(", ")} ${conjunction} ${words.at(-1)}`;
 }
 
@@ -38,14 +38,14 @@ export function asSentence(text: string): string {
 
 export function plainUnknownField(key: string, schema: Schema | undefined, parent: Schema | undefined): string {
   const fields = Object.entries(schema?.properties ?? {});
-  const start = `There is no field ${shown(key)} here.`;
+  const start = `There is no field ${preview(key)} here.`;
   const home = fields.find(([name, field]) => name !== "status" && Object.hasOwn(field.properties ?? {}, key));
   if (home) return `${start} It belongs under "${home[0]}": check its indentation.`;
-  const suggestion = nearest(key, Object.keys(schema?.properties ?? {}));
+  const suggestion = closestMatch(key, Object.keys(schema?.properties ?? {}));
   if (suggestion) return `${start} Did you mean "${suggestion}"?`;
   if (Object.hasOwn(parent?.properties ?? {}, key)) return `${start} It belongs one level up: check its indentation.`;
   return fields.length > 0 && fields.length <= 8
-    ? `${start} The fields are ${listed(
+    ? `${start} The fields are ${joinWords(
         fields.map(([name]) => name),
         "and",
       )}.`
@@ -62,27 +62,36 @@ const typeWords: Record<string, string> = {
   "integer,string": "a whole number or text",
 };
 
-export function plainType(type: string, value: unknown): string {
-  const demand = `Must be ${typeWords[type] ?? type}`;
-  if (value === null) return `${demand}, but it is empty.`;
-  if (typeof value === "object") return `${demand}, not ${Array.isArray(value) ? typeWords.array : typeWords.object}.`;
-  if (type === "array") return `${demand}, even for one item: start each item with a dash.`;
-  if (typeof value === "string") {
-    const literal = { integer: /^-?\d+$/, number: /^-?\d+(\.\d+)?$/, boolean: /^(true|false)$/ }[type];
-    return literal?.test(value)
-      ? `${demand}, but quotes make ${shown(value)} text: remove them.`
-      : `${demand}, not the text ${shown(value)}.`;
-  }
-  if (!type.includes("string")) return `${demand}, not ${value}.`;
-  if (typeof value === "number") return `${demand}, but ${value} is read as a number: put it in quotes.`;
-  return `${demand}, but without quotes ${value ? "yes, on and true are" : "no, off and false are"} read as ${value}: put it in quotes.`;
+export function mustBeType(type: string): string {
+  return `Must be ${typeWords[type] ?? type}`;
+}
+
+/** Whether adding or removing quotes in YAML would give the value this type. */
+export function isQuotingMistake(type: string, value: unknown): boolean {
+  if (typeof value === "number" || typeof value === "boolean") return type.includes("string");
+  const literal = { integer: /^-?\d+$/, number: /^-?\d+(\.\d+)?$/, boolean: /^(true|false)$/ }[type];
+  return typeof value === "string" && Boolean(literal?.test(value));
+}
+
+function describeWrongValue(type: string, value: unknown): string {
+  if (value === null) return "but it is empty";
+  if (typeof value === "object") return `not ${Array.isArray(value) ? typeWords.array : typeWords.object}`;
+  if (type === "array") return "even for one item: start each item with a dash";
+  if (!isQuotingMistake(type, value)) return typeof value === "string" ? `not the text ${preview(value)}` : `not ${value}`;
+  if (typeof value === "string") return `but quotes make ${preview(value)} text: remove them`;
+  if (typeof value === "number") return `but ${value} is read as a number: put it in quotes`;
+  return `but without quotes ${value ? "yes, on and true are" : "no, off and false are"} read as ${value}: put it in quotes`;
+}
+
+export function explainWrongType(expectedType: string, value: unknown): { plain: string; expectedType: string } {
+  return { plain: `${mustBeType(expectedType)}, ${describeWrongValue(expectedType, value)}.`, expectedType };
 }
 
 export function plainEnum(value: unknown, choices: unknown[]): string {
-  const names = choices.length > 12 ? [...choices.slice(0, 10).map(shown), `one of ${choices.length - 10} more`] : choices.map(shown);
+  const names = choices.length > 12 ? [...choices.slice(0, 10).map(preview), `one of ${choices.length - 10} more`] : choices.map(preview);
   const words = choices.filter((choice) => typeof choice === "string");
-  const suggestion = typeof value === "string" && choices.length > 1 ? nearest(value, words) : undefined;
-  return `Must be ${listed(names, "or")}.${suggestion ? ` Did you mean ${shown(suggestion)}?` : ""}`;
+  const suggestion = typeof value === "string" && choices.length > 1 ? closestMatch(value, words) : undefined;
+  return `Must be ${joinWords(names, "or")}.${suggestion ? ` Did you mean ${preview(suggestion)}?` : ""}`;
 }
 
 export const plainNames = {
@@ -119,5 +128,5 @@ export function plainPattern(pattern: string): string {
   if (/^\^(\\S|\[\^\\s\])[+*]\$$/.test(pattern)) return "Must not contain spaces.";
   const members = /^\^\[((?:a-z|A-Z|0-9|\\?[_./: ]|\\-|(?<=\[)-|-(?=\]))+)\][+*]\$$/.exec(pattern)?.[1];
   const words = members?.match(/a-z|A-Z|0-9|[^\\]/g)?.map((member) => classWords[member]!);
-  return words ? `Use only ${listed(words, "and")}.` : `Must match the pattern ${pattern}`;
+  return words ? `Use only ${joinWords(words, "and")}.` : `Must match the pattern ${pattern}`;
 }

@@ -1,4 +1,4 @@
-// Files judged as they are written, as `kubectl apply -f` would send them.
+// Reads files that are validated as they are written, as `kubectl apply -f` would send them.
 import { dirname, resolve } from "node:path";
 import { misconfigured } from "@/lib/config/check";
 import { isJsonObject, type Json } from "@/lib/model/resource";
@@ -8,25 +8,25 @@ import {
   looksLikeResource,
   manifestFilesIn,
   readManifestFile,
-  shownPath,
+  displayPath,
   type ManifestFile,
 } from "../manifest-files";
 import { standardInput } from "../text-file";
-import { looseRef, subjectOf, textFindings, type Finding, type Subject } from "./findings";
+import { lenientRef, inputResourceOf, textFindings, type Finding, type InputResource } from "./findings";
 
-export interface LooseFiles {
+export interface FileInputs {
   findings: Finding[];
-  subjects: Map<ManifestFile, Subject[]>;
+  resources: Map<ManifestFile, InputResource[]>;
 }
 
-/** Each file once, with whether it was named itself rather than found in a folder. */
+/** Maps each file to whether it was named on the command line, rather than found in a folder. */
 function expandPaths(paths: string[]): Map<string, boolean> {
   const files = new Map<string, boolean>();
   for (const path of paths) {
     if (!isFolder(path)) files.set(path === standardInput ? path : resolve(path), true);
     else {
       const found = manifestFilesIn(resolve(path));
-      if (found.length === 0) throw misconfigured(`${shownPath(resolve(path))} holds no .yaml, .yml or .json file.`, "Check the path.");
+      if (found.length === 0) throw misconfigured(`${displayPath(resolve(path))} holds no .yaml, .yml or .json file.`, "Check the path.");
       for (const file of found) files.set(file, files.get(file) ?? false);
     }
   }
@@ -36,28 +36,28 @@ function expandPaths(paths: string[]): Map<string, boolean> {
 function patchesOf({ path, documents }: ManifestFile): string[] {
   const settings = documents[0]?.value;
   if (!isJsonObject(settings)) return [];
-  const entries = [settings.patches, settings.patchesStrategicMerge, settings.patchesJson6902].flatMap((list) =>
+  const patches = [settings.patches, settings.patchesStrategicMerge, settings.patchesJson6902].flatMap((list) =>
     Array.isArray(list) ? list : [],
   );
-  return entries
-    .map((entry) => (isJsonObject(entry) ? entry.path : entry))
+  return patches
+    .map((patch) => (isJsonObject(patch) ? patch.path : patch))
     .flatMap((name) => (typeof name === "string" ? [resolve(dirname(path), name)] : []));
 }
 
 const isKustomizeSetting = (value: Json): boolean =>
-  looseRef(value).group === "kustomize.config.k8s.io" || (isJsonObject(value) && value.apiVersion === "builtin");
+  lenientRef(value).group === "kustomize.config.k8s.io" || (isJsonObject(value) && value.apiVersion === "builtin");
 
-/** Editors' JSON may hold comments, and any YAML may be a template. A mistake in those is not ours to report. */
+/** A folder may also hold JSON with comments, or templates. Syntax errors in files that are not manifests are not reported. */
 function mayBeManifest({ path, text }: ManifestFile): boolean {
   return text === "" || kustomizationName.test(path) || /\bapiVersion\b|\bkind\b|\0/.test(text);
 }
 
-export async function readLoose(paths: string[]): Promise<LooseFiles> {
+export async function readFiles(paths: string[]): Promise<FileInputs> {
   const named = expandPaths(paths);
   const files: ManifestFile[] = [];
   for (const path of named.keys()) files.push(await readManifestFile(path));
   const patches = new Set(files.filter(({ path }) => kustomizationName.test(path)).flatMap(patchesOf));
-  const result: LooseFiles = { findings: [], subjects: new Map() };
+  const result: FileInputs = { findings: [], resources: new Map() };
 
   for (const file of files) {
     const isNamed = named.get(file.path)!;
@@ -69,37 +69,37 @@ export async function readLoose(paths: string[]): Promise<LooseFiles> {
         severity: "warning",
         reason: "Syntax",
         plain: "This file holds no manifests, so nothing in it was checked.",
-        spot: { file },
+        source: { file },
       });
     }
     const documents = file.documents.filter(({ value }) => (isNamed || looksLikeResource(value)) && !isKustomizeSetting(value));
     if (file.errors.length > 0 && (isNamed || mayBeManifest(file))) result.findings.push(...textFindings(file, "error"));
     if (documents.length > 0) result.findings.push(...textFindings(file, "warning"));
     if (patches.has(file.path)) {
-      const plain = "A kustomize patch is only part of a resource. Add slipway.yaml (`slipway init`) to have what it renders judged.";
-      result.findings.push({ severity: "unchecked", reason: "Patch", plain, spot: { file } });
+      const plain = "A kustomize patch is only part of a resource. Add slipway.yaml (`slipway init`) to have what it renders validated.";
+      result.findings.push({ severity: "unchecked", reason: "Patch", plain, source: { file } });
     } else if (!kustomizationName.test(file.path))
-      result.subjects.set(
+      result.resources.set(
         file,
-        documents.map((document) => subjectOf(file, document)),
+        documents.map((document) => inputResourceOf(file, document)),
       );
   }
   return result;
 }
 
-/** The documents of --crds. Such a folder may hold anything else as well, but a CRD that cannot be read must not be missed in silence. */
+/** Reads the documents of --crds. Other files in such a folder may be unreadable, but an unreadable CRD or policy is an error. */
 export async function readDefinitions(paths: string[]): Promise<Json[]> {
   const documents: Json[][] = [];
   for (const [path, isNamed] of expandPaths(paths)) {
     const file = await readManifestFile(path);
     const [error] = file.errors;
     if (error && (isNamed || holdsDefinition(file)))
-      throw misconfigured(`${shownPath(path)}:${error.line}:${error.column}:`, error.message);
+      throw misconfigured(`${displayPath(path)}:${error.line}:${error.column}:`, error.message);
     documents.push(file.documents.map(({ value }) => value));
   }
   return documents.flat();
 }
 
 export function holdsDefinition({ text, errors }: ManifestFile): boolean {
-  return /CustomResourceDefinition|ValidatingAdmissionPolicy/.test(text) && !errors.some(({ message }) => message.includes("template"));
+  return /CustomResourceDefinition|ValidatingAdmissionPolicy/.test(text) && !errors.some(({ code }) => code === "template");
 }

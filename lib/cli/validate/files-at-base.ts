@@ -1,4 +1,4 @@
-// --base for files that are judged as they are written.
+// Finds the versions at --base of resources that are validated as they are written.
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { misconfigured } from "@/lib/config/check";
@@ -10,14 +10,15 @@ import { isCrd } from "@/lib/model/crd";
 import type { Json } from "@/lib/model/resource";
 import { folderHolding, manifestName, readManifestFile, type ManifestFile } from "../manifest-files";
 import { standardInput } from "../text-file";
-import { identityOf, looseRef, subjectOf, type Subject } from "./findings";
+import { identityOf, lenientRef, inputResourceOf, type InputResource } from "./findings";
 
-interface Earlier {
+interface BaseDocument {
   path: string;
   value: Json;
 }
 
-async function documentsAt(top: string, ref: string, words: string[]): Promise<Earlier[]> {
+/** Parses only the files that contain one of the words, which keeps a large repository quick. */
+async function documentsAt(top: string, ref: string, words: string[]): Promise<BaseDocument[]> {
   const commit = await commitNamed(top, ref);
   if (!commit) throw misconfigured(`"${ref}" is not a commit of ${top}.`, "Fetch it first, or name another.");
   const tree = await new GitObjects(top).treeAt(commit);
@@ -31,56 +32,59 @@ async function documentsAt(top: string, ref: string, words: string[]): Promise<E
   return (await Promise.all(perFile)).flat();
 }
 
-/** Gives each subject its earlier self, and answers with all earlier documents and the other resources that the CRDs govern. */
+/**
+ * Sets `previous` on each resource. It returns the documents at the base, and the resources in other files whose CRDs are among the
+ * definitions, since a change to a CRD can make those invalid.
+ */
 export async function pairWithBase(
   ref: string,
-  files: Map<ManifestFile, Subject[]>,
+  files: Map<ManifestFile, InputResource[]>,
   definitions: Json[],
-): Promise<{ earlier: Json[]; bystanders: Subject[] }> {
+): Promise<{ earlier: Json[]; unselected: InputResource[] }> {
   const first = [...files.keys()].find(({ path }) => path !== standardInput);
   const workTree = folderHolding(".git", first ? dirname(first.path) : ".");
   if (!workTree) throw misconfigured("--base needs the files to be in a Git work tree.", "Run it in a clone, or leave --base out.");
   const top = realpathSync(workTree);
-  const governed = new Set(definitions.flatMap((document) => (isCrd(document) ? [document.spec.names.kind] : [])));
+  const definedKinds = new Set(definitions.flatMap((document) => (isCrd(document) ? [document.spec.names.kind] : [])));
   const kinds = new Set([
-    ...governed,
+    ...definedKinds,
     "CustomResourceDefinition",
-    ...[...files.values()].flat().map(({ resource }) => looseRef(resource).kind),
+    ...[...files.values()].flat().map(({ resource }) => lenientRef(resource).kind),
   ]);
   const earlier = await documentsAt(top, ref, [...kinds].filter(Boolean));
-  const byIdentity = new Map<string, Earlier[]>();
+  const byIdentity = new Map<string, BaseDocument[]>();
   for (const document of earlier)
     byIdentity.set(identityOf(document.value), [...(byIdentity.get(identityOf(document.value)) ?? []), document]);
 
-  const onDisk = new Map<string, Map<string, Subject>>();
-  async function nowAt({ path, value }: Earlier): Promise<Subject | undefined> {
+  const onDisk = new Map<string, Map<string, InputResource>>();
+  async function findOnDisk({ path, value }: BaseDocument): Promise<InputResource | undefined> {
     if (!onDisk.has(path) && existsSync(join(top, path))) {
       const file = await readManifestFile(join(top, path));
-      onDisk.set(path, new Map(file.documents.map((document) => [identityOf(document.value), subjectOf(file, document)])));
+      onDisk.set(path, new Map(file.documents.map((document) => [identityOf(document.value), inputResourceOf(file, document)])));
     }
     return onDisk.get(path)?.get(identityOf(value));
   }
 
-  const paired = new Set<Earlier>();
-  for (const [file, subjects] of files) {
+  const paired = new Set<BaseDocument>();
+  for (const [file, inputs] of files) {
     const path =
       file.path === standardInput || !existsSync(file.path)
         ? undefined
         : relative(top, join(realpathSync(dirname(file.path)), relative(dirname(file.path), file.path)));
-    for (const subject of subjects) {
-      const namesakes = byIdentity.get(identityOf(subject.resource)) ?? [];
-      let match = path === undefined && namesakes.length === 1 ? namesakes[0] : namesakes.find((namesake) => namesake.path === path);
-      // A namesake that is still in its own file is another cluster's copy. One that has left it was moved here.
-      for (const namesake of namesakes) match ??= (await nowAt(namesake)) ? undefined : namesake;
+    for (const input of inputs) {
+      const candidates = byIdentity.get(identityOf(input.resource)) ?? [];
+      let match = path === undefined && candidates.length === 1 ? candidates[0] : candidates.find((candidate) => candidate.path === path);
+      // A resource with the same identity that is still in its own file belongs to another cluster. One that has left its file moved here.
+      for (const candidate of candidates) match ??= (await findOnDisk(candidate)) ? undefined : candidate;
       if (match) paired.add(match);
-      subject.previous = match?.value;
+      input.previous = match?.value;
     }
   }
 
-  const bystanders: Subject[] = [];
+  const unselected: InputResource[] = [];
   for (const document of earlier) {
-    const now = !paired.has(document) && governed.has(looseRef(document.value).kind) && (await nowAt(document));
-    if (now) bystanders.push({ ...now, previous: document.value, bystander: true });
+    const now = !paired.has(document) && definedKinds.has(lenientRef(document.value).kind) && (await findOnDisk(document));
+    if (now) unselected.push({ ...now, previous: document.value, unselected: true });
   }
-  return { earlier: earlier.map(({ value }) => value), bystanders };
+  return { earlier: earlier.map(({ value }) => value), unselected };
 }

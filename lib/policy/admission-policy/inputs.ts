@@ -1,31 +1,32 @@
-// What a policy's expressions can read. Whatever only the cluster knows is Undecidable, and counts only if it decides the result.
+// The variables that a policy's expressions can read.
+// A value that only the cluster knows is Undecidable, which makes a rule unchecked only when the result depends on it.
 import { deepEqual } from "fast-equals";
 import { fromJson } from "@/lib/cel/json";
 import { Undecidable, type Slot } from "@/lib/cel/values";
 import type { Resource } from "@/lib/model/resource";
-import { namespaceNameLabel } from "./match";
-import type { Attributes } from "./types";
+import { namespaceNameLabel } from "../match";
+import type { RequestAttributes } from "../request";
 
 export const inputNames = ["object", "oldObject", "request", "namespaceObject", "authorizer", "params", "variables"];
 
 const requester = new Undecidable("It depends on who applies the change, which is the syncer and not you.");
-const serverSet = new Undecidable("It reads metadata that the API server sets.");
+const setByServer = new Undecidable("It reads metadata that the API server sets.");
 
 export function unknownNamespace(name: string): string {
   return `It depends on the namespace "${name}", whose labels and annotations are not known here.`;
 }
 
-function generationOf({ resource, previous }: Attributes): unknown {
+function generationOf({ resource, previous }: RequestAttributes): unknown {
   if (!previous) return 1;
   const { generation } = previous.metadata;
-  if (generation === undefined) return serverSet;
+  if (generation === undefined) return setByServer;
   return deepEqual({ ...resource, metadata: null }, { ...previous, metadata: null }) ? generation : generation + 1;
 }
 
-function asAdmitted(resource: Resource | undefined, request: Attributes, version: string, generation: unknown): unknown {
+function asAdmitted(resource: Resource | undefined, request: RequestAttributes, version: string, generation: unknown): unknown {
   if (!resource) return null;
-  const { uid = serverSet, creationTimestamp = serverSet, resourceVersion = serverSet } = request.previous?.metadata ?? {};
-  const assigned = { uid, creationTimestamp, managedFields: serverSet, resourceVersion: request.previous && resourceVersion, generation };
+  const { uid = setByServer, creationTimestamp = setByServer, resourceVersion = setByServer } = request.previous?.metadata ?? {};
+  const assigned = { uid, creationTimestamp, managedFields: setByServer, resourceVersion: request.previous && resourceVersion, generation };
   return {
     ...resource,
     apiVersion: request.group ? `${request.group}/${version}` : version,
@@ -33,7 +34,7 @@ function asAdmitted(resource: Resource | undefined, request: Attributes, version
   };
 }
 
-function namespaceObject({ namespace: name }: Attributes, known: Resource | undefined): unknown {
+function namespaceObject({ namespace: name }: RequestAttributes, known: Resource | undefined): unknown {
   if (!name) return null;
   const unknown = new Undecidable(unknownNamespace(name));
   if (!known) return { metadata: { name, labels: unknown, annotations: unknown }, spec: unknown, status: unknown };
@@ -41,8 +42,8 @@ function namespaceObject({ namespace: name }: Attributes, known: Resource | unde
   return { metadata, spec: known.spec ?? { finalizers: ["kubernetes"] }, status: known.status ?? { phase: "Active" } };
 }
 
-/** The inputs up to `params`, with the objects in the version that the policy matched. */
-export function inputsFor(request: Attributes, version: string, namespace: Resource | undefined): Slot[] {
+/** The values of `inputNames` that come before `params`, with the objects in the version that the policy matched. */
+export function inputsFor(request: RequestAttributes, version: string, namespace: Resource | undefined): Slot[] {
   const { group, kind, plural: resource, name, operation, previous } = request;
   const review = {
     kind: { group, version, kind },
@@ -57,6 +58,6 @@ export function inputsFor(request: Attributes, version: string, namespace: Resou
     options: requester,
   };
   const object = asAdmitted(request.resource, request, version, generationOf(request));
-  const oldObject = asAdmitted(previous, request, version, previous?.metadata.generation ?? serverSet);
+  const oldObject = asAdmitted(previous, request, version, previous?.metadata.generation ?? setByServer);
   return [object, oldObject, review, namespaceObject(request, namespace), requester].map(fromJson);
 }

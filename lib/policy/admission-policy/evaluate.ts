@@ -1,27 +1,28 @@
-// One policy's expressions against one request and one parameter object.
+// Evaluates one policy's expressions against one request and one parameter object.
 import { CostExceeded, costLimits } from "@/lib/cel/cost";
 import { quote, trimSpace } from "@/lib/cel/go/print";
 import type { Compiled } from "@/lib/cel/programs";
 import { CelError, CelMap, Undecidable, type Slot, type Value } from "@/lib/cel/values";
 import type { Path } from "@/lib/model/resource";
 import { oneLine, plainEvaluationError, usableMessage } from "@/lib/validation/cel-messages";
-import { asSentence } from "@/lib/validation/plain";
+import { asSentence } from "@/lib/validation/plain-messages";
 import { inputNames } from "./inputs";
-import type { Policy } from "./types";
+import type { Policy } from "./policy";
 
 export interface CompiledPolicy extends Policy {
   programs: Map<string, Compiled>;
-  /** For each validation. */
+  /** The field at which to show the denial of each validation. */
   paths: Path[];
 }
 
-export type Finding =
+/** `text` is the API server's wording, and `plain` is the sentence for people. */
+export type Violation =
   | { kind: "failed"; text: string; plain: string; path: Path; reason?: string; missingKey?: string }
-  | { kind: "undecided"; expression: string; why: string; path: Path };
+  | { kind: "undecided"; rule: string; why: string; path: Path };
 
 type Evaluate = (expression: string) => Slot;
 
-/** Each is evaluated when first read, so one that would fail does no harm unread. */
+/** A variable is evaluated when it is first read, so an error in an unused variable does not fail the policy. */
 class Variables extends CelMap {
   private readonly values = new Map<Value, Slot>();
 
@@ -69,15 +70,19 @@ function evaluator({ programs, variables: definitions }: CompiledPolicy, inputs:
   return evaluate;
 }
 
+export function ruleName(policy: Policy, expression: string): string {
+  return `Policy ${policy.name}: ${oneLine(expression)}`;
+}
+
 function errorText(expression: string, { message }: CelError): string {
   return `expression '${expression}' resulted in error: ${message}`;
 }
 
-function validate(policy: CompiledPolicy, evaluate: Evaluate): Finding[] {
-  return (policy.validations ?? []).flatMap(({ expression, message, messageExpression, reason }, index): Finding[] => {
+function validate(policy: CompiledPolicy, evaluate: Evaluate): Violation[] {
+  return (policy.validations ?? []).flatMap(({ expression, message, messageExpression, reason }, index): Violation[] => {
     const [result, path] = [evaluate(expression), policy.paths[index]!];
     if (result === true) return [];
-    if (result instanceof Undecidable) return [{ kind: "undecided", expression, why: result.message, path }];
+    if (result instanceof Undecidable) return [{ kind: "undecided", rule: ruleName(policy, expression), why: result.message, path }];
     if (result instanceof CelError) {
       const plain = plainEvaluationError(result, message ?? expression);
       return policy.failurePolicy === "Ignore"
@@ -90,8 +95,8 @@ function validate(policy: CompiledPolicy, evaluate: Evaluate): Finding[] {
   });
 }
 
-export function evaluatePolicy(policy: CompiledPolicy, inputs: Slot[]): Finding[] {
-  // The server has not yet looked the namespace up when it tries the conditions.
+export function evaluatePolicy(policy: CompiledPolicy, inputs: Slot[]): Violation[] {
+  // The API server evaluates match conditions before it looks up the namespace, so `namespaceObject` is null in them.
   const evaluate = evaluator(policy, inputs.with(inputNames.indexOf("namespaceObject"), null));
   const conditions = (policy.matchConditions ?? []).map(({ expression }) => ({ expression, result: evaluate(expression) }));
   if (conditions.some(({ result }) => result === false)) return [];
@@ -104,7 +109,7 @@ export function evaluatePolicy(policy: CompiledPolicy, inputs: Slot[]): Finding[
 
   const texts = [...new Set(broken.map(({ expression, result }) => errorText(expression, result)))];
   const plain = broken[0] && plainEvaluationError(broken[0].result, broken[0].expression);
-  const findings: Finding[] = plain
+  const violations: Violation[] = plain
     ? [
         {
           kind: "failed",
@@ -116,6 +121,6 @@ export function evaluatePolicy(policy: CompiledPolicy, inputs: Slot[]): Finding[
       ]
     : validate(policy, evaluator(policy, inputs));
   // A resource that satisfies the policy passes whether or not the policy applies to it.
-  if (!undecided || findings.length === 0) return findings;
-  return [{ kind: "undecided", expression: undecided.expression, why: undecided.result.message, path: findings[0]!.path }];
+  if (!undecided || violations.length === 0) return violations;
+  return [{ kind: "undecided", rule: ruleName(policy, undecided.expression), why: undecided.result.message, path: violations[0]!.path }];
 }

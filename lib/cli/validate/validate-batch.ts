@@ -1,0 +1,96 @@
+import { explain, isPortalError } from "@/lib/model/errors";
+import { isJsonObject, valueAt, type JsonObject } from "@/lib/model/resource";
+import type { Admission, Validate } from "@/lib/model/verdict";
+import { gatherAdmission } from "@/lib/policy/gather";
+import { compileValidator } from "@/lib/validation/validator";
+import type { SchemaSource } from "../schema/source";
+import { crdChangeFindings, findCrdChange, type CrdChange } from "./crd-change";
+import { findingAt, lenientRef, type Batch, type Finding, type FindingFacts, type InputResource } from "./findings";
+import { KindLookup } from "./kind-lookup";
+import { crdFindings, missingTypeFinding, verdictFindings } from "./verdict-findings";
+
+/** How many resources ended in each way. */
+export interface Summary {
+  valid: number;
+  invalid: number;
+  unchecked: number;
+  /** How many of the valid and invalid resources were checked only against the cluster's OpenAPI. */
+  structureOnly: number;
+  /** CRDs, policies and what those read, which were used but have no schema themselves. */
+  definitions: number;
+}
+
+/** One run of the command. Each batch adds to its findings and its summary. */
+export interface ValidationRun {
+  source?: SchemaSource;
+  allowMissingSchemas?: boolean;
+  findings: Finding[];
+  summary: Summary;
+}
+
+/** How the resources of one apiVersion and kind are checked, or why they cannot be. */
+type KindCheck = { validate: Validate; structureOnly: boolean; crdChange?: CrdChange } | { validate?: undefined; noSchema: FindingFacts };
+
+const definitionKinds =
+  /^(apiextensions\.k8s\.io\/CustomResourceDefinition|admissionregistration\.k8s\.io\/ValidatingAdmissionPolicy(Binding)?|\/Namespace)$/;
+const encrypted: FindingFacts = { severity: "unchecked", reason: "Encrypted", plain: "This is encrypted with SOPS, so it is not checked." };
+
+export function emptySummary(): Summary {
+  return { valid: 0, invalid: 0, unchecked: 0, structureOnly: 0, definitions: 0 };
+}
+
+async function prepareKind(apiVersion: string, kind: string, batch: Batch, admission: Admission, run: ValidationRun): Promise<KindCheck> {
+  try {
+    const lookup = new KindLookup(batch.definitions, run.source);
+    const schema = await lookup.find(apiVersion, kind);
+    if (!schema) return { noSchema: await lookup.explainMissing(apiVersion, kind, run.allowMissingSchemas) };
+    const validate = await compileValidator(schema, admission.policies.length > 0 ? admission : undefined);
+    return { validate, structureOnly: !schema.crd, crdChange: schema.crd && (await findCrdChange(schema.crd, batch)) };
+  } catch (error) {
+    if (!isPortalError(error, "invalid") && !(error instanceof TypeError)) throw error;
+    const plain = `${kind} cannot be checked, since its CRD or a policy is malformed: ${explain(error)}`;
+    return { noSchema: { severity: "error", reason: "NoSchema", plain } };
+  }
+}
+
+function checkResource(input: InputResource, validate: Validate, crdChange: CrdChange | undefined): Finding[] {
+  const { resource, previous, unselected } = input;
+  const verdict = unselected ? undefined : validate(resource, previous);
+  const findings = verdict ? verdictFindings(input, verdict) : [];
+  return crdChange && previous ? [...findings, ...crdChangeFindings(input, crdChange, verdict?.errors ?? [])] : findings;
+}
+
+export async function validateBatch(batch: Batch, run: ValidationRun): Promise<void> {
+  if (batch.resources.length === 0) return;
+  const { findings, summary } = run;
+  const admission = gatherAdmission({ documents: batch.definitions });
+  const params = new Set<unknown>(admission.params);
+  const checks = new Map<string, KindCheck>();
+
+  for (const input of batch.resources) {
+    const { resource, unselected } = input;
+    const { apiVersion, kind } = isJsonObject(resource) ? resource : ({} as JsonObject);
+    if (typeof apiVersion !== "string" || typeof kind !== "string" || !apiVersion || !kind) {
+      findings.push(missingTypeFinding(input));
+      summary.invalid++;
+      continue;
+    }
+    const type = `${apiVersion} ${kind}`;
+    if (!checks.has(type)) checks.set(type, await prepareKind(apiVersion, kind, batch, admission, run));
+    const check = checks.get(type)!;
+    const isEncrypted = valueAt(resource, ["sops", "mac"]) !== undefined;
+    const isChecked = check.validate && !isEncrypted;
+    if (unselected && !isChecked) continue;
+    const isDefinition = !check.validate && (definitionKinds.test(`${lenientRef(resource).group}/${kind}`) || params.has(resource));
+
+    const own = kind === "CustomResourceDefinition" && !unselected ? await crdFindings(input) : [];
+    if (isEncrypted) own.push(findingAt(input, encrypted));
+    else if (check.validate) own.push(...checkResource(input, check.validate, check.crdChange));
+    else if (!isDefinition) own.push(findingAt(input, check.noSchema, ["kind"]));
+    for (const finding of own) findings.push(finding);
+
+    if (own.some(({ severity, reason }) => severity === "error" && reason !== "NoSchema")) summary.invalid++;
+    else if (!unselected) summary[isDefinition ? "definitions" : isChecked ? "valid" : "unchecked"]++;
+    if (isChecked && check.structureOnly && !unselected) summary.structureOnly++;
+  }
+}
