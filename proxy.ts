@@ -38,5 +38,5 @@ export async function proxy(request: NextRequest): Promise<Response> {
   return NextResponse.next({ request: { headers }, headers: { "content-security-policy": policy } });
 }
 
-// API routes authenticate by themselves, and a proxy in their way would buffer their bodies.
-export const config = { matcher: "/((?!api/|_next/static/|(?:healthz|readyz|metrics|icon\\.svg)$).*)" };
+// API routes authenticate by themselves, and the proxy would buffer their bodies. The probes and the files in public/ need no sign-in.
+export const config = { matcher: "/((?!api/|_next/static/|(?:healthz|readyz|metrics|icon\\.svg|robots\\.txt|slipway\\.schema\\.json)$).*)" };

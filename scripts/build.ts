@@ -33,6 +33,7 @@ const parts: Record<string, () => Promise<void>> = {
     const filter = (path: string): boolean => !/node_modules\/(sharp|@img)(\/|$)/.test(path);
     await cp(".next/standalone", "dist/portal", { recursive: true, dereference: true, filter });
     await cp(".next/static", "dist/portal/.next/static", { recursive: true });
+    await cp("public", "dist/portal/public", { recursive: true });
   },
 };
 

@@ -45,7 +45,7 @@ const steps = {
   portal() {
     const programs = ["cli", "operator", "sandbox"];
     const lib = readdirSync("lib").filter((folder) => !programs.includes(folder));
-    build(["portal"], ["app", "components", "proxy.ts", "next.config.ts", ...lib.sort().map((folder) => join("lib", folder))]);
+    build(["portal"], ["app", "components", "public", "proxy.ts", "next.config.ts", ...lib.sort().map((folder) => join("lib", folder))]);
   },
 };
 

@@ -19,51 +19,55 @@ const repositoryPath = word
   );
 
 const environmentSchema = z.strictObject({
-  name: word.regex(/^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/, "use up to 63 letters, digits, dots, dashes and underscores"),
-  path: repositoryPath.refine((path) => path.split("*").length <= 2, "may hold one * at most, standing for a directory per resource"),
-  recurse: z.boolean().default(false),
-  cluster: word.optional(),
-  namespaces: z.array(word).optional(),
-  /** Whether Flux replaces `${…}` here. Unset, the repository is searched for `postBuild`. */
-  substitution: z.boolean().optional(),
-  /** Accounts, or `org/team`. */
-  reviewers: z.array(word).default([]),
-  labels: z.array(word).default([]),
+  name: word
+    .regex(/^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/, "use up to 63 letters, digits, dots, dashes and underscores")
+    .describe("The environment's name. It appears in URLs and branch names, so renaming it hides its earlier changes."),
+  path: repositoryPath
+    .refine((path) => path.split("*").length <= 2, "may hold one * at most, standing for a directory per resource")
+    .describe("The directory that Argo CD or Flux reads. One * may stand for a directory for each resource."),
+  recurse: z.boolean().default(false).describe("Whether the subfolders of a plain directory are read too."),
+  cluster: word.optional().describe("A context of the portal's kubeconfig. The default is the current context."),
+  namespaces: z.array(word).optional().describe("The environment's namespaces, as names or globs. The default is all of them."),
+  substitution: z.boolean().optional().describe("Whether Flux replaces ${…} here. By default, the repository is searched for postBuild."),
+  reviewers: z.array(word).default([]).describe("The accounts, or teams as org/team, that are asked to review each pull request."),
+  labels: z.array(word).default([]).describe("The labels that each pull request gets."),
 });
 
-/** Fields are named by dotted paths, such as `spec.image`. */
+const presetSchema = z.strictObject({
+  name: word.describe("The text on the preset's button."),
+  description: word.optional().describe("The button's tooltip."),
+  values: z.record(z.string(), z.unknown()).describe("Part of a resource. A top-level key may be a dotted path.") as z.ZodType<JsonObject>,
+});
+
 const kindSchema = z.strictObject({
-  crd: word,
-  version: word.optional(),
-  title: word.optional(),
-  description: word.optional(),
-  titles: z.record(z.string(), word).default({}),
-  order: z.array(word).default([]),
-  first: z.array(word).default([]),
-  /** Fields that hold a container image. */
-  images: z.array(word).optional(),
-  presets: z
-    .array(z.strictObject({ name: word, description: word.optional(), values: z.record(z.string(), z.unknown()) as z.ZodType<JsonObject> }))
-    .default([]),
-  /** Fields that travel in a promotion. */
-  promote: z.array(word).optional(),
-  /** CEL over `object` that answers a health. */
-  health: word.optional(),
+  crd: word.describe("The CRD's name, such as microservices.platform.example.io."),
+  version: word.optional().describe("The version that new resources are written in. The default is the storage version."),
+  title: word.optional().describe("What the catalog and the form call the kind."),
+  description: word.optional().describe("What the catalog and the form say about the kind."),
+  titles: z.record(z.string(), word).default({}).describe("Labels for fields, keyed by dotted paths such as spec.image."),
+  order: z.array(word).default([]).describe("Dotted paths, in the order that their fields should have within each group."),
+  first: z.array(word).default([]).describe("The dotted paths of the fields to show at the top of the form."),
+  images: z.array(word).optional().describe("The dotted paths of the fields that hold a container image."),
+  presets: z.array(presetSchema).default([]).describe("Buttons that fill values into the form."),
+  promote: z.array(word).optional().describe("The dotted paths of the fields that a promotion copies."),
+  health: word.optional().describe("A CEL expression over `object` that returns ready, progressing, failed or unknown."),
 });
 
-const platformConfigSchema = z.strictObject({
-  version: z.literal(1, "this Slipway reads version 1; upgrade Slipway").default(1),
-  crds: z.array(repositoryPath).default([]),
-  /** Folders holding admission policies, their bindings and their parameters. */
-  policies: z.array(repositoryPath).default([]),
+/** Editors get this as public/slipway.schema.json. `npm run test:unit -- --update` writes that file again. */
+export const platformConfigSchema = z.strictObject({
+  version: z.literal(1, "this Slipway reads version 1; upgrade Slipway").default(1).describe("The version of this file's format."),
+  crds: z.array(repositoryPath).default([]).describe("The folders that hold CRDs."),
+  policies: z.array(repositoryPath).default([]).describe("The folders that hold admission policies, their bindings and their parameters."),
   kinds: z
     .array(kindSchema)
     .min(1)
-    .prefault([{ crd: microserviceCrdName }]),
+    .prefault([{ crd: microserviceCrdName }])
+    .describe("The kinds that the portal offers."),
   environments: z
     .array(environmentSchema, "list at least one environment, each with a name and a path")
     .min(1, "list at least one environment")
-    .refine((list) => new Set(list.map(({ name }) => name)).size === list.length, "two environments have the same name"),
+    .refine((list) => new Set(list.map(({ name }) => name)).size === list.length, "two environments have the same name")
+    .describe("The environments that changes go to, in promotion order."),
 });
 
 export type PlatformConfig = z.infer<typeof platformConfigSchema>;

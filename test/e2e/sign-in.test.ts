@@ -1,5 +1,7 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { expect as expectInPage, type Browser, type Page } from "@playwright/test";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { packageFile } from "@/lib/config/package-root";
 import { binding } from "@/lib/sandbox/roles";
 import { appRoutes } from "../support/app-routes";
 import { launchBrowser, seriousViolations } from "../support/browser";
@@ -162,6 +164,13 @@ test("the other team can neither read nor change what is not theirs", async () =
     stage: "in-review",
     target: { name: "quiet-launch" },
   });
+});
+
+test("the files in public/ are served without sign-in", async () => {
+  for (const file of readdirSync(packageFile("public"))) {
+    const response = await send({}, "GET", `/${file}`);
+    expect([response.status, await response.text()]).toEqual([200, readFileSync(packageFile("public", file), "utf8")]);
+  }
 });
 
 test("another site cannot act with a member's cookie", async () => {

@@ -7,6 +7,8 @@ import { bodyTooLarge, maxBodyBytes } from "./parse";
 import { problemResponse } from "./problem";
 import { operations } from "./operations";
 
+const publicFiles = ["/icon.svg", "/robots.txt", "/slipway.schema.json"];
+
 const templates = [...new Set(operations.map(({ path }) => path))]
   // A fixed segment takes precedence over a parameter, as it does in the router.
   .sort((one, other) => one.split("{").length - other.split("{").length)
@@ -16,7 +18,7 @@ const templates = [...new Set(operations.map(({ path }) => path))]
 function routeOf(path: string): string {
   const known = templates.find(({ pattern }) => pattern.test(path));
   if (known) return known.path;
-  if (path.startsWith("/_next/") || path === "/icon.svg") return "asset";
+  if (path.startsWith("/_next/") || publicFiles.includes(path)) return "asset";
   return /^\/(api|auth)\//.exec(path)?.[1] ?? "page";
 }
 
