@@ -13,11 +13,15 @@ const belowServer = [...belowUseCases, "catalog", "status", "changes"];
 const folders = [...belowServer, "server", "cli", "sandbox", "operator"];
 
 /** Lets the files import from those folders of `lib` only. */
-function layer(files, allowed, { runsInBrowser = false } = {}) {
+function layer(files, allowed, { runsInBrowser = false, allowTypeImports = false } = {}) {
   const above = folders.filter((folder) => !allowed.includes(folder)).map((folder) => `lib/${folder}`);
   const screens = files.startsWith("lib/") ? ["app", "components"] : [];
   const patterns = [
-    { regex: `^@/(${[...above, ...screens, "test"].join("|")})(/|$)`, message: "Imports point downward: see docs/architecture.md." },
+    {
+      regex: `^@/(${[...above, ...screens, "test"].join("|")})(/|$)`,
+      allowTypeImports,
+      message: "Imports point downward: see docs/architecture.md.",
+    },
   ];
   if (files.startsWith("lib/"))
     patterns.push({ regex: `^(\\.\\./)+(${folders.join("|")})/`, message: "Reach another folder of lib through @/lib." });
@@ -53,5 +57,7 @@ export default typescript.config(
   layer("lib/catalog", [...belowUseCases, "catalog"]),
   layer("lib/status", [...belowUseCases, "catalog", "status"]),
   layer("lib/changes", belowServer),
-  ...["lib/server", "app", "components"].map((files) => layer(files, [...belowServer, "server"])),
+  ...["lib/server", "app"].map((files) => layer(files, [...belowServer, "server"])),
+  // Components get their data from pages and the API, so they import only types from the code that runs on the server.
+  layer("components", ["model", "cel", ...browserSafe], { runsInBrowser: true, allowTypeImports: true }),
 );

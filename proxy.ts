@@ -39,4 +39,6 @@ export async function proxy(request: NextRequest): Promise<Response> {
 }
 
 // API routes authenticate by themselves, and the proxy would buffer their bodies. The probes and the files in public/ need no sign-in.
-export const config = { matcher: "/((?!api/|_next/static/|(?:healthz|readyz|metrics|icon\\.svg|robots\\.txt|slipway\\.schema\\.json)$).*)" };
+export const config = {
+  matcher: "/((?!api/|_next/static/|(?:healthz|readyz|metrics|icon\\.svg|robots\\.txt|slipway\\.schema\\.json)$).*)",
+};

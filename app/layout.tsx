@@ -7,7 +7,10 @@ import { currentUser } from "@/lib/server/pages/user";
 import "./globals.css";
 
 export const dynamic = "force-dynamic";
-export const metadata: Metadata = { title: { default: "Slipway", template: "%s · Slipway" }, icons: { icon: { url: "/icon.svg", type: "image/svg+xml" } } };
+export const metadata: Metadata = {
+  title: { default: "Slipway", template: "%s · Slipway" },
+  icons: { icon: { url: "/icon.svg", type: "image/svg+xml" } },
+};
 
 export default async function RootLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const user = await currentUser();

@@ -4,11 +4,12 @@ import { basename, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { fieldAt, type Field } from "@/lib/fields/field";
 import { formOf, type Form } from "@/lib/fields/form";
-import { declarable, readResource } from "@/lib/fields/manifest";
+import { withoutClusterFields, readResource } from "@/lib/fields/manifest";
 import { toYaml } from "@/lib/manifests/write";
 import type { Crd, Schema } from "@/lib/model/crd";
 import { fieldChanges } from "@/lib/model/merge-patch";
 import { formatPath, type Json, type JsonObject, type Path } from "@/lib/model/resource";
+import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import { retype } from "@/test/fields/retype";
 
 interface Case {
@@ -59,7 +60,7 @@ function checkRoundTrip(form: Form, { id, object }: Case): void {
   const lost = carried.filter(({ path, value }) => !contradicts(path, value) && path[0] !== "status" && path.at(-2) !== "metadata");
   failures.push(...lost.map(({ path }) => `${id}: no control shows ${formatPath(path)}`));
   counts.carried += carried.length;
-  if (!isDeepStrictEqual(readResource(form, toYaml(object)).resource, declarable(form, object).resource))
+  if (!isDeepStrictEqual(readResource(form, toYaml(object)).resource, withoutClusterFields(form, object).resource))
     failures.push(`${id}: the YAML view changed it`);
 }
 
@@ -68,7 +69,7 @@ for (const file of filesIn("crds")) {
   const crd = JSON.parse(readFileSync(file, "utf8")) as Crd;
   const name = basename(file, ".json");
   for (const version of crd.spec.versions) {
-    const form = formOf(crd, version.name);
+    const form = formOf(kindSchemaOfCrd(crd), version.name);
     forms.set(`${name} ${form.apiVersion}`, form);
     counts.versions++;
     checkFields(`${name} ${version.name}`, version.schema?.openAPIV3Schema ?? {}, form.root, "");

@@ -2,7 +2,7 @@ import { BookOpen, LibraryBig, Plus } from "lucide-react";
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { withQuery } from "@/components/api";
-import { FollowCatalog } from "@/components/form/follow-catalog";
+import { FollowCatalog } from "@/components/catalog/follow-catalog";
 import { catalogRevision, descriptionOf, nameOf, nounOf } from "@/lib/server/pages/offered-kinds";
 import { ButtonLink } from "@/components/ui/button";
 import { Card, Empty, Tag } from "@/components/ui/card";

@@ -1,50 +1,30 @@
 import { BookOpen } from "lucide-react";
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { FollowCatalog } from "@/components/form/follow-catalog";
-import { loadSetup } from "@/lib/server/pages/form-setup";
-import { catalogRevision, descriptionOf, kindNamed, nameOf, nounOf, versionNamed } from "@/lib/server/pages/offered-kinds";
+import { FollowCatalog } from "@/components/catalog/follow-catalog";
+import { loadFormSetup } from "@/lib/server/pages/form-setup";
+import { catalogRevision, descriptionOf, nameOf, nounOf, versionNamed } from "@/lib/server/pages/offered-kinds";
 import { ResourceForm } from "@/components/form/resource-form";
 import { Unavailable } from "@/components/form/unavailable";
 import { withProblems } from "@/app/with-problems";
 import { Alert } from "@/components/ui/alert";
 import { ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/page";
-import type { OfferedKind } from "@/lib/catalog/contract";
-import { readManifests } from "@/lib/manifests/read";
-import { valueAt } from "@/lib/model/resource";
-import { portal } from "@/lib/server/current";
+import { requestedKind } from "@/lib/server/pages/requested-kind";
 import type { SearchParams } from "@/lib/server/pages/search-params";
 import { requireUser } from "@/lib/server/pages/user";
 
 const catalogLink = { label: "Catalog", href: "/catalog" };
 
-/** A whole resource in the link names its own kind and version. With nothing named, it is the first kind on offer. */
-async function askedFor(
-  searchParams: SearchParams,
-): Promise<{ query: URLSearchParams; name?: string; kind?: OfferedKind; version?: string }> {
-  const query = new URLSearchParams(
-    Object.entries(await searchParams).flatMap(([name, values = []]) => [values].flat().map((value) => [name, value])),
-  );
-  const resource = readManifests(query.get("resource") ?? "").documents[0]?.value;
-  const [ownKind, apiVersion] = ["kind", "apiVersion"]
-    .map((key) => valueAt(resource, [key]))
-    .map((value) => (typeof value === "string" ? value : undefined));
-  const [group, ownVersion] = apiVersion?.split("/") ?? [];
-  const name = query.get("kind") || ownKind;
-  const kind = name ? (kindNamed(`${name}.${group}`) ?? kindNamed(name)) : portal().catalog.kinds()[0];
-  return { query, name, kind, version: query.get("version") || (kind?.group === group ? ownVersion : undefined) };
-}
-
 export async function generateMetadata({ searchParams }: { searchParams: SearchParams }): Promise<Metadata> {
   await requireUser();
-  const { kind } = await askedFor(searchParams);
+  const { kind } = await requestedKind(searchParams);
   return { title: `New ${kind ? nounOf(kind) : "resource"}` };
 }
 
 async function NewPage({ searchParams }: { searchParams: SearchParams }): Promise<ReactNode> {
   const user = await requireUser();
-  const { query, name, kind, version: versionName } = await askedFor(searchParams);
+  const { query, name, kind, version: versionName } = await requestedKind(searchParams);
   const follow = <FollowCatalog revision={catalogRevision()} />;
   const version = kind && (versionName ? versionNamed(kind, versionName) : kind.version);
   if (!kind || !version) {
@@ -58,7 +38,7 @@ async function NewPage({ searchParams }: { searchParams: SearchParams }): Promis
     );
   }
 
-  const setup = { ...(await loadSetup(user, kind, version)), query: String(query) };
+  const setup = { ...(await loadFormSetup(user, kind, version)), query: String(query) };
   const reference = (
     <ButtonLink href={`/catalog/${nameOf(kind)}?version=${version.name}`} variant="ghost" size="small">
       <BookOpen />

@@ -23,7 +23,7 @@ function Outcome({ change, page }: { change: ChangeDetail; page: string }): Reac
   if (stage === "ready")
     return <Alert tone="good" title={`${target.name} ${action === "delete" ? "is gone from" : "became ready in"} ${environment}.`} />;
   if (stage !== "failed") return cause && <Alert tone="info">{cause}</Alert>;
-  const mend =
+  const fixButton =
     action === "create" ? (
       <ButtonLink size="small" href={`${page}/edit`}>
         Edit
@@ -35,7 +35,7 @@ function Outcome({ change, page }: { change: ChangeDetail; page: string }): Reac
       </ButtonLink>
     );
   return (
-    <Alert tone="bad" title={cause} action={action !== "delete" && mend}>
+    <Alert tone="bad" title={cause} action={action !== "delete" && fixButton}>
       It can still become ready if the cause goes away.
     </Alert>
   );

@@ -9,7 +9,7 @@ export interface ChangesFilter {
   cursor?: string;
 }
 
-/** A hand-edited address is read leniently: what makes no sense is left out. */
+/** Invalid values in a hand-edited URL are ignored. */
 export function changesFilterOf({ stage, environment, mine, cursor }: Record<string, string | undefined>): ChangesFilter {
   return {
     stage: stages.find((name) => name === stage),

@@ -1,42 +1,27 @@
 "use client";
 import { useRouter } from "next/navigation";
-import { useEffect, useState } from "react";
-import { callApi, type Answer } from "@/components/api";
+import { useState } from "react";
+import { callApi } from "@/components/api";
+import { useApi } from "@/components/use-api";
 import type { Preview } from "@/lib/model/change";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import type { Problem } from "@/lib/model/errors";
 import { changePath } from "@/lib/model/links";
 
-export interface Previewed {
+export interface PreviewState {
   preview?: Preview;
   problem?: Problem;
   loading: boolean;
 }
 
-/** A dry run of the request, once it has stood still for `delayMs`. It never shows the answer to an earlier request. */
-export function usePreview(request: ChangeRequest | undefined, delayMs = 0): Previewed {
-  const asked = request && JSON.stringify(request);
-  const [last, setLast] = useState<{ asked: string; answer: Answer<Preview> }>();
-
-  useEffect(() => {
-    if (!asked) return;
-    const cancel = new AbortController();
-    const timer = setTimeout(async () => {
-      const answer = await callApi<Preview>("/api/changes?dryRun=true", { body: JSON.parse(asked), signal: cancel.signal });
-      if (!cancel.signal.aborted) setLast({ asked, answer });
-    }, delayMs);
-    return () => {
-      clearTimeout(timer);
-      cancel.abort();
-    };
-  }, [asked, delayMs]);
-
-  const answer = last?.asked === asked ? last?.answer : undefined;
-  return { preview: answer?.value, problem: answer?.problem, loading: asked !== undefined && !answer };
+/** Sends a dry run once the request has stayed the same for `debounceMs`. It never returns the result of an earlier request. */
+export function usePreview(request: ChangeRequest | undefined, debounceMs = 0): PreviewState {
+  const { result } = useApi<Preview>(request && "/api/changes?dryRun=true", { body: request, debounceMs });
+  return { preview: result?.value, problem: result?.problem, loading: request !== undefined && !result };
 }
 
 export interface Submitter {
-  /** Goes to the change's page and resolves true once there is a pull request. */
+  /** If a pull request is opened, navigates to the change's page and resolves to true. */
   submit(request: ChangeRequest): Promise<boolean>;
   busy: boolean;
   problem?: Problem;

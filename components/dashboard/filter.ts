@@ -2,7 +2,7 @@ import { healths, type ResourceFilter } from "@/lib/model/status";
 
 export type DashboardFilter = ResourceFilter & { page?: number };
 
-/** A hand-edited address is read leniently: what makes no sense is left out. */
+/** Invalid values in a hand-edited URL are ignored. */
 export function dashboardFilterOf({
   q,
   environment,

@@ -10,14 +10,14 @@ import type { Problem } from "@/lib/model/errors";
 import { resourcePath, type ResourceAddress } from "@/lib/model/links";
 import type { Json, JsonObject } from "@/lib/model/resource";
 import type { ResourceDetail } from "@/lib/model/status";
-import { useScope } from "./fields/scope";
+import { useFieldsContext } from "./fields/context";
 
 export interface Resolution {
   /** The resource as Git has it now. */
   current: JsonObject;
   commit: string;
   /** The fields where Git's value was chosen. */
-  yielded: FieldConflict[];
+  takenFromGit: FieldConflict[];
 }
 
 function Choice({
@@ -42,7 +42,7 @@ function Choice({
   );
 }
 
-/** Git changed the same fields since the form was opened. Shows both values of each, and lets the person choose. */
+/** Shown when the same fields changed in Git after the form was opened. The user chooses between the two values of each. */
 export function Conflicts({
   problem,
   address,
@@ -52,7 +52,7 @@ export function Conflicts({
   address: ResourceAddress;
   onResolve(resolution: Resolution): void;
 }): ReactNode {
-  const { form } = useScope();
+  const { form } = useFieldsContext();
   const conflicts = (problem.conflicts ?? []) as FieldConflict[];
   const [theirs, setTheirs] = useState<Record<string, boolean>>({});
   const [fetching, setFetching] = useState<{ busy?: boolean; problem?: Problem }>({});
@@ -63,11 +63,11 @@ export function Conflicts({
     const gone = { ...problem, detail: "Git no longer declares this resource.", remedy: "Copy the YAML to create it again." };
     setFetching(value?.declared ? {} : { problem: failure ?? gone });
     if (!value?.declared) return;
-    // The commit is the one whose values were shown, so a still later edit is caught in its turn.
+    // The base commit is the one whose values were shown, so that an even later edit causes a new conflict.
     onResolve({
       current: value.declared.resource as JsonObject,
       commit: String(problem.baseCommit),
-      yielded: conflicts.filter(({ field }) => theirs[field]),
+      takenFromGit: conflicts.filter(({ field }) => theirs[field]),
     });
   }
 

@@ -1,5 +1,5 @@
-// Drafts live in the tab's session storage: they outlast a reload and a new sign-in, and go when the tab closes.
-import { valuesSchema, type Values } from "./values";
+// Drafts are kept in the tab's session storage, so they survive a reload and a new sign-in, and are deleted when the tab closes.
+import { formValuesSchema, type FormValues } from "@/lib/fields/form-values";
 
 /** One draft for each person and address, so a prefilled link never overwrites other work. */
 function keyOf(user: string, address: string): string {
@@ -11,16 +11,16 @@ export function currentAddress(): string {
 }
 
 /** Browsers throw where storage is blocked or full. The form then works without drafts. */
-export function loadDraft(user: string, address: string): Values | undefined {
+export function loadDraft(user: string, address: string): FormValues | undefined {
   try {
-    return valuesSchema.parse(JSON.parse(sessionStorage.getItem(keyOf(user, address)) ?? ""));
+    return formValuesSchema.parse(JSON.parse(sessionStorage.getItem(keyOf(user, address)) ?? ""));
   } catch {
     return undefined;
   }
 }
 
-/** Removes the draft when there are no values. Answers whether storage took it. */
-export function saveDraft(user: string, address: string, values?: Values): boolean {
+/** Saves the draft, or removes it when there are no values. Returns whether that succeeded. */
+export function saveDraft(user: string, address: string, values?: FormValues): boolean {
   try {
     if (values) sessionStorage.setItem(keyOf(user, address), JSON.stringify(values));
     else sessionStorage.removeItem(keyOf(user, address));

@@ -6,10 +6,10 @@ import type { Finding } from "@/lib/fields/findings";
 import { titleOf } from "@/lib/fields/form";
 import { pathKey } from "@/lib/fields/values";
 import type { Path } from "@/lib/model/resource";
-import { controlId, useScope } from "./fields/scope";
+import { controlId, useFieldsContext } from "./fields/context";
 
 function FieldLink({ path }: { path: Path }): ReactNode {
-  const { form, actions } = useScope();
+  const { form, actions } = useFieldsContext();
   return (
     <a href={`#${controlId(path)}`} className={textLinkClasses} onClick={(event) => (event.preventDefault(), actions.reveal(path))}>
       {titleOf(form, path)}
@@ -17,26 +17,26 @@ function FieldLink({ path }: { path: Path }): ReactNode {
   );
 }
 
-/** The resource, `spec` and `metadata` have no place on the form to show a message at. */
+/** The form has no field for the whole resource, `spec` or `metadata`, so their messages appear in the summary. */
 function hasNoField({ path }: Finding): boolean {
   return path.length === 0 || (path.length === 1 && ["spec", "metadata", "apiVersion", "kind"].includes(String(path[0])));
 }
 
 interface SummaryProps {
-  /** Those that the fields show. */
+  /** The findings that the fields show. */
   shown: Finding[];
-  /** Required fields that nobody has come to yet. */
+  /** The findings about required fields that the user has not reached yet. */
   waiting: Finding[];
-  /** Someone tried to submit, so it is time to spell things out. */
-  insistent: boolean;
+  /** After a failed attempt to submit, every error is listed in full. */
+  submitFailed: boolean;
 }
 
-/** Links to every error. While someone is still typing, it is one quiet line. */
-export function ErrorSummary({ shown, waiting, insistent }: SummaryProps): ReactNode {
+/** Links to every error. Until the user tries to submit, it is a single line. */
+export function ErrorSummary({ shown, waiting, submitFailed }: SummaryProps): ReactNode {
   const errors = shown.filter(({ level }) => level === "error");
   const warnings = shown.filter((finding) => finding.level === "warning" && hasNoField(finding));
   const fields = [...new Map((errors.length > 0 ? errors : waiting).map(({ path }) => [pathKey(path), path])).values()];
-  const spelled = errors.length > 0 && (insistent || errors.some(hasNoField));
+  const expanded = errors.length > 0 && (submitFailed || errors.some(hasNoField));
   return (
     <>
       {warnings.map(({ text }) => (
@@ -44,7 +44,7 @@ export function ErrorSummary({ shown, waiting, insistent }: SummaryProps): React
           {text}
         </Alert>
       ))}
-      {spelled && (
+      {expanded && (
         <Alert tone="bad" title={errors.length === 1 ? "One thing to fix" : `${errors.length} things to fix`}>
           <ul className="space-y-1 text-xs">
             {errors.map((finding, index) => (
@@ -60,7 +60,7 @@ export function ErrorSummary({ shown, waiting, insistent }: SummaryProps): React
           </ul>
         </Alert>
       )}
-      {!spelled && fields.length > 0 && (
+      {!expanded && fields.length > 0 && (
         <p className="flex gap-1.5 text-xs text-muted [&>svg]:mt-px [&>svg]:size-3.5 [&>svg]:shrink-0">
           {errors.length > 0 ? <CircleAlert className="text-bad" /> : <CircleDashed />}
           <span>

@@ -3,35 +3,38 @@ import { Field } from "@/components/ui/field";
 import { Input, Select } from "@/components/ui/input";
 import { fieldAt } from "@/lib/fields/field";
 import { findingsWithin, type Finding } from "@/lib/fields/findings";
-import { namespacePath, type Placed } from "@/lib/fields/form";
+import { namespacePath, type FieldAtPath } from "@/lib/fields/form";
 import { valueAt, type JsonObject } from "@/lib/model/resource";
 import { MemoField } from "./fields/field-view";
-import { Frame } from "./fields/frame";
+import { FieldFrame } from "./fields/frame";
 import { useTextControl } from "./fields/scalar-fields";
-import { useScope, type FieldProps } from "./fields/scope";
+import { useFieldsContext, type FieldProps } from "./fields/context";
 import type { EnvironmentChoice } from "@/lib/fields/form-setup";
 
-function NamespaceField({ environment: { namespaces, open }, ...props }: FieldProps & { environment: EnvironmentChoice }): ReactNode {
+function NamespaceField({
+  environment: { namespaces, allowsOtherNamespaces },
+  ...props
+}: FieldProps & { environment: EnvironmentChoice }): ReactNode {
   const text = useTextControl(props);
-  const { actions } = useScope();
+  const { actions } = useFieldsContext();
   const names = namespaces.map(({ name }) => name);
   const options = (list: string[]): ReactNode => list.map((name) => <option key={name}>{name}</option>);
   return (
-    <Frame {...props}>
+    <FieldFrame {...props}>
       {(control) =>
-        open || text.readOnly ? (
+        allowsOtherNamespaces || text.readOnly ? (
           <>
             <Input {...control} {...text} list="namespaces" />
             <datalist id="namespaces">{options(names)}</datalist>
           </>
         ) : (
-          <Select {...control} value={text.value} onChange={({ target }) => actions.type(namespacePath, target.value || undefined)}>
+          <Select {...control} value={text.value} onChange={({ target }) => actions.setValue(namespacePath, target.value || undefined)}>
             {!names.includes(text.value) && <option value={text.value}>{text.value || "Choose…"}</option>}
             {options(names)}
           </Select>
         )
       }
-    </Frame>
+    </FieldFrame>
   );
 }
 
@@ -40,18 +43,18 @@ interface IdentityProps {
   findings: Finding[];
   environment: EnvironmentChoice;
   environments: EnvironmentChoice[];
-  /** Absent in an edit, where the place is fixed. */
+  /** This is absent in an edit, where the environment is fixed. */
   onEnvironment?(name: string): void;
 }
 
-/** Where the resource goes, what it is called and whose it is. */
+/** The environment, namespace, name and owner. */
 export function IdentityFields({ resource, findings, environment, environments, onEnvironment }: IdentityProps): ReactNode {
-  const { form } = useScope();
+  const { form } = useFieldsContext();
   const namespace = useMemo(
     () => form.namespaced && { path: namespacePath, field: { ...fieldAt(form.root, namespacePath)!, required: true } },
     [form],
   );
-  const rowOf = ({ field, path }: Placed): FieldProps => ({
+  const rowOf = ({ field, path }: FieldAtPath): FieldProps => ({
     field,
     path,
     value: valueAt(resource, path),

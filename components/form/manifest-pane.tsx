@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { Download, Pencil } from "lucide-react";
 import { lazy, Suspense, useMemo, useState, type ReactNode } from "react";
-import type { Previewed } from "@/components/changes/use-proposal";
+import type { PreviewState } from "@/components/changes/use-proposal";
 import { Button } from "@/components/ui/button";
 import { CardNote } from "@/components/ui/card";
 import { CopyButton } from "@/components/ui/copy-button";
@@ -9,26 +9,28 @@ import { Diff } from "@/components/ui/diff";
 import { FieldMessages } from "@/components/ui/field";
 import type { Finding } from "@/lib/fields/findings";
 import { namePath } from "@/lib/fields/form";
-import type { Reading } from "@/lib/fields/manifest";
+import type { ParsedResource } from "@/lib/fields/manifest";
 import { readManifests } from "@/lib/manifests/read";
 import { toYaml } from "@/lib/manifests/write";
 import { formatPath, valueAt, type JsonObject } from "@/lib/model/resource";
-import { YamlPreview, type Mark } from "./yaml-preview";
+import { YamlPreview, type Diagnostic } from "./yaml-preview";
 
 const YamlEditor = lazy(() => import("./yaml-editor"));
 
 export type PaneView = "yaml" | "editor" | "diff";
 
-function marksOf(text: string, reading: Reading | undefined, findings: Finding[]): Mark[] {
-  const placed = findings.filter(({ path }) => path.length > 0);
-  const manifest = reading ? reading.manifest : placed.length > 0 ? readManifests(text).documents[0] : undefined;
-  // What is absent is marked at the key above it, where "this field" would mean the wrong one.
-  const worded = ({ path, text: message }: Finding): string =>
+function diagnosticsOf(text: string, parsed: ParsedResource | undefined, findings: Finding[]): Diagnostic[] {
+  const located = findings.filter(({ path }) => path.length > 0);
+  const manifest = parsed ? parsed.manifest : located.length > 0 ? readManifests(text).documents[0] : undefined;
+  // A missing field is shown at its parent's line, so the message has to name it.
+  const messageOf = ({ path, text: message }: Finding): string =>
     valueAt(manifest?.value, path) === undefined ? `${formatPath(path)}: ${message}` : message;
   return [
-    ...(reading?.problems ?? []).map((problem): Mark => ({ ...problem, level: "error" })),
-    ...(reading?.warnings ?? []).map((problem): Mark => ({ ...problem, level: "warning" })),
-    ...(manifest ? placed.map((finding) => ({ ...manifest.locate(finding.path), message: worded(finding), level: finding.level })) : []),
+    ...(parsed?.problems ?? []).map((problem): Diagnostic => ({ ...problem, level: "error" })),
+    ...(parsed?.warnings ?? []).map((problem): Diagnostic => ({ ...problem, level: "warning" })),
+    ...(manifest
+      ? located.map((finding) => ({ ...manifest.locate(finding.path), message: messageOf(finding), level: finding.level }))
+      : []),
   ].sort((one, other) => one.line - other.line);
 }
 
@@ -38,8 +40,8 @@ function download(text: string, name: string): void {
   URL.revokeObjectURL(href);
 }
 
-/** The last diff stays, dimmed, while the next is on its way. */
-function DiffView({ previewed: { preview, loading }, idle }: { previewed: Previewed; idle: string }): ReactNode {
+/** The previous diff stays on screen, dimmed, while the next one loads. */
+function DiffView({ previewState: { preview, loading }, idle }: { previewState: PreviewState; idle: string }): ReactNode {
   const [last, setLast] = useState(preview);
   if (preview && preview !== last) setLast(preview);
   const shown = loading ? last : preview;
@@ -64,26 +66,26 @@ interface PaneProps {
   view: PaneView;
   onView(view: PaneView): void;
   resource: JsonObject;
-  /** The person's own text, if there is one, and what was read from it. */
+  /** The text that the user typed or pasted, if any. */
   yaml: string | null;
-  reading?: Reading;
+  parsed?: ParsedResource;
   findings: Finding[];
   /** Absent without a repository. */
-  diff?: { previewed: Previewed; idle: string };
+  diff?: { previewState: PreviewState; idle: string };
   onYaml(text: string): void;
-  /** What can be done about YAML that cannot be read. */
-  mends: ReactNode;
+  /** The buttons to offer when the YAML cannot be read. */
+  recoveryActions: ReactNode;
 }
 
-export function ManifestPane({ view, onView, resource, yaml, reading, findings, diff, onYaml, mends }: PaneProps): ReactNode {
+export function ManifestPane({ view, onView, resource, yaml, parsed, findings, diff, onYaml, recoveryActions }: PaneProps): ReactNode {
   const text = useMemo(() => yaml ?? toYaml(resource), [yaml, resource]);
-  const marks = useMemo(() => (view === "diff" ? [] : marksOf(text, reading, findings)), [view, text, reading, findings]);
-  const preview = <YamlPreview text={text} marks={marks} />;
-  const listed = view === "editor" || reading ? marks.slice(0, 3) : [];
-  const linesOf = (wanted: Mark["level"]): string[] =>
+  const diagnostics = useMemo(() => (view === "diff" ? [] : diagnosticsOf(text, parsed, findings)), [view, text, parsed, findings]);
+  const preview = <YamlPreview text={text} diagnostics={diagnostics} />;
+  const listed = view === "editor" || parsed ? diagnostics.slice(0, 3) : [];
+  const linesOf = (wanted: Diagnostic["level"]): string[] =>
     listed.filter(({ level }) => level === wanted).map(({ line, message }) => `Line ${line}: ${message}`);
   const notes = [
-    ...(reading?.notes ?? []),
+    ...(parsed?.notes ?? []),
     ...(diff && /(^|\s)#/.test(yaml ?? "") ? ["Comments stay in this text. The pull request takes the values."] : []),
   ];
   const tab = (label: string, target: PaneView, current: boolean): ReactNode => (
@@ -124,22 +126,22 @@ export function ManifestPane({ view, onView, resource, yaml, reading, findings, 
           <DiffView {...diff} />
         ) : view === "editor" ? (
           <Suspense fallback={preview}>
-            <YamlEditor text={text} marks={marks} onChange={onYaml} />
+            <YamlEditor text={text} diagnostics={diagnostics} onChange={onYaml} />
           </Suspense>
         ) : (
           preview
         )}
       </div>
-      {view !== "diff" && (listed.length + notes.length > 0 || !diff?.previewed.preview) && (
+      {view !== "diff" && (listed.length + notes.length > 0 || !diff?.previewState.preview) && (
         <div className="space-y-1.5 border-t px-4 pt-0.5 pb-2 text-xs text-muted">
           <FieldMessages errors={linesOf("error")} warnings={linesOf("warning")} />
           {notes.map((note) => (
             <p key={note}>{note}</p>
           ))}
-          {reading && !reading.resource && (
+          {parsed && !parsed.resource && (
             <div className="flex flex-wrap items-center gap-2">
               <span className="flex-1">The form waits until this can be read.</span>
-              {mends}
+              {recoveryActions}
             </div>
           )}
           {listed.length + notes.length === 0 && <p>Have a manifest? Paste it or drop the file anywhere on this page.</p>}

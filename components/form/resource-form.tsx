@@ -1,9 +1,7 @@
 "use client";
-import { X } from "lucide-react";
 import { useEffect, useMemo, useState, type FormEvent, type KeyboardEvent, type ReactNode } from "react";
 import { flushSync } from "react-dom";
 import { ProposalProblem } from "@/components/changes/proposal-problem";
-import { Alert } from "@/components/ui/alert";
 import { Button } from "@/components/ui/button";
 import type { Finding } from "@/lib/fields/findings";
 import { namePath, namespacePath } from "@/lib/fields/form";
@@ -12,7 +10,8 @@ import { pathKey } from "@/lib/fields/values";
 import { valueAt } from "@/lib/model/resource";
 import { Conflicts } from "./conflicts";
 import { ErrorSummary } from "./error-summary";
-import { ResourceContext, ScopeContext } from "./fields/scope";
+import { ResourceContext, FieldsContext } from "./fields/context";
+import { FormNotice } from "./form-notice";
 import { IdentityFields } from "./identity-fields";
 import { ManifestPane, type PaneView } from "./manifest-pane";
 import type { FormSetup } from "@/lib/fields/form-setup";
@@ -20,13 +19,12 @@ import { SpecFields } from "./spec-fields";
 import { SubmitPanel } from "./submit-panel";
 import { useDroppedManifest } from "./use-dropped-manifest";
 import { useEditing } from "./use-editing";
-import { useProposing } from "./use-proposing";
-import { useResourceForm, type ResourceForm as Model } from "./use-resource-form";
-import { useWholeEdits } from "./use-whole-edits";
-import type { Values } from "./values";
+import { useFormProposal } from "./use-form-proposal";
+import { useResourceForm, type FormModel } from "./use-resource-form";
+import { useBulkEdits } from "./use-bulk-edits";
 
-/** Keeps its identity for as long as the same fields are locked. */
-function useLocks({ form, judgement: { resource, previous } }: Model): Lock[] {
+/** Returns the same array for as long as the same fields are locked, so that a keystroke does not render every field. */
+function useLocks({ form, validation: { resource, previous } }: FormModel): Lock[] {
   const identity = previous ? [namespacePath, namePath].filter((path) => valueAt(resource, path) === valueAt(previous, path)) : [];
   const locks = JSON.stringify([
     ...identity.map((path) => ({ path, reason: path === namePath ? "another name is another resource" : "" })),
@@ -35,35 +33,8 @@ function useLocks({ form, judgement: { resource, previous } }: Model): Lock[] {
   return useMemo(() => JSON.parse(locks) as Lock[], [locks]);
 }
 
-function Notice({ model: { notice, setNotice, state, values } }: { model: Model }): ReactNode {
-  if (!notice) return null;
-  const { lines, undo } = notice;
-  // Whatever was typed since goes with it, so this too can be taken back.
-  const takeBack = (earlier: Values): void => {
-    state.reset(earlier);
-    setNotice({ lines: ["The form is back as it was."], undo: { label: "Undo that", values } });
-  };
-  const actions = (
-    <div className="-my-1 flex gap-1">
-      {undo && (
-        <Button size="small" onClick={() => takeBack(undo.values)}>
-          {undo.label}
-        </Button>
-      )}
-      <Button variant="ghost" size="small" aria-label="Dismiss" onClick={() => setNotice(undefined)}>
-        <X />
-      </Button>
-    </div>
-  );
-  return (
-    <Alert tone={undo ? "info" : "warn"} action={actions}>
-      {lines.join(" ")}
-    </Alert>
-  );
-}
-
 /** In a list's row or deep in a group, Enter means "done with this value", not "open the pull request". */
-function holdEnter(event: KeyboardEvent): void {
+function preventNestedSubmit(event: KeyboardEvent): void {
   if (event.key === "Enter" && event.target instanceof HTMLInputElement && event.target.closest("[role=group]")) event.preventDefault();
 }
 
@@ -71,37 +42,37 @@ function holdEnter(event: KeyboardEvent): void {
 export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
   const { existing, presets, registries } = setup;
   const model = useResourceForm(setup);
-  const { form, state, values, environment, judgement } = model;
-  const { resource, reading } = judgement;
+  const { form, state, values, environment, validation } = model;
+  const { resource, parsed } = validation;
   const { actions, opened, touched } = useEditing(form, state);
-  const whole = useWholeEdits(model, setup);
-  const proposing = useProposing(model, setup);
+  const bulkEdits = useBulkEdits(model, setup);
+  const proposal = useFormProposal(model, setup);
   const [view, setView] = useState<PaneView>(existing ? "diff" : "yaml");
-  const [insistent, setInsistent] = useState(false);
-  const [live, setLive] = useState(false);
-  useEffect(() => setLive(true), []);
+  const [submitFailed, setSubmitFailed] = useState(false);
+  const [hydrated, setHydrated] = useState(false);
+  useEffect(() => setHydrated(true), []);
   const locks = useLocks(model);
   const unreadable = JSON.stringify(values.unreadable);
-  const scope = useMemo(
+  const context = useMemo(
     () => ({ form, actions, opened, locks, unreadable: JSON.parse(unreadable), registries }),
     [form, actions, opened, locks, unreadable, registries],
   );
 
   useDroppedManifest(
-    (text) => whole.takeManifest(text) || setView("editor"),
+    (text) => bulkEdits.importManifest(text) || setView("editor"),
     (why) => model.setNotice({ lines: [why] }),
   );
 
-  const waits = ({ unfilled, path }: Finding): boolean =>
-    Boolean(unfilled) && !insistent && view !== "editor" && !touched.has(pathKey(path));
-  const findings = [...judgement.findings, ...proposing.findings];
-  const shown = findings.filter((finding) => !waits(finding));
-  const unreadableYaml = reading && !reading.resource;
+  const isDeferred = ({ unfilled, path }: Finding): boolean =>
+    Boolean(unfilled) && !submitFailed && view !== "editor" && !touched.has(pathKey(path));
+  const findings = [...validation.findings, ...proposal.findings];
+  const shown = findings.filter((finding) => !isDeferred(finding));
+  const unreadableYaml = parsed && !parsed.resource;
 
   function onSubmit(event: FormEvent<HTMLFormElement>): void {
     const controls = event.currentTarget;
-    flushSync(() => setInsistent(!judgement.valid));
-    void state.handleSubmit(proposing.submit, () => {
+    flushSync(() => setSubmitFailed(!validation.valid));
+    void state.handleSubmit(proposal.submit, () => {
       const firstOnScreen = controls.querySelector<HTMLElement>("[aria-invalid=true]");
       if (unreadableYaml) setView("editor");
       else if (firstOnScreen) firstOnScreen.focus();
@@ -109,31 +80,31 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
     })(event);
   }
 
-  const replace = (replaces: number): void => void state.handleSubmit((request) => proposing.submit({ ...request, replaces }))();
+  const replace = (replaces: number): void => void state.handleSubmit((request) => proposal.submit({ ...request, replaces }))();
 
-  const { problem } = proposing;
+  const { problem } = proposal;
   return (
-    <ScopeContext value={scope}>
+    <FieldsContext value={context}>
       <ResourceContext value={resource}>
         <form
           aria-label={form.kind}
           aria-busy={!model.validator.validate && !model.validator.failure}
           onSubmit={onSubmit}
-          onKeyDown={holdEnter}
+          onKeyDown={preventNestedSubmit}
         >
-          {/* What is typed before the page is live would be lost. The controls keep their look meanwhile, so nothing flashes. */}
+          {/* Text typed before hydration would be lost, so the controls are disabled until then. They look enabled, to avoid a flash. */}
           <fieldset
-            disabled={!live}
+            disabled={!hydrated}
             className="grid min-w-0 items-start gap-4 disabled:[&_:is(input,select,textarea)]:bg-surface lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)]"
           >
             <div className="min-w-0 space-y-3">
-              <Notice model={model} />
+              <FormNotice model={model} />
               <fieldset disabled={unreadableYaml} className="min-w-0 rounded-lg border bg-surface">
                 {!existing && presets.length > 0 && (
                   <div role="group" aria-label="Presets" className="flex flex-wrap items-center gap-1.5 border-b px-4 py-2.5 sm:px-5">
                     <span className="mr-1 text-xs text-muted">Start from</span>
                     {presets.map((preset) => (
-                      <Button key={preset.name} size="small" title={preset.description} onClick={() => whole.applyPreset(preset)}>
+                      <Button key={preset.name} size="small" title={preset.description} onClick={() => bulkEdits.applyPreset(preset)}>
                         {preset.name}
                       </Button>
                     ))}
@@ -145,7 +116,7 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
                     findings={shown}
                     environment={environment}
                     environments={setup.environments}
-                    onEnvironment={existing ? undefined : whole.chooseEnvironment}
+                    onEnvironment={existing ? undefined : bulkEdits.chooseEnvironment}
                   />
                 </div>
                 <SpecFields resource={resource} findings={shown} />
@@ -157,20 +128,20 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
                 onView={setView}
                 resource={resource}
                 yaml={values.yaml}
-                reading={reading}
+                parsed={parsed}
                 findings={shown}
                 diff={
                   setup.repository && {
-                    previewed: proposing.previewed,
-                    idle: existing && judgement.valid ? "Change a field to see the diff." : "The diff appears once the form is complete.",
+                    previewState: proposal.previewState,
+                    idle: existing && validation.valid ? "Change a field to see the diff." : "The diff appears once the form is complete.",
                   }
                 }
-                onYaml={whole.typeYaml}
-                mends={
+                onYaml={bulkEdits.typeYaml}
+                recoveryActions={
                   <>
-                    {whole.openAsOther && (
-                      <Button size="small" onClick={whole.openAsOther}>
-                        Open it as {reading?.other?.kind}
+                    {bulkEdits.openAsOther && (
+                      <Button size="small" onClick={bulkEdits.openAsOther}>
+                        Open it as {parsed?.other?.kind}
                       </Button>
                     )}
                     <Button size="small" onClick={() => state.setValue("yaml", null)}>
@@ -179,10 +150,10 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
                   </>
                 }
               />
-              <SubmitPanel setup={setup} model={model} proposing={proposing} reason={state.register("reason")}>
-                <ErrorSummary shown={shown} waiting={findings.filter(waits)} insistent={insistent} />
+              <SubmitPanel setup={setup} model={model} proposal={proposal} reason={state.register("reason")}>
+                <ErrorSummary shown={shown} waiting={findings.filter(isDeferred)} submitFailed={submitFailed} />
                 {problem?.code === "edited-meanwhile" && existing ? (
-                  <Conflicts problem={problem} address={existing.address} onResolve={whole.resolve} />
+                  <Conflicts problem={problem} address={existing.address} onResolve={bulkEdits.resolve} />
                 ) : (
                   problem && <ProposalProblem problem={problem} onReplace={replace} />
                 )}
@@ -191,6 +162,6 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
           </fieldset>
         </form>
       </ResourceContext>
-    </ScopeContext>
+    </FieldsContext>
   );
 }

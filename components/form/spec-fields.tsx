@@ -6,21 +6,21 @@ import { allFields } from "@/lib/fields/search";
 import { isWithin, withValue } from "@/lib/fields/values";
 import { valueAt, type JsonObject } from "@/lib/model/resource";
 import { FieldSearch } from "./field-search";
-import { isProminent, OptionalRows, Rows, rowsOf, Unnamed } from "./fields/group-body";
-import { useScope } from "./fields/scope";
+import { isProminent, OptionalRows, Rows, rowsOf, UnknownFields } from "./fields/group-body";
+import { useFieldsContext } from "./fields/context";
 
-/** A form with no more fields than this is read faster than it is searched. */
+/** A form with no more fields than this has no search box. */
 const maxWithoutSearch = 12;
 
 export const sectionClasses = "space-y-3 border-t p-4 sm:px-5";
 
-/** Everything but the identity: what matters first, then the rest. `spec` and `metadata` are no level of their own. */
+/** All the fields that `IdentityFields` does not show, with the optional ones last. `spec` and `metadata` get no fold of their own. */
 export function SpecFields({ resource, findings }: { resource: JsonObject; findings: Finding[] }): ReactNode {
-  const { form } = useScope();
+  const { form } = useFieldsContext();
   const { root, lifted } = form;
   const searchable = useMemo(() => allFields(form).length > maxWithoutSearch, [form]);
 
-  // What is shown elsewhere is taken out, so that a fold's gist and count of errors are about its own contents.
+  // Fields that are shown elsewhere are removed, so that a fold's summary and error count cover only what is inside it.
   const elsewhere = [namePath, ownerPath, ...(form.namespaced ? [namespacePath] : []), ...lifted.map(({ path }) => path)];
   const rest = elsewhere.reduce(
     (left, path) => (valueAt(left, path) === undefined ? left : withValue(root, left, path, undefined)),
@@ -45,11 +45,11 @@ export function SpecFields({ resource, findings }: { resource: JsonObject; findi
         !placed.includes(row.field.id) &&
         (row.field.shape !== "group" || hasOwn(row.field) || row.findings.length > 0 || row.value === null),
     );
-  // A required group whose first fields were lifted has had its say.
-  const leads = (row: (typeof rows)[number]): boolean => isProminent(row) && !lifted.some(({ path }) => isWithin(path, row.path));
+  // Once fields have been lifted out of a required group, the rest of the group goes with the optional fields.
+  const isShownFirst = (row: (typeof rows)[number]): boolean => isProminent(row) && !lifted.some(({ path }) => isWithin(path, row.path));
   const first = [
     ...lifted.map(({ field, path }) => ({ field, path, value: valueAt(resource, path), findings: findingsWithin(findings, path) })),
-    ...rows.filter(leads),
+    ...rows.filter(isShownFirst),
   ];
 
   return (
@@ -64,9 +64,9 @@ export function SpecFields({ resource, findings }: { resource: JsonObject; findi
           <h2 className="text-xs font-semibold tracking-wide text-muted uppercase">Optional</h2>
           {searchable && <FieldSearch />}
         </div>
-        <OptionalRows rows={rows.filter((row) => !leads(row))} />
+        <OptionalRows rows={rows.filter((row) => !isShownFirst(row))} />
         {groups.map((group) => (
-          <Unnamed key={group.field.id} {...group} />
+          <UnknownFields key={group.field.id} {...group} />
         ))}
       </div>
     </>

@@ -11,8 +11,8 @@ import { ExternalLink } from "@/components/ui/link";
 import { namePath } from "@/lib/fields/form";
 import { valueAt } from "@/lib/model/resource";
 import type { FormSetup } from "@/lib/fields/form-setup";
-import type { Proposing } from "./use-proposing";
-import type { ResourceForm } from "./use-resource-form";
+import type { FormProposal } from "./use-form-proposal";
+import type { FormModel } from "./use-resource-form";
 
 function Line({ icon, children }: { icon: ReactNode; children: ReactNode }): ReactNode {
   return (
@@ -23,10 +23,10 @@ function Line({ icon, children }: { icon: ReactNode; children: ReactNode }): Rea
   );
 }
 
-/** What is known of a form that has no errors: first the browser's verdict, then the server's proof. */
-function Checks({ model: { judgement, validator }, proposing: { previewed } }: Pick<PanelProps, "model" | "proposing">): ReactNode {
-  if (previewed.preview) return <PreviewNotes preview={previewed.preview} />;
-  const unchecked = new Set(judgement.unchecked.map(({ why }) => why));
+/** The checks that a valid form has passed: the browser's own at first, and the dry run's once that has answered. */
+function Checks({ model: { validation, validator }, proposal: { previewState } }: Pick<PanelProps, "model" | "proposal">): ReactNode {
+  if (previewState.preview) return <PreviewNotes preview={previewState.preview} />;
+  const unchecked = new Set(validation.unchecked.map(({ why }) => why));
   return (
     <div className="space-y-1">
       {validator.validate && <Line icon={<Check className="text-good" />}>Valid against the schema</Line>}
@@ -36,25 +36,25 @@ function Checks({ model: { judgement, validator }, proposing: { previewed } }: P
           Unchecked: {why}
         </Line>
       ))}
-      {previewed.loading && <Line icon={<Ellipsis />}>Checking against the repository…</Line>}
+      {previewState.loading && <Line icon={<Ellipsis />}>Checking against the repository…</Line>}
     </div>
   );
 }
 
 interface PanelProps {
   setup: FormSetup;
-  model: ResourceForm;
-  proposing: Proposing;
+  model: FormModel;
+  proposal: FormProposal;
   reason: UseFormRegisterReturn;
-  /** Errors, and whatever the server refused. */
+  /** The form's errors and the server's refusal. */
   children: ReactNode;
 }
 
-export function SubmitPanel({ setup: { repository }, model, proposing, reason, children }: PanelProps): ReactNode {
-  const { previewed, unchanged, busy, problem, findings } = proposing;
+export function SubmitPanel({ setup: { repository }, model, proposal, reason, children }: PanelProps): ReactNode {
+  const { previewState, unchanged, busy, problem, findings } = proposal;
   // Only the dry run knows the files: an edit often goes to an overlay, not to the manifest.
-  const expected = model.environment.path.split("*").join(String(valueAt(model.judgement.resource, namePath) ?? "*"));
-  const paths = previewed.preview?.files.length ? previewed.preview.files : [expected];
+  const expected = model.environment.path.split("*").join(String(valueAt(model.validation.resource, namePath) ?? "*"));
+  const paths = previewState.preview?.files.length ? previewState.preview.files : [expected];
   return (
     <section aria-label="Pull request" className="flex min-h-0 shrink-0 flex-col gap-3 rounded-lg border bg-surface p-4 lg:max-h-[68%]">
       {repository && (
@@ -87,12 +87,12 @@ export function SubmitPanel({ setup: { repository }, model, proposing, reason, c
           </dl>
         )}
         {children}
-        {model.withdrawn && (
+        {model.unavailableEnvironment && (
           <Alert tone="warn">
-            You cannot propose in {model.withdrawn} just now, so this goes to {model.environment.name}.
+            You cannot propose in {model.unavailableEnvironment} just now, so this goes to {model.environment.name}.
           </Alert>
         )}
-        {model.judgement.valid && !problem && findings.length === 0 && !unchanged && <Checks model={model} proposing={proposing} />}
+        {model.validation.valid && !problem && findings.length === 0 && !unchanged && <Checks model={model} proposal={proposal} />}
       </div>
       <Button type="submit" variant="primary" busy={busy} disabled={!repository || unchanged}>
         {!busy && <GitPullRequest />}Open pull request

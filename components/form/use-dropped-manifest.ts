@@ -6,7 +6,7 @@ function looksLikeManifest(text: string): boolean {
   return /\bapiVersion["']?\s*:/.test(text) && /\bkind["']?\s*:/.test(text);
 }
 
-/** Takes a file dropped anywhere on the page, and a manifest pasted anywhere but where several lines of text belong. */
+/** Handles a file that is dropped anywhere on the page, and a manifest that is pasted anywhere outside a multi-line input. */
 export function useDroppedManifest(onText: (text: string) => void, onRefusal: (why: string) => void): void {
   const take = useEffectEvent(onText);
   const refuse = useEffectEvent(onRefusal);

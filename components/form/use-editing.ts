@@ -5,12 +5,12 @@ import type { Form } from "@/lib/fields/form";
 import { rewriteYaml } from "@/lib/fields/manifest";
 import { blankOf, isWithin, pathKey, withValue } from "@/lib/fields/values";
 import { isJsonObject, valueAt, type Json, type JsonObject, type Path } from "@/lib/model/resource";
-import { controlId, type Actions } from "./fields/scope";
-import type { ResourceForm } from "./use-resource-form";
+import { controlId, type FieldActions } from "./fields/context";
+import type { FormModel } from "./use-resource-form";
 
 export interface Editing {
-  actions: Actions;
-  /** Folds that someone opened or closed. A field that was edited or looked for counts as opened, so it stays in view. */
+  actions: FieldActions;
+  /** The folds that the user opened or closed. A field that was edited or searched for counts as opened, so that it stays visible. */
   opened: ReadonlyMap<string, boolean>;
   touched: ReadonlySet<string>;
 }
@@ -27,10 +27,10 @@ function focusNearest(path: Path): void {
   control?.scrollIntoView({ block: "nearest" });
 }
 
-export function useEditing(form: Form, { getValues, setValue }: ResourceForm["state"]): Editing {
+export function useEditing(form: Form, { getValues, setValue }: FormModel["state"]): Editing {
   const [opened, setOpened] = useState<Editing["opened"]>(new Map());
   const [touched, setTouched] = useState<Editing["touched"]>(new Set());
-  // In `automated: {}` the empty object means something. Trying a value inside it must not remove it.
+  // An empty object can have a meaning, as in `automated: {}`. Setting and then clearing a value inside it must not remove it.
   const wantedEmpty = useRef(new Set<string>());
 
   const actions = useMemo((): Editing["actions"] => {
@@ -76,13 +76,13 @@ export function useEditing(form: Form, { getValues, setValue }: ResourceForm["st
 
     return {
       reveal,
-      type(path, value) {
+      setValue(path, value) {
         forgetUnreadable(path);
         update(path, () => value);
         setTouched((old) => (old.has(pathKey(path)) ? old : new Set(old).add(pathKey(path))));
       },
-      rearrange(path, change, moved) {
-        // Text that is not YAML yet follows its item.
+      updateContainer(path, change, moved) {
+        // Text that does not parse yet moves with its item.
         const unreadable = getValues("unreadable").flatMap((entry) => {
           if (!isWithin(entry.path, path)) return [entry];
           const step = entry.path.length > path.length ? moved?.(entry.path[path.length]!) : undefined;
@@ -98,7 +98,7 @@ export function useEditing(form: Form, { getValues, setValue }: ResourceForm["st
         ]);
         openTo(path);
       },
-      fold: (path, open) => setOpened((old) => new Map(old).set(pathKey(path), open)),
+      setOpen: (path, open) => setOpened((old) => new Map(old).set(pathKey(path), open)),
     };
   }, [form, getValues, setValue]);
 

@@ -6,62 +6,63 @@ import * as z from "zod/mini";
 import { formOf, type Form } from "@/lib/fields/form";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { currentAddress, loadDraft, saveDraft } from "./drafts";
-import { judge, type Judgement } from "./judge";
+import { validateForm, type FormValidation } from "@/lib/fields/validate-form";
 import type { EnvironmentChoice, FormSetup } from "@/lib/fields/form-setup";
 import { useValidator } from "./use-validator";
-import { requestOf, startingValues, valuesSchema, type Values } from "./values";
+import { requestOf, startingValues, formValuesSchema, type FormValues } from "@/lib/fields/form-values";
 
-/** Something that was done to the values, and how to take it back. */
-export interface FormNotice {
+/** Tells the user what was done to the values, and offers to undo it. */
+export interface Notice {
   lines: string[];
-  undo?: { label: string; values: Values };
+  undo?: { label: string; values: FormValues };
 }
 
-export interface ResourceForm {
+export interface FormModel {
   form: Form;
-  state: UseFormReturn<Values, unknown, ChangeRequest>;
-  values: Values;
+  state: UseFormReturn<FormValues, unknown, ChangeRequest>;
+  values: FormValues;
   environment: EnvironmentChoice;
-  /** The environment that was chosen, if it is no longer on offer and another stands in its place. */
-  withdrawn?: string;
-  judgement: Judgement;
+  /** The environment that the user chose, if it is no longer on offer and `environment` has replaced it. */
+  unavailableEnvironment?: string;
+  validation: FormValidation;
   validator: ReturnType<typeof useValidator>;
-  notice?: FormNotice;
-  setNotice(notice?: FormNotice): void;
+  notice?: Notice;
+  setNotice(notice?: Notice): void;
   forgetDraft(): void;
 }
 
-/** The form's values, their verdict and their draft. */
-export function useResourceForm(setup: FormSetup): ResourceForm {
-  const { crd, hints, environments, user } = setup;
-  const form = useMemo(() => formOf(crd, crd.spec.versions[0]!.name, hints), [crd, hints]);
+/** Holds the form's values, validates them and saves them as a draft. */
+export function useResourceForm(setup: FormSetup): FormModel {
+  const { kindSchema, version, hints, environments, user } = setup;
+  const form = useMemo(() => formOf(kindSchema, version, hints), [kindSchema, version, hints]);
   const [start] = useState(() => startingValues(form, setup));
-  const [notice, setNotice] = useState<FormNotice | undefined>(start.notes.length > 0 ? { lines: start.notes } : undefined);
+  const [notice, setNotice] = useState<Notice | undefined>(start.notes.length > 0 ? { lines: start.notes } : undefined);
 
-  const verdictOf = (payload: z.core.ParsePayload<Values>): void => {
+  const addIssues = (payload: z.core.ParsePayload<FormValues>): void => {
     const { value: input, issues } = payload;
-    const { findings, reading } = judge(form, input, environment, validator.validate);
-    for (const { message } of reading?.problems ?? []) issues.push({ code: "custom", path: ["yaml"], message, input });
+    const { findings, parsed } = validateForm(form, input, environment, validator.validate);
+    for (const { message } of parsed?.problems ?? []) issues.push({ code: "custom", path: ["yaml"], message, input });
     for (const { text, level } of findings)
       if (level === "error") issues.push({ code: "custom", path: ["resource"], message: text, input });
   };
   const requestSchema = z.pipe(
-    valuesSchema.check(verdictOf),
-    z.transform((valid: Values) => requestOf({ ...valid, environment: environment.name }, setup)),
+    formValuesSchema.check(addIssues),
+    z.transform((valid: FormValues) => requestOf({ ...valid, environment: environment.name }, setup)),
   );
-  // The resolver guards the submit. What the fields show is judged while rendering, so a keystroke and its verdict are one frame.
-  const state: ResourceForm["state"] = useForm({
+  // The resolver only guards the submit. The errors on screen are computed during rendering, so that they appear in the same frame as the
+  // keystroke.
+  const state: FormModel["state"] = useForm({
     defaultValues: start.values,
     resolver: zodResolver(requestSchema),
     reValidateMode: "onSubmit",
   });
-  const values = useWatch({ control: state.control }) as Values;
+  const values = useWatch({ control: state.control }) as FormValues;
 
   const environment = environments.find(({ name }) => name === values.environment) ?? environments[0]!;
-  const validator = useValidator(crd, environment.admission);
+  const validator = useValidator(kindSchema, environment.admission);
   const { resource, yaml, unreadable, base } = values;
-  const judgement = useMemo(
-    () => judge(form, { resource, yaml, unreadable, base }, environment, validator.validate),
+  const validation = useMemo(
+    () => validateForm(form, { resource, yaml, unreadable, base }, environment, validator.validate),
     [form, resource, yaml, unreadable, base, environment, validator],
   );
 
@@ -74,9 +75,9 @@ export function useResourceForm(setup: FormSetup): ResourceForm {
       reset(draft);
       setNotice({ lines: ["Your draft was restored."], undo: { label: "Discard it", values: start.values } });
     }
-    const keep = ({ values: typed }: { values: Values }): void =>
+    const save = ({ values: typed }: { values: FormValues }): void =>
       void saveDraft(user, address.current, deepEqual(typed, start.values) ? undefined : typed);
-    return subscribe({ formState: { values: true }, callback: keep });
+    return subscribe({ formState: { values: true }, callback: save });
   }, [user, start, reset, subscribe]);
 
   const forgetDraft = (): void => void saveDraft(user, address.current);
@@ -85,8 +86,8 @@ export function useResourceForm(setup: FormSetup): ResourceForm {
     state,
     values: { ...values, environment: environment.name },
     environment,
-    withdrawn: values.environment === environment.name ? undefined : values.environment,
-    judgement,
+    unavailableEnvironment: values.environment === environment.name ? undefined : values.environment,
+    validation,
     validator,
     notice,
     setNotice,

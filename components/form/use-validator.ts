@@ -1,19 +1,19 @@
 import { useEffect, useState } from "react";
-import type { Crd } from "@/lib/model/crd";
 import { explain } from "@/lib/model/errors";
+import type { KindSchema } from "@/lib/model/kind-schema";
 import type { Admission, Validate } from "@/lib/model/verdict";
-import { compileWithAdmission } from "@/lib/validation";
+import { compileValidator } from "@/lib/validation/validator";
 
-/** Compiling loads CEL and RE2 where the CRD or a policy needs them. Until it is done, the last validator serves. */
-export function useValidator(crd: Crd, admission: Admission): { validate?: Validate; failure?: string } {
+/** Compiling loads CEL and RE2 if the schema or a policy needs them. Until it finishes, the previous validator stays in use. */
+export function useValidator(kindSchema: KindSchema, admission: Admission): { validate?: Validate; failure?: string } {
   const [compiled, setCompiled] = useState<{ validate?: Validate; failure?: string }>({});
   useEffect(() => {
     let wanted = true;
-    compileWithAdmission(crd, admission).then(
+    compileValidator(kindSchema, admission).then(
       (validate) => wanted && setCompiled({ validate }),
       (error: unknown) => wanted && setCompiled({ failure: explain(error) }),
     );
     return () => void (wanted = false);
-  }, [crd, admission]);
+  }, [kindSchema, admission]);
   return compiled;
 }

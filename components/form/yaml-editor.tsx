@@ -6,7 +6,7 @@ import { Transaction } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { useEffect, useEffectEvent, useRef, type ReactNode } from "react";
-import type { Mark } from "./yaml-preview";
+import type { Diagnostic } from "./yaml-preview";
 
 const theme = EditorView.theme({
   "&": { height: "100%", fontSize: "0.75rem" },
@@ -32,12 +32,12 @@ const highlighting = HighlightStyle.define([
 
 interface EditorProps {
   text: string;
-  marks: Mark[];
+  diagnostics: Diagnostic[];
   onChange(text: string): void;
 }
 
-/** Loaded on demand. Tab is left to the browser, so the keyboard is never trapped. */
-export default function YamlEditor({ text, marks, onChange }: EditorProps): ReactNode {
+/** This is loaded on demand. It does not handle Tab, so that keyboard users can leave it. */
+export default function YamlEditor({ text, diagnostics, onChange }: EditorProps): ReactNode {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(undefined);
   const report = useEffectEvent(onChange);
@@ -54,7 +54,7 @@ export default function YamlEditor({ text, marks, onChange }: EditorProps): Reac
         theme,
         keymap.of([...defaultKeymap, ...historyKeymap]),
         EditorView.lineWrapping,
-        // The document's own nonce. After a client-side navigation, the latest request's is another.
+        // The policy in force has the document's nonce. After a client-side navigation, the latest request has a different one.
         EditorView.cspNonce.of(document.querySelector<HTMLElement>("script[nonce]")?.nonce ?? ""),
         EditorView.contentAttributes.of({ "aria-label": "YAML", tabindex: "0" }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
@@ -79,10 +79,10 @@ export default function YamlEditor({ text, marks, onChange }: EditorProps): Reac
     editor.dispatch(
       setDiagnostics(
         editor.state,
-        marks.map(({ start, end, message, level }) => ({ from: within(start), to: within(end), message, severity: level })),
+        diagnostics.map(({ start, end, message, level }) => ({ from: within(start), to: within(end), message, severity: level })),
       ),
     );
-  }, [text, marks]);
+  }, [text, diagnostics]);
 
   return <div ref={host} className="h-full" />;
 }

@@ -1,8 +1,8 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 
-/** A problem at a place in the YAML. */
-export interface Mark {
+/** An error or warning at a position in the YAML. */
+export interface Diagnostic {
   line: number;
   start: number;
   end: number;
@@ -12,8 +12,8 @@ export interface Mark {
 
 const levelLooks = { error: "bg-bad-soft text-bad", warning: "bg-warn-soft text-warn" };
 
-/** The YAML to read. It costs none of the editor's JavaScript. */
-export function YamlPreview({ text, marks }: { text: string; marks: Mark[] }): ReactNode {
+/** A read-only view of the YAML, which needs none of the editor's JavaScript. */
+export function YamlPreview({ text, diagnostics }: { text: string; diagnostics: Diagnostic[] }): ReactNode {
   return (
     <pre role="region" aria-label="YAML" tabIndex={0} className="h-full overflow-auto py-3 font-mono text-xs leading-5 -outline-offset-2">
       {text
@@ -21,8 +21,8 @@ export function YamlPreview({ text, marks }: { text: string; marks: Mark[] }): R
         .split(/\r?\n/)
         .map((line, index) => {
           const [, key = "", rest] = /^([\s-]*[^\s#:][^:#]*:(?=\s|$))?(.*)$/s.exec(line)!;
-          const here = marks.filter((mark) => mark.line === index + 1);
-          const level = here.some((mark) => mark.level === "error") ? "error" : here[0]?.level;
+          const here = diagnostics.filter((each) => each.line === index + 1);
+          const level = here.some((each) => each.level === "error") ? "error" : here[0]?.level;
           return (
             <span
               key={index}

@@ -10,7 +10,7 @@ export interface Live<Value> {
   value: Value;
   /** The connection to the portal is lost, so `value` is the last known one. */
   stale: boolean;
-  /** The portal ended the stream for a reason: the thing is gone, the right to see it is, or a cluster cannot be asked. */
+  /** Why the portal ended the stream: the resource is gone, the user may no longer see it, or a cluster cannot review access. */
   problem?: Problem;
 }
 
@@ -31,7 +31,7 @@ export function useLive<Value>(url: string, initial: Value): Live<Value> {
       clearTimeout(timer);
     }
     // EventSource gives up after an HTTP error and never notices a frozen connection, so reconnecting is done here.
-    function lose(): void {
+    function onConnectionLost(): void {
       disconnect();
       setLive((last) => ({ ...last, stale: true }));
       after(reconnectMs, connect);
@@ -41,12 +41,12 @@ export function useLive<Value>(url: string, initial: Value): Live<Value> {
       // Browsers allow six HTTP/1.1 connections to a host: streams in hidden tabs would block the visible one.
       if (document.hidden) return;
       source = new EventSource(url);
-      after(silenceMs, lose);
-      source.onerror = lose;
-      source.addEventListener("ping", () => after(silenceMs, lose));
+      after(silenceMs, onConnectionLost);
+      source.onerror = onConnectionLost;
+      source.addEventListener("ping", () => after(silenceMs, onConnectionLost));
       source.addEventListener("problem", (event) => setLive((last) => ({ ...last, problem: JSON.parse(event.data) })));
       source.onmessage = (event) => {
-        after(silenceMs, lose);
+        after(silenceMs, onConnectionLost);
         setLive({ value: JSON.parse(event.data), stale: false });
       };
     }

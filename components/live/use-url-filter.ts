@@ -2,7 +2,7 @@
 import { useSearchParams } from "next/navigation";
 import { withQuery } from "@/components/api";
 
-/** A filter that lives in the address bar. Changing it loads no page: the stream for the new filter brings the rows. */
+/** A filter that is kept in the URL. Changing it does not reload the page, because the stream for the new filter sends the rows. */
 export function useUrlFilter<Filter>(read: (query: Record<string, string>) => Filter): [Filter, (change: Partial<Filter>) => void] {
   const filter = read(Object.fromEntries(useSearchParams()));
   return [

@@ -20,7 +20,7 @@ function targetOf({ group, kind, namespace, name }: ResourceDetail): Target {
   return { group, kind, name, namespace: namespace || undefined };
 }
 
-/** The form, filled with this resource as a start for its counterpart. The form picks the environment's namespace. */
+/** A link to the form, prefilled from this resource, for creating it in another environment. The form chooses the namespace. */
 function createLink({ kind, declared }: ResourceDetail, environment: string): string {
   const { metadata, ...rest } = declared!.resource;
   return withQuery("/new", {
@@ -45,7 +45,7 @@ export function PromoteDialog({ resource, to, onClose }: DialogProps & { to: str
         The form starts from its values in {resource.environment}.
       </Alert>
     ) : undefined;
-  // With the commit that is on the screen, a version that arrives after the preview is not promoted unseen.
+  // The request names the commit on screen, so that a version merged after the preview is not promoted unseen.
   const baseCommit = resource.declared?.commit;
   const request = { action: "promote", from: resource.environment, environment: to, target: targetOf(resource), baseCommit } as const;
   return (

@@ -1,33 +1,27 @@
 "use client";
 import { RefreshCw, ScrollText } from "lucide-react";
-import { useEffect, useState, type ReactNode } from "react";
-import { callApi, withQuery, type Answer } from "@/components/api";
+import { useState, type ReactNode } from "react";
+import { withQuery } from "@/components/api";
 import { ProposalProblem } from "@/components/changes/proposal-problem";
 import { Button } from "@/components/ui/button";
 import { Card, Tag } from "@/components/ui/card";
 import { Dialog } from "@/components/ui/dialog";
 import { Status } from "@/components/ui/status";
 import { Age } from "@/components/ui/time";
+import { useApi } from "@/components/use-api";
 import { resourcePath } from "@/lib/model/links";
 import type { PodSummary, ResourceDetail } from "@/lib/model/status";
 
 function LogsDialog({ resource, pod, onClose }: { resource: ResourceDetail; pod: PodSummary; onClose(): void }): ReactNode {
   const [previous, setPrevious] = useState(false);
-  const [refreshes, setRefreshes] = useState(0);
-  const [answer, setAnswer] = useState<Answer<{ text: string }>>();
   const url = withQuery(`/api${resourcePath(resource)}/logs`, { pod: pod.name, previous });
-
-  useEffect(() => {
-    const cancel = new AbortController();
-    void callApi<{ text: string }>(url, { signal: cancel.signal }).then((logs) => cancel.signal.aborted || setAnswer(logs));
-    return () => cancel.abort();
-  }, [url, refreshes]);
+  const { latest: logs, refresh } = useApi<{ text: string }>(url);
 
   return (
     <Dialog title={`Logs of ${pod.name}`} onClose={onClose}>
       <div className="space-y-3 p-5">
-        {answer?.problem ? (
-          <ProposalProblem problem={answer.problem} />
+        {logs?.problem ? (
+          <ProposalProblem problem={logs.problem} />
         ) : (
           // A reversed column starts scrolled to its end, where the newest lines are.
           <div
@@ -37,7 +31,7 @@ function LogsDialog({ resource, pod, onClose }: { resource: ResourceDetail; pod:
             className="flex max-h-[55dvh] flex-col-reverse overflow-y-auto rounded-lg bg-sunken p-3"
           >
             <pre className="min-h-24 shrink-0 text-xs leading-5 whitespace-pre-wrap wrap-anywhere">
-              {answer ? answer.value.text || "It has logged nothing." : "Loading"}
+              {logs ? logs.value.text || "It has logged nothing." : "Loading"}
             </pre>
           </div>
         )}
@@ -48,7 +42,7 @@ function LogsDialog({ resource, pod, onClose }: { resource: ResourceDetail; pod:
               Before the last restart
             </label>
           )}
-          <Button className="ml-auto" onClick={() => setRefreshes(refreshes + 1)}>
+          <Button className="ml-auto" onClick={refresh}>
             <RefreshCw />
             Refresh
           </Button>

@@ -20,7 +20,7 @@ interface ProposalDialogProps {
   request?: ChangeRequest;
   /** What must be typed before it can be submitted. */
   confirmWith?: string;
-  /** A better answer to some refusals than the usual alert. */
+  /** Renders a custom message for some refusals. Where it returns nothing, the usual alert is shown. */
   explain?(problem: Problem): ReactNode;
   onClose(): void;
   children?: ReactNode;
@@ -30,9 +30,9 @@ interface ProposalDialogProps {
 export function ProposalDialog({ title, request, confirmWith, explain, onClose, children }: ProposalDialogProps): ReactNode {
   const [reason, setReason] = useState("");
   const [typed, setTyped] = useState("");
-  const { preview, loading, ...previewed } = usePreview(request);
+  const { preview, loading, ...previewState } = usePreview(request);
   const submitter = useSubmit();
-  const problem = submitter.problem ?? previewed.problem;
+  const problem = submitter.problem ?? previewState.problem;
   const unchanged = submitter.unchanged || preview?.patch === "";
   const submittable = Boolean(preview?.patch) && (!confirmWith || typed.trim() === confirmWith);
 

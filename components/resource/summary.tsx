@@ -28,7 +28,7 @@ function syncOf({ declared, health, drifted, unmanaged }: ResourceDetail): Param
   return declared ? { name: "passed", word: "Matches Git" } : { name: "unknown" };
 }
 
-/** Three separate questions, since a yes to one says nothing of the others. */
+/** Health, sync and the last change are shown separately, because none of them implies another. */
 export function Summary({ resource, lastChange, stale }: { resource: ResourceDetail; lastChange?: Change; stale: boolean }): ReactNode {
   const { syncer, version, declared, createdAt, health } = resource;
   const neverSeen = !createdAt && health !== "missing";

@@ -7,7 +7,10 @@ import type { Notice } from "@/lib/catalog/contract";
 
 const refreshMs = 10_000;
 
-/** The layout outlives navigation, so its banners refresh themselves: on each new page, and until they are gone. */
+/**
+ * The layout is not rendered again on navigation, so the banners refresh themselves: on each new page, and at intervals while any is
+ * shown. This is on every page, so it does without `useApi` to keep SWR out of their first load.
+ */
 export function Notices({ initial }: { initial: Notice[] }): ReactNode {
   const [notices, setNotices] = useState(initial);
   const path = usePathname();

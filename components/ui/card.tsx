@@ -45,7 +45,7 @@ export function Empty({
   );
 }
 
-/** One quiet line in place of a short list. */
+/** A line of muted text in place of an empty list. */
 export function CardNote({ children }: { children: ReactNode }): ReactNode {
   return <p className="px-4 py-3.5 text-muted">{children}</p>;
 }

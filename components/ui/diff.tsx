@@ -8,7 +8,7 @@ interface FileDiff {
   lines: string[];
 }
 
-/** Reads Git's form. A hunk's lines all begin with a sign or a space, so none of them can pass for a file's header. */
+/** Parses Git's diff format. Every line of a hunk begins with a sign or a space, so none can be mistaken for a file's header. */
 function filesOf(patch: string): FileDiff[] {
   const sections = `\n${patch}`.split("\ndiff --git ").slice(1);
   return sections.map((section) => {

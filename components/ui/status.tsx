@@ -50,7 +50,7 @@ export function statusWord(name: StatusName): string {
   return looks[name][0];
 }
 
-/** A stale status loses its colour, so that nothing looks green on old news. */
+/** A stale status is grey, so that out-of-date information never looks healthy. */
 export function Status({
   name,
   stale,

@@ -1,9 +1,9 @@
 import type { Schema } from "@/lib/model/crd";
 import { isJsonObject, type Json, type Path } from "@/lib/model/resource";
 import { immutablePaths } from "./rules";
-import { labelFor, singular } from "./words";
+import { labelFor, singular } from "./wording";
 
-/** How a platform team tunes a kind's form. Fields are named by `id`. */
+/** The hints in slipway.yaml with which a platform team arranges a kind's form. They refer to fields by `id`. */
 export interface Hints {
   titles?: Record<string, string>;
   order?: string[];
@@ -11,30 +11,34 @@ export interface Hints {
   images?: string[];
 }
 
-interface Basics {
+interface FieldBase {
   key: string;
-  /** The dotted path, without list indexes or map keys. An item has its list's. */
+  /** The dotted path, without list indexes or map keys. An item has the same id as its list. */
   id: string;
   label: string;
   schema: Schema;
-  /** A person has to give it: the schema requires it and has no default. */
+  /** Whether the user must fill it in: the schema requires it and has no default. */
   required: boolean;
-  /** A list's item or a map's value, which holds its place when it is cleared. */
-  slot: boolean;
-  /** Named by the `first` hint. */
+  /** Whether it is a list's item or a map's value. Clearing such a field keeps its row. */
+  isItem: boolean;
+  /** Whether the `first` hint names it. */
   first: boolean;
   /** Why it cannot change once it is set. */
   immutable?: string;
 }
 
-export type Group = Basics & { shape: "group"; fields: Field[]; /** It also keeps fields that the schema does not name. */ open: boolean };
-export type Collection = Basics & { shape: "list" | "map"; item: Field };
-export type Leaf = Basics & { shape: "text" | "choice" | "image" | "free-form" };
+export type Group = FieldBase & {
+  shape: "group";
+  fields: Field[];
+  /** It also keeps fields that the schema does not name. */ open: boolean;
+};
+export type Collection = FieldBase & { shape: "list" | "map"; item: Field };
+export type Leaf = FieldBase & { shape: "text" | "choice" | "image" | "free-form" };
 export type Field = Group | Collection | Leaf;
 
-interface Place extends Pick<Basics, "key" | "id" | "label" | "required" | "slot"> {
+interface BuildContext extends Pick<FieldBase, "key" | "id" | "label" | "required" | "isItem"> {
   hints: Hints;
-  /** What ancestors' rules make immutable, relative to this field. */
+  /** The paths, relative to this field, that the rules of its ancestors make immutable. */
   inherited: { path: string[]; reason: string }[];
   /** The keys of the list that this field is an item of. */
   listKeys?: string[];
@@ -42,7 +46,7 @@ interface Place extends Pick<Basics, "key" | "id" | "label" | "required" | "slot
 
 const strings: Schema = { type: "object", additionalProperties: { type: "string" } };
 
-/** What the API server knows of every resource, and CRDs therefore leave out. */
+/** Adds `apiVersion`, `kind` and `metadata`, which every resource has and CRDs therefore leave out. */
 export function withIdentity(schema: Schema, namespaced = true): Schema {
   const { apiVersion, kind, metadata, ...own } = schema.properties ?? {};
   const properties: Record<string, Schema> = {
@@ -59,7 +63,7 @@ export function withIdentity(schema: Schema, namespaced = true): Schema {
   return { ...schema, properties: { ...identity, ...own } };
 }
 
-function childrenOf(schema: Schema, { id, hints, inherited, listKeys = [] }: Place): Field[] {
+function childrenOf(schema: Schema, { id, hints, inherited, listKeys = [] }: BuildContext): Field[] {
   const order = [...(hints.first ?? []), ...(hints.order ?? [])];
   const hinted = (field: Field): number => (order.includes(field.id) ? order.indexOf(field.id) : order.length);
   const rank = (field: Field): number => (listKeys.includes(field.key) ? 0 : field.first ? 1 : field.required ? 2 : 3);
@@ -71,7 +75,7 @@ function childrenOf(schema: Schema, { id, hints, inherited, listKeys = [] }: Pla
       id: childId,
       label: title ?? labelFor(key),
       required: Boolean(schema.required?.includes(key)) && child.default === undefined,
-      slot: false,
+      isItem: false,
       hints,
       inherited: inherited.filter(({ path }) => path[0] === key).map(({ path, reason }) => ({ path: path.slice(1), reason })),
     });
@@ -79,11 +83,11 @@ function childrenOf(schema: Schema, { id, hints, inherited, listKeys = [] }: Pla
   return fields.sort((one, other) => rank(one) - rank(other) || hinted(one) - hinted(other));
 }
 
-function build(schema: Schema, place: Place): Field {
-  const { key, id, label, required, slot, hints } = place;
-  const inherited = [...place.inherited, ...immutablePaths(schema)];
+function build(schema: Schema, context: BuildContext): Field {
+  const { key, id, label, required, isItem, hints } = context;
+  const inherited = [...context.inherited, ...immutablePaths(schema)];
   const immutable = inherited.find(({ path }) => path.length === 0)?.reason;
-  const basics = { key, id, label, schema, required, slot, immutable, first: !slot && Boolean(hints.first?.includes(id)) };
+  const base = { key, id, label, schema, required, isItem, immutable, first: !isItem && Boolean(hints.first?.includes(id)) };
   const open = Boolean(schema["x-kubernetes-preserve-unknown-fields"]) || schema.additionalProperties === true;
   const itemOf = (item: Schema): Field =>
     build(item, {
@@ -91,28 +95,28 @@ function build(schema: Schema, place: Place): Field {
       id,
       label: singular(label),
       required: false,
-      slot: true,
+      isItem: true,
       hints,
       inherited: [],
       listKeys: schema["x-kubernetes-list-map-keys"],
     });
 
-  // A list that keeps unknown fields keeps those of its items.
+  // If a list preserves unknown fields, so do its items.
   if (schema.type === "array")
-    return { ...basics, shape: "list", item: itemOf({ ...schema.items, ...(open && { "x-kubernetes-preserve-unknown-fields": true }) }) };
-  if (typeof schema.additionalProperties === "object") return { ...basics, shape: "map", item: itemOf(schema.additionalProperties) };
+    return { ...base, shape: "list", item: itemOf({ ...schema.items, ...(open && { "x-kubernetes-preserve-unknown-fields": true }) }) };
+  if (typeof schema.additionalProperties === "object") return { ...base, shape: "map", item: itemOf(schema.additionalProperties) };
   if (schema.type === "object" ? !open || schema.properties : !schema.type && schema.properties) {
     const known = schema["x-kubernetes-embedded-resource"] ? withIdentity(schema) : schema;
-    return { ...basics, shape: "group", open, fields: childrenOf(known, { ...place, inherited }) };
+    return { ...base, shape: "group", open, fields: childrenOf(known, { ...context, inherited }) };
   }
-  if (schema.type === "object" || !(schema.type || schema["x-kubernetes-int-or-string"])) return { ...basics, shape: "free-form" };
-  if (schema.enum || schema.type === "boolean") return { ...basics, shape: "choice" };
+  if (schema.type === "object" || !(schema.type || schema["x-kubernetes-int-or-string"])) return { ...base, shape: "free-form" };
+  if (schema.enum || schema.type === "boolean") return { ...base, shape: "choice" };
   const image = schema.type === "string" && (hints.images ? hints.images.includes(id) : key === "image");
-  return { ...basics, shape: image ? "image" : "text" };
+  return { ...base, shape: image ? "image" : "text" };
 }
 
 export function fieldOf(schema: Schema, hints: Hints = {}): Field {
-  return build(schema, { key: "", id: "", label: "", required: true, slot: false, hints, inherited: [] });
+  return build(schema, { key: "", id: "", label: "", required: true, isItem: false, hints, inherited: [] });
 }
 
 export function childOf(field: Field | undefined, step: Path[number]): Field | undefined {
@@ -134,7 +138,7 @@ export function isScalar({ shape }: Field): boolean {
   return shape === "text" || shape === "choice" || shape === "image";
 }
 
-/** Whether the field's control can show the value. One that it cannot is kept as it is, until someone removes it. */
+/** Whether the field's control can show the value. A value that it cannot show is kept until the user removes it. */
 export function fits(field: Field, value: Json | undefined): boolean {
   // A key with nothing after it is null, which the API server reads as unset unless the field is nullable.
   if (value === undefined || value === null || field.shape === "free-form") return true;
@@ -143,7 +147,7 @@ export function fits(field: Field, value: Json | undefined): boolean {
 }
 
 /** The entries of an object that its group has no field for. */
-export function unnamedEntries({ fields }: Group, value: Json | undefined): [string, Json][] {
+export function unknownEntries({ fields }: Group, value: Json | undefined): [string, Json][] {
   const entries = Object.entries(isJsonObject(value) ? value : {}) as [string, Json][];
   return entries.filter(([key]) => !fields.some((field) => field.key === key));
 }

@@ -59,7 +59,7 @@ export function findingsOf(form: Form, resource: JsonObject, errors: FieldError[
       const [field, value] = [fieldAt(form.root, error.path), valueAt(resource, error.path)];
       // An error at a label with no value yet is about its key, which has been typed.
       const typedKey = error.path[0] === "metadata" && error.path.at(-1) !== "";
-      const unfilled = field?.slot ? isBlank(field, value) && !typedKey : value === undefined && error.reason === "FieldValueRequired";
+      const unfilled = field?.isItem ? isBlank(field, value) && !typedKey : value === undefined && error.reason === "FieldValueRequired";
       return { path, text: error.plain, level, unfilled };
     });
 }

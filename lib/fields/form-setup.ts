@@ -1,6 +1,6 @@
 import type { Hints } from "./field";
 import type { Preset } from "./prefill";
-import type { Crd } from "@/lib/model/crd";
+import type { CrdKindSchema } from "@/lib/model/kind-schema";
 import type { ResourceAddress } from "@/lib/model/links";
 import type { ResourceDetail } from "@/lib/model/status";
 import type { Admission } from "@/lib/model/verdict";
@@ -10,24 +10,25 @@ export interface EnvironmentChoice {
   name: string;
   path: string;
   namespaces: { name: string; exists?: boolean }[];
-  /** A namespace that is not listed may be typed. */
-  open: boolean;
+  /** Whether the user may type a namespace that is not listed. */
+  allowsOtherNamespaces: boolean;
   admission: Admission;
 }
 
-/** All that the server hands to the form. It reaches the browser. */
+/** Everything that the server passes to the form. All of it reaches the browser. */
 export interface FormSetup {
-  /** With only the version in use. */
-  crd: Crd;
+  /** To keep the page small, the schema has only the version in use. */
+  kindSchema: CrdKindSchema;
+  version: string;
   hints: Hints;
   presets: Preset[];
   environments: EnvironmentChoice[];
-  /** What a pasted manifest of another kind or version can be opened as. */
+  /** The kinds and versions on offer, so that a pasted manifest of another one can be opened in its own form. */
   offered: { apiVersion: string; kind: string }[];
   /** The hosts that the portal looks images up on. */
   registries: string[];
   repository?: { name: string; url: string };
-  /** Keeps one person's drafts from the next to use the tab. */
+  /** Drafts are stored under the user's name, so that the next person to use the tab does not get them. */
   user: string;
   /** The query of a link that prefills a new resource. */
   query?: string;

@@ -1,10 +1,11 @@
-import type { Crd, CrdVersion } from "@/lib/model/crd";
+import type { CrdVersion } from "@/lib/model/crd";
+import type { CrdKindSchema } from "@/lib/model/kind-schema";
 import { ownerLabel, type JsonObject, type Path } from "@/lib/model/resource";
 import { childOf, fieldAt, fieldOf, withIdentity, type Field, type Group, type Hints } from "./field";
 import { blankOf } from "./values";
-import { inSentence } from "./words";
+import { inSentence } from "./wording";
 
-export interface Placed {
+export interface FieldAtPath {
   field: Field;
   path: Path;
 }
@@ -14,32 +15,32 @@ export interface Form {
   apiVersion: string;
   kind: string;
   namespaced: boolean;
-  /** Every field that a request may set. `status` is not one. */
+  /** Every field that a request may set, which excludes `status`. */
   root: Group;
-  name: Placed;
-  owner: Placed;
+  name: FieldAtPath;
+  owner: FieldAtPath;
   /** The fields that the `first` hint lifts out of their groups to the top of the form. */
-  lifted: Placed[];
+  lifted: FieldAtPath[];
 }
 
 export const namePath = ["metadata", "name"];
 export const namespacePath = ["metadata", "namespace"];
 export const ownerPath = ["metadata", "labels", ownerLabel];
 
-/** Only a field that occurs once can be lifted: one inside a list or a map goes first within its item instead. */
-function lift(root: Group, id: string, { titles = {} }: Hints): Placed[] {
+/** Only a field that occurs once can be lifted. A field inside a list or a map comes first within its item instead. */
+function lift(root: Group, id: string, { titles = {} }: Hints): FieldAtPath[] {
   const path = id.split(".");
   const ancestors = path.map((_step, depth) => fieldAt(root, path.slice(0, depth)));
   const field = fieldAt(root, path);
   if (!field || path[0] === "metadata" || id === "spec" || ancestors.some((ancestor) => ancestor?.shape !== "group")) return [];
-  // Away from its group, "Name" would not say whose.
+  // Outside its group, a label such as "Name" is ambiguous, so it gets the group's label as a prefix.
   const parent = ancestors.at(-1)!;
   const named = Object.hasOwn(titles, id) || parent.id === "" || parent.id === "spec";
   return [{ path, field: named ? field : { ...field, label: `${parent.label} ${inSentence(field.label)}` } }];
 }
 
-/** Where nobody has said what matters, the CRD's author has: it is what they require, and what `kubectl get` shows. */
-function withUsualFirst(hints: Hints, version: CrdVersion | undefined): Hints {
+/** Without hints on order, the top of the form has the required fields and those that `kubectl get` shows. */
+function withDefaultFirst(hints: Hints, version: CrdVersion | undefined): Hints {
   const columns = version?.additionalPrinterColumns?.filter(({ priority }) => !priority) ?? [];
   const shown = columns.flatMap(({ jsonPath }) => /^\.(spec\.\w+)$/.exec(jsonPath)?.[1] ?? []);
   if (hints.first?.length || hints.order?.length || shown.length === 0) return hints;
@@ -47,11 +48,9 @@ function withUsualFirst(hints: Hints, version: CrdVersion | undefined): Hints {
   return { ...hints, first: [...required.map((key) => `spec.${key}`), ...shown] };
 }
 
-export function formOf(crd: Crd, versionName: string, given: Hints = {}): Form {
-  const { group, names, scope, versions } = crd.spec;
-  const namespaced = scope === "Namespaced";
-  const version = versions.find(({ name }) => name === versionName);
-  const hints = withUsualFirst(given, version);
+export function formOf({ group, kind, namespaced, crd }: CrdKindSchema, versionName: string, given: Hints = {}): Form {
+  const version = crd.spec.versions.find(({ name }) => name === versionName);
+  const hints = withDefaultFirst(given, version);
   const schema = withIdentity(version?.schema?.openAPIV3Schema ?? {}, namespaced);
   const { status, ...properties } = schema.properties!;
   // Many CRDs leave `spec` optional, and the API server would then accept a form that nobody filled in.
@@ -64,7 +63,7 @@ export function formOf(crd: Crd, versionName: string, given: Hints = {}): Form {
   const lifted = [...new Set(hints.first)].flatMap((id) => lift(root, id, hints));
   return {
     apiVersion: `${group}/${versionName}`,
-    kind: names.kind,
+    kind,
     namespaced,
     root,
     name: { path: namePath, field: { ...fieldAt(root, namePath)!, required: true } },
@@ -79,14 +78,14 @@ export function blankResource({ root, apiVersion, kind }: Form): JsonObject {
 
 /** A path as the form names it, such as "Rule 2 › Backend ref 1 › Port". */
 export function titleOf(form: Form, path: Path): string {
-  const apart = [form.owner, ...form.lifted].find((placed) => placed.path.every((step, index) => step === path[index]));
-  const titles = apart ? [apart.field.label] : [];
-  let field: Field | undefined = apart?.field ?? form.root;
-  for (const step of path.slice(apart?.path.length)) {
+  const separate = [form.owner, ...form.lifted].find((placed) => placed.path.every((step, index) => step === path[index]));
+  const titles = separate ? [separate.field.label] : [];
+  let field: Field | undefined = separate?.field ?? form.root;
+  for (const step of path.slice(separate?.path.length)) {
     const child = childOf(field, step);
     if (typeof step === "number") titles.push(`${child ? (titles.pop(), child.label) : "Item"} ${step + 1}`);
     else if (field !== form.root || path.length === 1 || (step !== "spec" && step !== "metadata"))
-      titles.push(child && !child.slot ? child.label : step || "New entry");
+      titles.push(child && !child.isItem ? child.label : step || "New entry");
     field = child;
   }
   return titles.join(" › ");

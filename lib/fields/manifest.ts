@@ -1,4 +1,4 @@
-// The YAML side of the form's one value.
+// Reads and writes the form's value as YAML.
 import { deepEqual } from "fast-equals";
 import { isMap, isNode, isScalar, isSeq, parseAllDocuments, parseDocument } from "yaml";
 import { readManifests, type Manifest, type TextProblem } from "@/lib/manifests/read";
@@ -7,7 +7,7 @@ import { formatPath, isJsonObject, valueAt, type Json, type JsonObject } from "@
 import type { Form } from "./form";
 import { withValue } from "./values";
 
-/** More than etcd stores of one object. */
+/** This is more than etcd stores for one object. */
 export const maxManifestBytes = 2 * 1024 * 1024;
 export const tooLarge = "This is larger than 2 MiB, which is more than Kubernetes stores. Give one manifest only.";
 
@@ -19,29 +19,29 @@ const setByCluster = [
   ...clusterAnnotations.map((key) => ["metadata", "annotations", key]),
 ];
 
-/** Without what a cluster adds to an object, as the output of `kubectl get -o yaml` has it. */
-export function declarable({ root }: Form, object: JsonObject): { resource: JsonObject; leftOut: string[] } {
+/** Removes the fields that a cluster adds to an object, so that the output of `kubectl get -o yaml` can be pasted. */
+export function withoutClusterFields({ root }: Form, object: JsonObject): { resource: JsonObject; leftOut: string[] } {
   const present = setByCluster.filter((path) => valueAt(object, path) !== undefined);
   return { resource: present.reduce((rest, path) => withValue(root, rest, path, undefined), object), leftOut: present.map(formatPath) };
 }
 
-export interface Reading {
+export interface ParsedResource {
   /** Absent when there are problems. */
   resource?: JsonObject;
   manifest?: Manifest;
   problems: TextProblem[];
   warnings: TextProblem[];
-  /** What the text holds that is no part of the resource. */
+  /** Notes on the parts of the text that were left out of the resource. */
   notes: string[];
-  /** What the text is instead, when it is another kind or version. */
+  /** The text's own kind and version, when they are not the form's. */
   other?: { apiVersion: string; kind: string };
 }
 
-function refusal(message: string, manifest?: Manifest, key = "kind"): Reading {
+function refusal(message: string, manifest?: Manifest, key = "kind"): ParsedResource {
   return { problems: [{ message, ...(manifest?.locate([key]) ?? { line: 1, column: 1, start: 0, end: 0 }) }], warnings: [], notes: [] };
 }
 
-export function readResource(form: Form, text: string): Reading {
+export function readResource(form: Form, text: string): ParsedResource {
   if (text.length > maxManifestBytes) return refusal(tooLarge);
   const { documents, errors, warnings } = readManifests(text);
   if (errors.length > 0) return { problems: errors, warnings, notes: [] };
@@ -57,7 +57,7 @@ export function readResource(form: Form, text: string): Reading {
     return { ...refusal(`This form is for ${wanted}, not ${given}.`, manifest, key), other: { apiVersion, kind } };
   }
 
-  const { resource, leftOut } = declarable(form, manifest.value as JsonObject);
+  const { resource, leftOut } = withoutClusterFields(form, manifest.value as JsonObject);
   const notes = [
     ...(leftOut.length > 0 ? [`Left out, because the cluster sets them: ${leftOut.join(", ")}.`] : []),
     ...(documents.length > 1 ? [`Only the ${kind} is taken from these ${documents.length} documents.`] : []),
@@ -65,9 +65,9 @@ export function readResource(form: Form, text: string): Reading {
   return { resource, manifest, problems: [], warnings, notes };
 }
 
-/** A free-form field's text. Blank text is no value. */
+/** Parses a free-form field's text. Blank text gives no value. */
 export function readFreeForm(text: string): { value?: Json; problem?: string } {
-  // As an item, since a document that is null would be skipped and one that is a List unwrapped.
+  // The text is parsed as a list item, because the reader skips a null document and unwraps a List.
   const { documents, errors } = readManifests(`-\n ${text.replace(/^\uFEFF?(---\s*\n)?/, "").replace(/\r\n?|\n/g, "\n ")}`);
   const [error] = errors;
   if (error) return { problem: `Line ${Math.max(error.line - 1, 1)}: ${error.message}` };
@@ -84,7 +84,7 @@ function carryComments(from: unknown, to: unknown): void {
       carryComments(old?.value, value);
     }
   } else if (isSeq(from) && isSeq(to)) {
-    // An item that moved takes its comment along; one that was edited is still in its place.
+    // An item that moved is recognised by its text and keeps its comment. An edited item is matched by its position.
     const unclaimed = new Map(from.items.map((item) => [item, String(item)]));
     const sources = to.items.map((item) => {
       const [same] = [...unclaimed].find(([, text]) => text === String(item)) ?? [];

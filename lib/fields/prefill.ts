@@ -58,9 +58,9 @@ export function prefill(form: Form, query: URLSearchParams, presets: Preset[]): 
 
   const whole = query.get("resource");
   if (whole) {
-    const reading = readResource(form, whole);
-    notes.push(...reading.notes, ...reading.problems.map(({ message }) => `The resource in the link was not used. ${message}`));
-    resource = reading.resource ?? resource;
+    const parsed = readResource(form, whole);
+    notes.push(...parsed.notes, ...parsed.problems.map(({ message }) => `The resource in the link was not used. ${message}`));
+    resource = parsed.resource ?? resource;
   }
 
   const presetName = query.get("preset");

@@ -1,4 +1,4 @@
-// What a form can learn from the text of CEL rules. This only arranges the form: the verdict is the validator's alone.
+// Reads the text of CEL rules to decide where errors appear and which fields are locked. This never affects validation.
 import type { Schema } from "@/lib/model/crd";
 
 const escapes: Record<string, string> = { underscores: "__", dot: ".", dash: "-", slash: "/" };
@@ -24,8 +24,8 @@ function unwrapped(clause: string): string {
   return surplus > 0 ? opened.slice(0, -surplus) : opened;
 }
 
-/** Where a rule says no more than "once set, it stays". Any other way out of the rule leaves the field open. */
-function fixedBy(rule: string): string[][] {
+/** The fields for which a rule says only that they cannot change once set. If the rule allows any other change, none is locked. */
+function immutableUnder(rule: string): string[][] {
   const clauses = rule
     .replace(/\s+|\.value\(\)/g, "")
     .split(/\|\||&&/)
@@ -40,5 +40,5 @@ function fixedBy(rule: string): string[][] {
 export function immutablePaths(schema: Schema): { path: string[]; reason: string }[] {
   return (schema["x-kubernetes-validations"] ?? [])
     .filter(({ rule }) => rule.includes("oldSelf"))
-    .flatMap(({ rule, message }) => fixedBy(rule).map((path) => ({ path, reason: message ?? "It cannot change once it is set." })));
+    .flatMap(({ rule, message }) => immutableUnder(rule).map((path) => ({ path, reason: message ?? "It cannot change once it is set." })));
 }

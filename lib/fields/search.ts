@@ -2,11 +2,11 @@ import type { Path } from "@/lib/model/resource";
 import { fieldsIn, type Field } from "./field";
 import type { Form } from "./form";
 
-export interface Found {
+export interface FieldMatch {
   field: Field;
   /** The labels of the groups around it. */
   trail: string[];
-  /** Where the form has it: in the first item of a list. It stops at a map, whose keys nobody has chosen yet. */
+  /** The field's path in the form, through the first item of each list. It ends at a map, whose keys are not known yet. */
   path: Path;
 }
 
@@ -15,7 +15,7 @@ function pathInside(field: Field, path: Path): Path | undefined {
   return field.shape === "group" ? path : undefined;
 }
 
-function listFields(parent: Field, trail: string[], path: Path, reachable: boolean): Found[] {
+function listFields(parent: Field, trail: string[], path: Path, reachable: boolean): FieldMatch[] {
   const inside = reachable ? pathInside(parent, path) : undefined;
   return fieldsIn(parent).flatMap((field) => {
     const found = { field, trail, path: inside ? [...inside, field.key] : path };
@@ -26,12 +26,12 @@ function listFields(parent: Field, trail: string[], path: Path, reachable: boole
 }
 
 /** Every field that a person can fill in, each group before its contents. */
-export function allFields({ root }: Form): Found[] {
+export function allFields({ root }: Form): FieldMatch[] {
   return listFields(root, [], [], true);
 }
 
-/** Fields that have every word in their name, their place or their description: the best and least buried first. */
-export function searchFields(fields: Found[], query: string): Found[] {
+/** The fields that have every word in their name, path or description. The best matches come first, and then the least nested. */
+export function searchFields(fields: FieldMatch[], query: string): FieldMatch[] {
   const words = query
     .toLowerCase()
     .split(/[\s.]+/)

@@ -10,7 +10,7 @@ export function isWithin(path: Path, ancestor: Path): boolean {
   return ancestor.length <= path.length && ancestor.every((step, index) => step === path[index]);
 }
 
-/** What a field starts as when it is added. Required objects are in it, so that what they lack is reported field by field. */
+/** The value of a field that has just been added. It includes required objects, so that their missing fields are reported one by one. */
 export function blankOf(field: Field): Json {
   if (field.shape === "list") return [];
   if (field.shape === "map" || field.shape === "free-form") return {};
@@ -38,7 +38,7 @@ function withEntry(field: Field | undefined, object: JsonObject, key: string, va
 
 /**
  * The resource with one value set, or removed when it is undefined. Neither argument is modified.
- * An optional object or list that a removal leaves empty goes too, unless `keeps` says that it was wanted for its own sake.
+ * An optional object or list that a removal leaves empty is removed too, unless `keeps` returns true for its path.
  */
 export function withValue(
   root: Field,
@@ -56,21 +56,21 @@ export function withValue(
       typeof step === "number"
         ? (Array.isArray(start) ? start : []).toSpliced(step, 1, ...(child === undefined ? [] : [child]))
         : withEntry(field, isJsonObject(start) ? start : {}, step, child);
-    const stays = !field || field.slot || (field.shape === "group" && (field.required || keeps(path.slice(0, depth))));
+    const stays = !field || field.isItem || (field.shape === "group" && (field.required || keeps(path.slice(0, depth))));
     return value === undefined && !stays && isBlank(field, written) ? undefined : written;
   }
   return write(root, resource, 0) as JsonObject;
 }
 
-/** Lays values over a resource. Objects are merged and lists replaced; unlike in a merge patch, null is a value. */
+/** Merges values into a resource. Objects are merged and lists are replaced. Unlike in a merge patch, null is an ordinary value. */
 export function withValues(root: Field, resource: JsonObject, values: Json, path: Path = []): JsonObject {
   const entries = isJsonObject(values) ? (Object.entries(values) as [string, Json][]) : [];
   if (entries.length > 0) return entries.reduce((merged, [key, value]) => withValues(root, merged, value, [...path, key]), resource);
   return isJsonObject(values) && isJsonObject(valueAt(resource, path)) ? resource : withValue(root, resource, path, values);
 }
 
-/** A short line that tells an item or a folded group from its neighbours: the keys of a keyed list, or else its first values. */
-export function gistOf(value: Json | undefined, keys: string[] = []): string {
+/** A short summary that identifies an item or a folded group: the item's keys in a keyed list, or else its first values. */
+export function summariseValue(value: Json | undefined, keys: string[] = []): string {
   const words: string[] = [];
   function gather(node: Json | undefined): void {
     if (words.length >= 4 || node === undefined || node === "") return;

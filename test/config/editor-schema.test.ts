@@ -13,7 +13,10 @@ test("the schema that is served to editors is that of the parser", async () => {
 
 test("every key in it has a description", () => {
   const undescribed = ({ properties = {}, items }): string[] => [
-    ...Object.entries<{ description?: string }>(properties).flatMap(([key, child]) => [...(child.description ? [] : [key]), ...undescribed(child as never)]),
+    ...Object.entries<{ description?: string }>(properties).flatMap(([key, child]) => [
+      ...(child.description ? [] : [key]),
+      ...undescribed(child as never),
+    ]),
     ...(items ? undescribed(items) : []),
   ];
   expect(undescribed(schema as never)).toEqual([]);

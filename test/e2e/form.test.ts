@@ -87,6 +87,32 @@ describe("fields", () => {
     expect(stored.spec).toEqual({ ...resource.spec, mode: "safe" });
   });
 
+  test("the search keeps what is typed while its combobox loads, and works by keyboard and by pointer", async () => {
+    await open("/new?kind=Database&name=one&spec.engine=mysql");
+    let release = () => {};
+    const released = new Promise<void>((resolve) => (release = resolve));
+    await page.route("**/_next/static/**/*.js", (route) => released.then(() => route.continue()));
+    const [search, options] = [field("Find a field"), page.getByRole("listbox", { name: "Fields" }).getByRole("option")];
+    await search.pressSequentially("back");
+    release();
+    await see(options.first()).toContainText("Backups");
+    await page.keyboard.type("ups");
+    await see(search).toHaveValue("backups");
+    await expectAccessible();
+    await page.keyboard.press("ArrowDown");
+    await see(search).toHaveAttribute("aria-activedescendant", (await options.nth(1).getAttribute("id"))!);
+    await page.keyboard.press("Escape");
+    await see(search).toHaveValue("");
+    await page.keyboard.type("zzz");
+    await page.keyboard.press("Enter");
+    await see(page.getByText("No field matches")).toBeVisible();
+    await search.fill("retention");
+    await options.first().click();
+    await see(field("Retention days")).toBeFocused();
+    await see(search).toHaveValue("");
+    await see(page).toHaveURL(/\/new/);
+  });
+
   test("a folded field is not rendered until a search takes the cursor to it, and is left out again once cleared", async () => {
     await open("/new?kind=Database&name=one&spec.engine=mysql");
     await see(field("Retention days")).toHaveCount(0);

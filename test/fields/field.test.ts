@@ -4,7 +4,8 @@ import { blankResource, formOf, ownerPath, titleOf } from "@/lib/fields/form";
 import { locksOf } from "@/lib/fields/locks";
 import { immutablePaths } from "@/lib/fields/rules";
 import { allFields, searchFields } from "@/lib/fields/search";
-import { labelFor, limitsInWords, singular, summaryOf } from "@/lib/fields/words";
+import { labelFor, limitsInWords, singular, summaryOf } from "@/lib/fields/wording";
+import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import { anything, crdWith, databaseForm, everyShape, formWith, integer, list, map, object, string } from "./forms";
 
 const specKeys = (form: ReturnType<typeof formWith>) => fieldsIn(fieldAt(form.root, ["spec"])!).map(({ key }) => key);
@@ -48,7 +49,7 @@ test("required fields come first, but one with a default is not asked for", () =
   ]);
 });
 
-test("hints give titles and order, and lift nested fields under a name that says whose they are", () => {
+test("hints give titles and order, and lift nested fields under a label that names their group", () => {
   const hints = { titles: { "spec.a": "Alpha" }, order: ["spec.b"], first: ["spec.issuer.name", "spec.all.name", "spec.absent"] };
   const form = formWith(
     object({ a: string, b: string, issuer: object({ name: string }), all: list(object({ id: string, name: string })) }),
@@ -66,7 +67,7 @@ test("a blank resource has no defaults, no optional objects and no status", () =
 });
 
 test("a cluster-scoped kind has no namespace field", () => {
-  const form = formOf(crdWith({}, { scope: "Cluster", versions: ["v1", "v2"] }), "v2");
+  const form = formOf(kindSchemaOfCrd(crdWith({}, { scope: "Cluster", versions: ["v1", "v2"] })), "v2");
   expect([form.apiVersion, fieldAt(form.root, ["metadata", "namespace"])]).toEqual(["example.com/v2", undefined]);
 });
 
@@ -117,8 +118,8 @@ test("with no hints on order, what the printer columns show follows the required
   const crd = crdWith(object({ a: string, size: string, wide: string, owner: string }, { required: ["owner"] }));
   const column = (jsonPath: string, priority?: number) => ({ name: jsonPath, type: "string", jsonPath, priority });
   crd.spec.versions[0]!.additionalPrinterColumns = [column(".status.phase"), column(".spec.size"), column(".spec.wide", 1)];
-  expect(formOf(crd, "v1").lifted.map(({ field }) => field.key)).toEqual(["owner", "size"]);
-  expect(formOf(crd, "v1", { order: ["spec.a"] }).lifted).toEqual([]);
+  expect(formOf(kindSchemaOfCrd(crd), "v1").lifted.map(({ field }) => field.key)).toEqual(["owner", "size"]);
+  expect(formOf(kindSchemaOfCrd(crd), "v1", { order: ["spec.a"] }).lifted).toEqual([]);
 });
 
 test.each([
@@ -152,7 +153,7 @@ test("an item's locks follow its key, not its place", () => {
   ]);
 });
 
-test("search reaches into folded groups and lists, and puts names before descriptions", () => {
+test("search reaches into folded groups and lists, and ranks names before descriptions", () => {
   const paths = (query: string) => searchFields(allFields(databaseForm), query).map(({ path }) => path.join("."));
   expect(paths("retention")).toEqual(["spec.backups.retentionDays"]);
   expect(paths("users access")).toEqual(["spec.users.0.access"]);

@@ -4,13 +4,14 @@ import { blankResource, formOf } from "@/lib/fields/form";
 import type { CelRule } from "@/lib/model/crd";
 import type { JsonObject } from "@/lib/model/resource";
 import { compile } from "@/lib/validation";
+import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import { microserviceCrd } from "../support/control-plane";
 import { crdWith, everyShape, formWith, integer, list, object, string } from "./forms";
 
 async function findingsFor(rules: CelRule[], spec: JsonObject) {
   const properties = { min: integer, max: integer, tls: object({ hosts: list({ ...string, minLength: 1 }) }) };
   const crd = crdWith(object(properties, { required: ["min"], "x-kubernetes-validations": rules }));
-  const form = formOf(crd, "v1");
+  const form = formOf(kindSchemaOfCrd(crd), "v1");
   const resource = { ...blankResource(form), metadata: { name: "one" }, spec };
   return findingsOf(form, resource, (await compile(crd))(resource).errors);
 }
@@ -26,7 +27,7 @@ test.each([
   expect(findings.map((finding) => finding.path.join("."))).toEqual([path]);
 });
 
-test("a missing value and a new row can wait, a wrong value cannot, and skipped rules are no error of their own", async () => {
+test("a missing value and a new row are marked as unfilled, a wrong value is not, and skipped rules are not reported", async () => {
   const findings = await findingsFor([{ rule: "true" }], { max: "many", tls: { hosts: [""] } });
   expect(Object.fromEntries(findings.map(({ path, unfilled }) => [path.join("."), unfilled]))).toEqual({
     "spec.min": true,
@@ -36,7 +37,7 @@ test("a missing value and a new row can wait, a wrong value cannot, and skipped 
 });
 
 test("a bad name gets the CRD's own rule, and not also the looser one for all names", async () => {
-  const form = formOf(microserviceCrd, "v1alpha1");
+  const form = formOf(kindSchemaOfCrd(microserviceCrd), "v1alpha1");
   const resource = { ...blankResource(form), metadata: { name: "Orders" }, spec: { image: "nginx", port: 80 } };
   const { errors } = (await compile(microserviceCrd))(resource);
   expect(errors).toHaveLength(2);

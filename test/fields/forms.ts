@@ -4,6 +4,7 @@ import { packageFile } from "@/lib/config/package-root";
 import type { Hints } from "@/lib/fields/field";
 import { formOf } from "@/lib/fields/form";
 import type { Crd, Schema } from "@/lib/model/crd";
+import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 
 export function crdWith(spec: Schema, { kind = "Widget", scope = "Namespaced", versions = ["v1"] } = {}): Crd {
   const plural = `${kind.toLowerCase()}s`;
@@ -22,11 +23,11 @@ export function crdWith(spec: Schema, { kind = "Widget", scope = "Namespaced", v
 }
 
 export function formWith(spec: Schema, hints?: Hints) {
-  return formOf(crdWith(spec), "v1", hints);
+  return formOf(kindSchemaOfCrd(crdWith(spec)), "v1", hints);
 }
 
 export const databaseCrd: Crd = parse(readFileSync(packageFile("crd/examples/database-crd.yaml"), "utf8"));
-export const databaseForm = formOf(databaseCrd, "v1alpha1");
+export const databaseForm = formOf(kindSchemaOfCrd(databaseCrd), "v1alpha1");
 
 export const string = { type: "string" };
 export const integer = { type: "integer" };

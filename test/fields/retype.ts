@@ -1,4 +1,4 @@
-import { fits, isScalar, unnamedEntries, type Field } from "@/lib/fields/field";
+import { fits, isScalar, unknownEntries, type Field } from "@/lib/fields/field";
 import type { Form } from "@/lib/fields/form";
 import { readFreeForm } from "@/lib/fields/manifest";
 import { choicesOf, textOf, valueOf } from "@/lib/fields/text";
@@ -33,7 +33,7 @@ export function retype({ root }: Form, original: JsonObject) {
     if (field.shape === "map") for (const [key, entry] of Object.entries(value)) visit(field.item, [...path, key], entry);
     if (field.shape !== "group") return;
     for (const child of field.fields) visit(child, [...path, child.key], valueAt(value, [child.key]));
-    for (const [key, entry] of unnamedEntries(field, value)) (field.open ? throughYaml : carry)([...path, key], entry);
+    for (const [key, entry] of unknownEntries(field, value)) (field.open ? throughYaml : carry)([...path, key], entry);
   }
 
   visit(root, [], original);

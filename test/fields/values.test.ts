@@ -48,13 +48,13 @@ test("a choice keeps offering a value that the schema no longer lists", () => {
   expect(choicesOf(at("mode"), "legacy")).toEqual(["fast", "safe", "legacy"]);
 });
 
-test("an optional object comes with its first value and goes with its last", () => {
+test("an optional object is added with its first value and removed with its last", () => {
   const seconds = ["retry", "backoff", "seconds"];
   expect(specAfter([seconds, 5])).toEqual({ retry: { backoff: { seconds: 5 } } });
   expect(specAfter([seconds, 5], [seconds, undefined])).toEqual({});
 });
 
-test("an empty object that was asked for outlives a value tried inside it", () => {
+test("an empty object that was asked for is kept when a value inside it is set and cleared", () => {
   const resource = { spec: { automated: { prune: true } } };
   expect(withValue(form.root, resource, ["spec", "automated", "prune"], undefined, (path) => path.at(-1) === "automated")).toEqual({
     spec: { automated: {} },

@@ -10,7 +10,7 @@ import { currentUser } from "@/lib/server/pages/user";
 
 export const metadata: Metadata = { title: "Sign in" };
 
-// The address carries only a key, so a crafted link cannot put words on the page.
+// The URL holds only a key, so a crafted link cannot put its own text on the page.
 const failures: Record<SignInFailure, [title: string, advice: string]> = {
   denied: ["Sign-in was declined", "Access was not granted at your identity provider. If you did not decline it, ask your platform team."],
   expired: ["That sign-in has expired", "It took too long, began in another browser, or cookies are blocked for this site."],

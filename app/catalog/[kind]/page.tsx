@@ -3,18 +3,17 @@ import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
 import { withQuery } from "@/components/api";
-import { depthThatFits, FieldReference } from "@/components/form/field-reference";
-import { FollowCatalog } from "@/components/form/follow-catalog";
+import { depthThatFits, FieldReference } from "@/components/catalog/field-reference";
+import { FollowCatalog } from "@/components/catalog/follow-catalog";
 import { catalogRevision, descriptionOf, kindNamed, nameOf, nounOf, versionNamed } from "@/lib/server/pages/offered-kinds";
 import { ButtonLink } from "@/components/ui/button";
 import { Card, CardNote, Empty } from "@/components/ui/card";
 import { Input } from "@/components/ui/input";
 import { Page } from "@/components/ui/page";
 import { fieldsIn } from "@/lib/fields/field";
-import { formOf } from "@/lib/fields/form";
-import { allFields, searchFields } from "@/lib/fields/search";
 import { portal } from "@/lib/server/current";
 import { kindsToCreate } from "@/lib/server/pages/allowed-actions";
+import { referenceFields } from "@/lib/server/pages/field-reference";
 import { queryOf, type SearchParams } from "@/lib/server/pages/search-params";
 import { requireUser } from "@/lib/server/pages/user";
 
@@ -34,25 +33,19 @@ export default async function ReferencePage({ params, searchParams }: Props): Pr
   const { version: versionName, field: fieldId, q = "" } = await queryOf(searchParams);
   const kind = kindNamed((await params).kind) ?? notFound();
   const version = versionName ? (versionNamed(kind, versionName) ?? notFound()) : kind.version;
-  const form = formOf(kind.crd, version.name, kind.hints);
   const hrefTo = (query: object): string => withQuery(`/catalog/${nameOf(kind)}`, { version: versionName, ...query });
 
-  const known = allFields(form).filter(({ field }) => !field.id.startsWith("metadata."));
-  const parent = fieldId ? (known.find(({ field }) => field.id === fieldId)?.field ?? notFound()) : undefined;
-  const top = form.root.fields.filter(({ key }) => !["apiVersion", "kind", "metadata"].includes(key));
-  const found = q.trim() ? searchFields(known, q).map(({ field }) => field) : undefined;
-  const fields = found?.slice(0, maxResults) ?? (parent ? [parent] : top);
-  const above = known
-    .filter(({ field }) => fieldId?.startsWith(`${field.id}.`))
-    .map(({ field }) => ({ label: field.key, href: hrefTo({ field: field.id }) }));
+  const { fields, chosen, ancestors } = referenceFields(kind, version, fieldId, q) ?? notFound();
+  const shown = q ? fields.slice(0, maxResults) : fields;
+  const above = ancestors.map(({ key, id }) => ({ label: key, href: hrefTo({ field: id }) }));
   const versions = kind.crd.spec.versions.filter(({ served }) => served);
   const mayCreate = (await kindsToCreate(portal(), user, [kind])).length > 0;
 
   return (
     <Page
-      title={parent?.label ?? kind.title}
-      trail={[{ label: "Catalog", href: "/catalog" }, ...(parent ? [{ label: kind.title, href: hrefTo({}) }, ...above] : [])]}
-      subtitle={!parent && descriptionOf(kind)}
+      title={chosen?.label ?? kind.title}
+      trail={[{ label: "Catalog", href: "/catalog" }, ...(chosen ? [{ label: kind.title, href: hrefTo({}) }, ...above] : [])]}
+      subtitle={!chosen && descriptionOf(kind)}
       actions={
         mayCreate && (
           <ButtonLink href={withQuery("/new", { kind: nameOf(kind), version: versionName })} variant="primary">
@@ -66,7 +59,7 @@ export default async function ReferencePage({ params, searchParams }: Props): Pr
       <Card>
         <div className="flex flex-wrap items-center gap-x-3 gap-y-2 px-4 py-2.5">
           <code className="text-xs text-muted wrap-anywhere">
-            {kind.kind} · {form.apiVersion}
+            {kind.kind} · {kind.group}/{version.name}
           </code>
           {versions
             .filter((each) => each !== version)
@@ -80,19 +73,19 @@ export default async function ReferencePage({ params, searchParams }: Props): Pr
             <Input key={q} type="search" name="q" defaultValue={q} aria-label="Find a field" placeholder="Find a field" className="h-8!" />
           </form>
         </div>
-        {found?.length === 0 && (
+        {q && fields.length === 0 && (
           <Empty icon={SearchX} title="No field matches">
             Try fewer words.
           </Empty>
         )}
         <ul>
           <FieldReference
-            fields={fields}
-            depth={found ? 1 : 1 + depthThatFits(fields.flatMap(fieldsIn))}
+            fields={shown}
+            depth={q ? 1 : 1 + depthThatFits(fields.flatMap(fieldsIn))}
             hrefOf={({ id }) => hrefTo({ field: id })}
           />
         </ul>
-        {found && found.length > maxResults && <CardNote>{found.length - maxResults} more. Add a word to narrow them down.</CardNote>}
+        {fields.length > shown.length && <CardNote>{fields.length - shown.length} more. Add a word to narrow them down.</CardNote>}
       </Card>
     </Page>
   );

@@ -8,13 +8,13 @@ import { ImageField } from "./image-field";
 import { ListBody } from "./list-body";
 import { MapBody } from "./map-body";
 import { ChoiceField, TextField } from "./scalar-fields";
-import type { FieldProps } from "./scope";
-import { StrayValue } from "./stray-value";
+import type { FieldProps } from "./context";
+import { UnexpectedValue } from "./unexpected-value";
 
 /** A field's controls, without the fold or the frame around them. */
 export function FieldBody(props: FieldProps): ReactNode {
   const { field, path, value, findings } = props;
-  if (!fits(field, value)) return <StrayValue label={props.bare ?? field.label} path={path} value={value!} findings={findings} />;
+  if (!fits(field, value)) return <UnexpectedValue label={props.ariaLabel ?? field.label} path={path} value={value!} findings={findings} />;
   switch (field.shape) {
     case "text":
       return <TextField {...props} />;
@@ -45,7 +45,7 @@ function FieldView(props: FieldProps): ReactNode {
   );
 }
 
-/** Values are parsed afresh at each keystroke, so they are compared by content. Only the fields on the way to the edit render. */
+/** Values are parsed again at each keystroke, so props are compared by content. Only the edited field and its ancestors render. */
 export const MemoField = memo(
   FieldView,
   ({ field: one, ...before }, { field: other, ...after }) => one === other && deepEqual(before, after),

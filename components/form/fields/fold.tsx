@@ -5,26 +5,26 @@ import { Button } from "@/components/ui/button";
 import { FieldMessages } from "@/components/ui/field";
 import { fieldsIn } from "@/lib/fields/field";
 import { messagesOf, type Finding } from "@/lib/fields/findings";
-import { blankOf, gistOf, isBlank, isWithin, pathKey } from "@/lib/fields/values";
-import { summaryOf } from "@/lib/fields/words";
+import { blankOf, summariseValue, isBlank, isWithin, pathKey } from "@/lib/fields/values";
+import { summaryOf } from "@/lib/fields/wording";
 import { flowText } from "@/lib/manifests/write";
 import type { Path } from "@/lib/model/resource";
 import { Help, LockReason } from "./help";
-import { controlId, useLock, useScope, type FieldProps } from "./scope";
+import { controlId, useLock, useFieldsContext, type FieldProps } from "./context";
 
 interface ToggleProps {
   path: Path;
   label: string;
   open: boolean;
   /** Shown beside the label. */
-  gist?: ReactNode;
-  /** Starts the gist at the same place as its neighbours'. */
+  summary?: ReactNode;
+  /** Aligns the summary with those of the neighbouring folds. */
   aligned?: boolean;
   findings: Finding[];
 }
 
-export function FoldToggle({ path, label, open, gist, aligned, findings }: ToggleProps): ReactNode {
-  const { actions } = useScope();
+export function FoldToggle({ path, label, open, summary, aligned, findings }: ToggleProps): ReactNode {
+  const { actions } = useFieldsContext();
   const errors = open ? 0 : messagesOf(findings).errors.length;
   return (
     <div className="relative flex h-8 min-w-0 flex-1 items-center gap-2">
@@ -36,7 +36,7 @@ export function FoldToggle({ path, label, open, gist, aligned, findings }: Toggl
           "group flex max-w-full shrink-0 items-center gap-1.5 rounded font-medium after:absolute after:inset-0",
           aligned && "sm:min-w-48",
         )}
-        onClick={() => actions.fold(path, !open)}
+        onClick={() => actions.setOpen(path, !open)}
       >
         <ChevronRight
           className={clsx("size-4 shrink-0 text-muted group-hover:text-ink motion-safe:transition-transform", open && "rotate-90")}
@@ -49,22 +49,21 @@ export function FoldToggle({ path, label, open, gist, aligned, findings }: Toggl
           {errors} to fix
         </span>
       )}
-      <span className="min-w-0 truncate text-xs text-muted">{gist}</span>
+      <span className="min-w-0 truncate text-xs text-muted">{summary}</span>
     </div>
   );
 }
 
-/** Tells an absent object or list from an empty or a null one, where that can matter. */
-function Presence({ field, path, value }: FieldProps): ReactNode {
-  const { actions } = useScope();
+/** Lets the user choose between an absent, an empty and a null object or list, where the difference can matter. */
+function EmptyValueOptions({ field, path, value }: FieldProps): ReactNode {
+  const { actions } = useFieldsContext();
   const blank = blankOf(field);
   const present = value !== undefined && value !== null;
-  const standsEmpty =
+  const mayBeEmpty =
     field.shape === "group" ? !field.required && !fieldsIn(field).some(({ required }) => required) : field.schema.default !== undefined;
   const options = [
     {
-      offered:
-        standsEmpty || (field.shape === "group" ? present && !field.required : present || (field.required && !field.schema.minItems)),
+      offered: mayBeEmpty || (field.shape === "group" ? present && !field.required : present || (field.required && !field.schema.minItems)),
       words: "Include it even if empty",
       checked: present,
       set: blank,
@@ -75,7 +74,7 @@ function Presence({ field, path, value }: FieldProps): ReactNode {
     .filter(({ offered }) => offered)
     .map(({ words, checked, set }) => (
       <label key={words} className="flex w-fit items-center gap-2 py-0.5 text-xs text-muted">
-        <input type="checkbox" className="size-3.5" checked={checked} onChange={() => actions.type(path, checked ? undefined : set)} />
+        <input type="checkbox" className="size-3.5" checked={checked} onChange={() => actions.setValue(path, checked ? undefined : set)} />
         {words}
       </label>
     ));
@@ -84,29 +83,34 @@ function Presence({ field, path, value }: FieldProps): ReactNode {
 /** A group, a list, a map or free-form YAML. Its contents are rendered only while it is open. */
 export function Fold({ children, ...props }: FieldProps & { children: ReactNode }): ReactNode {
   const { field, path, value, findings } = props;
-  const { form, opened, actions } = useScope();
+  const { form, opened, actions } = useFieldsContext();
   const lock = useLock(path);
   const blank = value === null || isBlank(field, value);
-  // Part of it is at the top of the form, so this fold cannot speak for the whole.
-  const split = form.lifted.some((lifted) => lifted.path.length > path.length && isWithin(lifted.path, path));
-  const open = opened.get(pathKey(path)) ?? (!blank || findings.length > 0 || (!split && (field.required || field.first)));
+  // Some of its fields are at the top of the form, so this fold must not clear or summarise the whole group.
+  const partlyLifted = form.lifted.some((lifted) => lifted.path.length > path.length && isWithin(lifted.path, path));
+  const open = opened.get(pathKey(path)) ?? (!blank || findings.length > 0 || (!partlyLifted && (field.required || field.first)));
   const own = field.shape === "free-form" ? [] : findings.filter((finding) => finding.path.length === path.length);
-  const set = value === undefined || (blank && (field.required || split)) ? "" : blank ? flowText(value) : gistOf(value);
-  const gist = open ? (
-    field.required && !split && value === undefined && "required"
+  const set = value === undefined || (blank && (field.required || partlyLifted)) ? "" : blank ? flowText(value) : summariseValue(value);
+  const summary = open ? (
+    field.required && !partlyLifted && value === undefined && "required"
   ) : set ? (
     <span className="font-mono text-ink">{set}</span>
   ) : (
     summaryOf(field)
   );
-  const fallback = field.schema.default !== undefined && value === undefined && gistOf(field.schema.default);
+  const fallback = field.schema.default !== undefined && value === undefined && summariseValue(field.schema.default);
 
   return (
     <div role="group" aria-label={field.label} className="col-span-full min-w-0">
       <div className="flex items-center gap-2">
-        <FoldToggle path={path} label={field.label} open={open} gist={gist} aligned={!open} findings={findings} />
-        {open && !blank && !split && !lock && !field.required && field.id !== "metadata.labels" && (
-          <Button variant="ghost" size="small" aria-label={`Clear ${field.label}`} onClick={() => actions.rearrange(path, () => undefined)}>
+        <FoldToggle path={path} label={field.label} open={open} summary={summary} aligned={!open} findings={findings} />
+        {open && !blank && !partlyLifted && !lock && !field.required && field.id !== "metadata.labels" && (
+          <Button
+            variant="ghost"
+            size="small"
+            aria-label={`Clear ${field.label}`}
+            onClick={() => actions.updateContainer(path, () => undefined)}
+          >
             Clear
           </Button>
         )}
@@ -119,7 +123,7 @@ export function Fold({ children, ...props }: FieldProps & { children: ReactNode 
             {own.length > 0 && <FieldMessages {...messagesOf(own)} />}
           </div>
           {children}
-          {blank && !split && !lock && field.shape !== "free-form" && <Presence {...props} />}
+          {blank && !partlyLifted && !lock && field.shape !== "free-form" && <EmptyValueOptions {...props} />}
         </div>
       )}
     </div>

@@ -2,25 +2,25 @@ import type { ReactNode } from "react";
 import { Field, FieldMessages, type ControlProps } from "@/components/ui/field";
 import { messagesOf } from "@/lib/fields/findings";
 import { Help, LockReason } from "./help";
-import { controlId, useLock, type FieldProps } from "./scope";
+import { controlId, useLock, type FieldProps } from "./context";
 
 interface FrameProps extends FieldProps {
   /** Added to the schema's description. */
   hint?: string;
-  /** The control says more than the description would. */
+  /** Hides the schema's description, for a control that shows more specific help. */
   withoutHelp?: boolean;
   children(control: ControlProps & { "aria-label"?: string; "aria-required"?: boolean }): ReactNode;
 }
 
 /** The label, help and messages around one control. */
-export function Frame({ field, path, value, findings, bare, hint, withoutHelp, children }: FrameProps): ReactNode {
+export function FieldFrame({ field, path, value, findings, ariaLabel, hint, withoutHelp, children }: FrameProps): ReactNode {
   const lock = useLock(path);
   const messages = messagesOf(findings);
   const id = controlId(path);
-  if (bare) {
+  if (ariaLabel) {
     return (
       <div className="min-w-0">
-        {children({ id, "aria-label": bare, "aria-describedby": `${id}-notes`, "aria-invalid": messages.errors.length > 0 })}
+        {children({ id, "aria-label": ariaLabel, "aria-describedby": `${id}-notes`, "aria-invalid": messages.errors.length > 0 })}
         <div id={`${id}-notes`}>
           <FieldMessages {...messages} />
         </div>

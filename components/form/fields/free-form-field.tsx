@@ -5,32 +5,32 @@ import { readFreeForm } from "@/lib/fields/manifest";
 import { blankOf, pathKey } from "@/lib/fields/values";
 import { toYaml } from "@/lib/manifests/write";
 import type { Json } from "@/lib/model/resource";
-import { Frame } from "./frame";
-import { useLock, useScope, type FieldProps } from "./scope";
+import { FieldFrame } from "./frame";
+import { useLock, useFieldsContext, type FieldProps } from "./context";
 
 interface FreeFormProps extends FieldProps {
-  /** Takes the value in place of the field at `path`, or answers why it cannot. */
+  /** Receives the value instead of the field at `path`. It returns an error message if it cannot accept the value. */
   onValue?(value: Json | undefined): string | undefined;
 }
 
-/** YAML, where the schema says nothing about the shape. */
+/** A YAML text area, for a field whose schema does not describe its shape. */
 export function FreeFormField({ onValue, ...props }: FreeFormProps): ReactNode {
-  const { field, path, value, bare = field.label } = props;
-  const { actions, unreadable } = useScope();
+  const { field, path, value, ariaLabel = field.label } = props;
+  const { actions, unreadable } = useFieldsContext();
   const locked = Boolean(useLock(path));
   const [typed, setTyped] = useState<{ text: string; value?: Json }>();
   const pending = unreadable.find((entry) => pathKey(entry.path) === pathKey(path));
   const text = pending?.text ?? (typed && deepEqual(typed.value, value) ? typed.text : value === undefined ? "" : toYaml(value));
 
   function change(next: string): void {
-    const { value: read = field.slot ? blankOf(field) : undefined, problem = onValue?.(read) } = readFreeForm(next);
+    const { value: read = field.isItem ? blankOf(field) : undefined, problem = onValue?.(read) } = readFreeForm(next);
     if (problem) return actions.keepUnreadable(path, next, problem);
     setTyped({ text: next, value: read });
-    if (!onValue) actions.type(path, read);
+    if (!onValue) actions.setValue(path, read);
   }
 
   return (
-    <Frame {...props} bare={`${bare}, as YAML`}>
+    <FieldFrame {...props} ariaLabel={`${ariaLabel}, as YAML`}>
       {(control) => (
         <Textarea
           {...control}
@@ -45,6 +45,6 @@ export function FreeFormField({ onValue, ...props }: FreeFormProps): ReactNode {
           onChange={({ target }) => change(target.value)}
         />
       )}
-    </Frame>
+    </FieldFrame>
   );
 }

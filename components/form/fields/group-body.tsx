@@ -1,20 +1,20 @@
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import { isScalar, unnamedEntries, type Field, type Group } from "@/lib/fields/field";
+import { isScalar, unknownEntries, type Field, type Group } from "@/lib/fields/field";
 import { findingsWithin, type Finding } from "@/lib/fields/findings";
-import type { Placed } from "@/lib/fields/form";
+import type { FieldAtPath } from "@/lib/fields/form";
 import { pathKey } from "@/lib/fields/values";
-import { summaryOf } from "@/lib/fields/words";
+import { summaryOf } from "@/lib/fields/wording";
 import { isJsonObject, valueAt, type Json, type JsonObject, type Path } from "@/lib/model/resource";
 import { MemoField } from "./field-view";
 import { FreeFormField } from "./free-form-field";
-import { useLock, useScope, type FieldProps } from "./scope";
-import { StrayValue } from "./stray-value";
+import { useLock, useFieldsContext, type FieldProps } from "./context";
+import { UnexpectedValue } from "./unexpected-value";
 
-/** With more optional values than this in one object, each waits behind a small button. */
-const maxShownUnasked = 6;
+/** If an object has more optional scalars than this, each unused one is shown as a small button. */
+const maxOptionalShown = 6;
 
-export interface Row extends Placed {
+export interface Row extends FieldAtPath {
   value: Json | undefined;
   findings: Finding[];
 }
@@ -26,11 +26,11 @@ export function rowsOf(fields: Field[], path: Path, value: Json | undefined, fin
   });
 }
 
-export function isProminent({ field }: Placed): boolean {
+export function isProminent({ field }: FieldAtPath): boolean {
   return field.required || field.first;
 }
 
-/** In sixths of a row. An image is long, and the number after it is its port. */
+/** The width of a field in a six-column grid. An image is wide, and shares its row with the integer after it, which is usually its port. */
 function widthOf(rows: Row[], index: number): string {
   const withPort = (at: number): boolean => rows[at]?.field.shape === "image" && rows[at + 1]?.field.schema.type === "integer";
   const { field, value } = rows[index]!;
@@ -39,7 +39,7 @@ function widthOf(rows: Row[], index: number): string {
   return field.shape === "image" || (typeof value === "string" && value.includes("\n")) ? "col-span-full" : "@md:col-span-3";
 }
 
-/** Values side by side where there is room, then the folds. */
+/** Shows the scalars side by side where there is room, and then the folds. */
 export function Rows({ rows }: { rows: Row[] }): ReactNode {
   const [scalars, folds] = [rows.filter(({ field }) => isScalar(field)), rows.filter(({ field }) => !isScalar(field))];
   return (
@@ -66,19 +66,19 @@ export function Rows({ rows }: { rows: Row[] }): ReactNode {
   );
 }
 
-/** As `Rows`, for fields that nobody has to fill in. */
+/** Like `Rows`, but optional scalars may be collapsed into buttons. */
 export function OptionalRows({ rows, locked }: { rows: Row[]; locked?: boolean }): ReactNode {
-  const { opened, actions } = useScope();
+  const { opened, actions } = useFieldsContext();
   const scalars = rows.filter(({ field }) => isScalar(field));
-  const unasked = (row: Row): boolean =>
+  const isUnused = (row: Row): boolean =>
     !isProminent(row) && row.value === undefined && row.findings.length === 0 && !opened.get(pathKey(row.path));
-  const waiting = locked || scalars.filter((row) => !isProminent(row)).length > maxShownUnasked ? scalars.filter(unasked) : [];
+  const collapsed = locked || scalars.filter((row) => !isProminent(row)).length > maxOptionalShown ? scalars.filter(isUnused) : [];
   return (
     <>
-      <Rows rows={scalars.filter((row) => !waiting.includes(row))} />
-      {waiting.length > 0 && !locked && (
+      <Rows rows={scalars.filter((row) => !collapsed.includes(row))} />
+      {collapsed.length > 0 && !locked && (
         <div className="flex flex-wrap gap-1.5">
-          {waiting.map(({ field, path }) => (
+          {collapsed.map(({ field, path }) => (
             <button
               key={pathKey(path)}
               type="button"
@@ -93,23 +93,26 @@ export function OptionalRows({ rows, locked }: { rows: Row[]; locked?: boolean }
           ))}
         </div>
       )}
-      <Rows rows={rows.filter((row) => !isScalar(row.field) && !(locked && unasked(row)))} />
+      <Rows rows={rows.filter((row) => !isScalar(row.field) && !(locked && isUnused(row)))} />
     </>
   );
 }
 
-/** What an object holds beyond its schema's fields: YAML where the schema keeps such fields, and otherwise mistakes to remove. */
-export function Unnamed({ field, path, value, findings }: FieldProps<Group>): ReactNode {
-  const { actions } = useScope();
-  const entries = unnamedEntries(field, value);
+/**
+ * The fields that an object has and its schema does not name. They are edited as YAML if the schema preserves them, and are errors
+ * otherwise.
+ */
+export function UnknownFields({ field, path, value, findings }: FieldProps<Group>): ReactNode {
+  const { actions } = useFieldsContext();
+  const entries = unknownEntries(field, value);
   const findingsAt = (key: string): Finding[] => findingsWithin(findings, [...path, key]);
   if (!field.open)
     return entries.map(([key, entry]) => (
-      <StrayValue key={key} label={key} path={[...path, key]} value={entry} findings={findingsAt(key)} />
+      <UnexpectedValue key={key} label={key} path={[...path, key]} value={entry} findings={findingsAt(key)} />
     ));
 
-  // No real key is empty, so this place is free to stand for the rest of the object.
-  const place = [...path, ""];
+  // No real key is empty, so this path can stand for the object's other fields.
+  const otherFieldsPath = [...path, ""];
   function take(others: Json | undefined): string | undefined {
     if (others !== undefined && !isJsonObject(others)) return "Write these as key: value.";
     const named = field.fields.find(({ key }) => valueAt(others, [key]) !== undefined);
@@ -118,15 +121,15 @@ export function Unnamed({ field, path, value, findings }: FieldProps<Group>): Re
       const own = Object.entries(isJsonObject(old) ? old : {}).filter(([key]) => field.fields.some((child) => child.key === key));
       return { ...Object.fromEntries(own), ...others };
     };
-    return void actions.rearrange(path, merged, (step) => step || undefined);
+    return void actions.updateContainer(path, merged, (step) => step || undefined);
   }
   return (
     <div className="space-y-1.5">
       <p className="font-medium">Other fields</p>
       <FreeFormField
-        field={{ ...field, slot: false }}
-        bare="Other fields"
-        path={place}
+        field={{ ...field, isItem: false }}
+        ariaLabel="Other fields"
+        path={otherFieldsPath}
         value={entries.length > 0 ? Object.fromEntries(entries) : undefined}
         findings={["", ...entries.map(([key]) => key)].flatMap(findingsAt)}
         onValue={take}
@@ -137,13 +140,13 @@ export function Unnamed({ field, path, value, findings }: FieldProps<Group>): Re
 
 export function GroupBody(props: FieldProps<Group>): ReactNode {
   const { field, path, value, findings } = props;
-  const { lifted } = useScope().form;
+  const { lifted } = useFieldsContext().form;
   const locked = Boolean(useLock(path));
   const fields = field.fields.filter(({ id }) => !lifted.some((placed) => placed.field.id === id));
   return (
     <div className="space-y-3 empty:hidden">
       <OptionalRows rows={rowsOf(fields, path, value, findings)} locked={locked} />
-      <Unnamed {...props} />
+      <UnknownFields {...props} />
     </div>
   );
 }

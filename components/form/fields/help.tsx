@@ -1,7 +1,7 @@
 import { Lock } from "lucide-react";
 import { useMemo, useState, type ReactNode } from "react";
 import type { Field } from "@/lib/fields/field";
-import { paragraphsOf, summaryOf } from "@/lib/fields/words";
+import { paragraphsOf, summaryOf } from "@/lib/fields/wording";
 
 /** A description's first sentence, with the rest on request. */
 export function Help({ field, also }: { field: Field; also?: string }): ReactNode {

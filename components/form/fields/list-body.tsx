@@ -3,33 +3,33 @@ import { useState, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { fieldsIn, isScalar, type Collection } from "@/lib/fields/field";
 import { findingsWithin } from "@/lib/fields/findings";
-import { gistOf, pathKey } from "@/lib/fields/values";
-import { inSentence } from "@/lib/fields/words";
-import { EntryBody, RemoveButton } from "./entry";
+import { summariseValue, pathKey } from "@/lib/fields/values";
+import { inSentence } from "@/lib/fields/wording";
+import { ItemBody, RemoveButton } from "./item";
 import { FoldToggle } from "./fold";
-import { controlId, useLock, useScope, type FieldProps } from "./scope";
+import { controlId, useLock, useFieldsContext, type FieldProps } from "./context";
 
 /** In a longer list, items stay folded until they are opened. */
 const maxOpenItems = 5;
-/** A pasted list can have thousands. Beyond this many, only those with something to say get a row unasked. */
+/** A pasted list can have thousands of items. Beyond this many, an item is shown only if it has a finding or the user asks for it. */
 const maxRows = 100;
 
 export function ListBody({ field, path, value, findings }: FieldProps<Collection>): ReactNode {
-  const { actions, opened } = useScope();
+  const { actions, opened } = useFieldsContext();
   const locked = Boolean(useLock(path));
   const { item, schema } = field;
   const items = Array.isArray(value) ? value : [];
-  const [whole, setWhole] = useState(false);
+  const [showAll, setShowAll] = useState(false);
   const addId = `${controlId(path)}-add`;
 
   /** Keeps the items at these indexes, in this order. */
   function arrange(order: number[]): void {
     const moved = (step: string | number): number | undefined => (order.includes(Number(step)) ? order.indexOf(Number(step)) : undefined);
-    actions.rearrange(path, () => (order.length > 0 || field.slot ? order.map((index) => items[index]!) : undefined), moved);
+    actions.updateContainer(path, () => (order.length > 0 || field.isItem ? order.map((index) => items[index]!) : undefined), moved);
   }
   function remove(index: number): void {
     arrange([...items.keys()].filter((other) => other !== index));
-    // The button that had the focus is about to go.
+    // The focused button is about to be removed.
     document.getElementById(addId)?.focus();
   }
   function move(index: number, to: number): void {
@@ -47,8 +47,8 @@ export function ListBody({ field, path, value, findings }: FieldProps<Collection
         const at = [...path, index];
         const name = `${item.label} ${index + 1}`;
         const inside = findingsWithin(findings, at);
-        if (index >= maxRows && !whole && inside.length === 0 && !opened.get(pathKey(at))) return null;
-        const body = <EntryBody field={item} path={at} value={entry} findings={inside} bare={name} />;
+        if (index >= maxRows && !showAll && inside.length === 0 && !opened.get(pathKey(at))) return null;
+        const body = <ItemBody field={item} path={at} value={entry} findings={inside} ariaLabel={name} />;
         const removeButton = !locked && <RemoveButton what={name} onClick={() => remove(index)} />;
         if (isScalar(item)) {
           return (
@@ -63,7 +63,13 @@ export function ListBody({ field, path, value, findings }: FieldProps<Collection
         return (
           <div key={index} role="group" aria-label={name} className="rounded-md border">
             <div className="flex items-center rounded-[5px] bg-sunken/60 py-0.5 pr-1 pl-2">
-              <FoldToggle path={at} label={name} open={open} gist={gistOf(entry, schema["x-kubernetes-list-map-keys"])} findings={inside} />
+              <FoldToggle
+                path={at}
+                label={name}
+                open={open}
+                summary={summariseValue(entry, schema["x-kubernetes-list-map-keys"])}
+                findings={inside}
+              />
               {ordered && index > 0 && (
                 <Button variant="ghost" size="small" aria-label={`Move ${name} up`} onClick={() => move(index, index - 1)}>
                   <ArrowUp />
@@ -80,8 +86,8 @@ export function ListBody({ field, path, value, findings }: FieldProps<Collection
           </div>
         );
       })}
-      {items.length > maxRows && !whole && (
-        <Button size="small" className="mr-2" onClick={() => setWhole(true)}>
+      {items.length > maxRows && !showAll && (
+        <Button size="small" className="mr-2" onClick={() => setShowAll(true)}>
           Show all {items.length}
         </Button>
       )}

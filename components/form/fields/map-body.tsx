@@ -10,8 +10,8 @@ import { findingsWithin } from "@/lib/fields/findings";
 import { ownerPath } from "@/lib/fields/form";
 import { blankOf, pathKey } from "@/lib/fields/values";
 import { isJsonObject, valueAt, type Json } from "@/lib/model/resource";
-import { EntryBody, RemoveButton } from "./entry";
-import { controlId, useLock, useScope, type FieldProps } from "./scope";
+import { ItemBody, RemoveButton } from "./item";
+import { controlId, useLock, useFieldsContext, type FieldProps } from "./context";
 
 type Entries = [string, Json | undefined][];
 
@@ -20,11 +20,11 @@ interface KeyProps {
   name: string;
   current: string;
   locked: boolean;
-  /** Answers why the key cannot be used, if it cannot. */
+  /** Returns an error message if the key cannot be used. */
   rename(key: string): string | undefined;
 }
 
-/** A key that is taken is never written, so no entry is overwritten on the way from "a" to "ab". */
+/** A key that another entry has is never written, so typing "ab" does not overwrite the entry "a". */
 function KeyInput({ id, name, current, locked, rename }: KeyProps): ReactNode {
   const [typed, setTyped] = useState<{ text: string; problem?: string }>();
   return (
@@ -47,7 +47,7 @@ function KeyInput({ id, name, current, locked, rename }: KeyProps): ReactNode {
 }
 
 export function MapBody({ field, path, value, findings }: FieldProps<Collection>): ReactNode {
-  const { actions } = useScope();
+  const { actions } = useFieldsContext();
   const locked = Boolean(useLock(path));
   const present = Object.keys(isJsonObject(value) ? value : {});
   // Rows keep their place and identity while their keys are retyped. An object would move a key such as "80" to the front.
@@ -62,9 +62,9 @@ export function MapBody({ field, path, value, findings }: FieldProps<Collection>
   function change(edit: (entries: Entries) => Entries, moved = (step: string | number): string | number | undefined => step): void {
     const edited = (old: Json | undefined): Json | undefined => {
       const entries = edit(Object.entries(isJsonObject(old) ? old : {}));
-      return entries.length > 0 || field.slot ? Object.fromEntries(entries) : undefined;
+      return entries.length > 0 || field.isItem ? Object.fromEntries(entries) : undefined;
     };
-    actions.rearrange(path, edited, moved);
+    actions.updateContainer(path, edited, moved);
   }
   function rename(from: string, to: string): string | undefined {
     if (to !== from && present.includes(to)) return to ? "Another entry has this key." : "Give this entry a key.";
@@ -100,12 +100,12 @@ export function MapBody({ field, path, value, findings }: FieldProps<Collection>
           >
             <KeyInput id={keyId(index)} name={`${name} key`} current={key} locked={locked} rename={(to) => rename(key, to)} />
             <div className={clsx("min-w-0", !inline && "col-span-full row-start-2")}>
-              <EntryBody
+              <ItemBody
                 field={field.item}
                 path={at}
                 value={valueAt(value, [key])}
                 findings={findingsWithin(findings, at)}
-                bare={`${name} value`}
+                ariaLabel={`${name} value`}
               />
             </div>
             <div className="mt-1">{!locked && <RemoveButton what={name} onClick={() => remove(key)} />}</div>

@@ -2,9 +2,9 @@ import { useState, type ChangeEvent, type ReactNode } from "react";
 import { Input, Select, Textarea } from "@/components/ui/input";
 import type { Field } from "@/lib/fields/field";
 import { choicesOf, textOf, valueOf } from "@/lib/fields/text";
-import { boundsInWords } from "@/lib/fields/words";
-import { Frame } from "./frame";
-import { useLock, useScope, type FieldProps } from "./scope";
+import { boundsInWords } from "@/lib/fields/wording";
+import { FieldFrame } from "./frame";
+import { useLock, useFieldsContext, type FieldProps } from "./context";
 
 interface TextControl {
   value: string;
@@ -21,9 +21,12 @@ function placeholderOf(field: Field): string | undefined {
   return { "date-time": "YYYY-MM-DDThh:mm:ssZ", date: "YYYY-MM-DD", byte: "Base64" }[format ?? ""] ?? boundsInWords(field.schema);
 }
 
-/** What was typed stays on screen for as long as it means the field's value: "1." on the way to 1.5, a space between words. */
+/**
+ * Keeps the typed text on screen for as long as it parses to the field's value, so that "1." can become "1.5" and a trailing space is
+ * kept.
+ */
 export function useTextControl({ field, path, value }: FieldProps): TextControl {
-  const { actions } = useScope();
+  const { actions } = useFieldsContext();
   const [typed, setTyped] = useState<string>();
   return {
     value: typed !== undefined && valueOf(field, typed) === value ? typed : textOf(field, value),
@@ -31,15 +34,16 @@ export function useTextControl({ field, path, value }: FieldProps): TextControl 
     placeholder: placeholderOf(field),
     onChange({ target }) {
       setTyped(target.value);
-      actions.type(path, valueOf(field, target.value));
+      actions.setValue(path, valueOf(field, target.value));
     },
     // Dropping a stray line break here would shrink the box, and move whatever is being clicked from under the pointer.
     onBlur: () => typed?.includes("\n") || setTyped(undefined),
   };
 }
 
-function spellingHint({ schema, slot }: Field): string | undefined {
-  const emptyDiffers = schema.type === "string" && Boolean(schema.default) && !schema.minLength && !slot && schema.pattern?.includes("^$");
+function spellingHint({ schema, isItem }: Field): string | undefined {
+  const emptyDiffers =
+    schema.type === "string" && Boolean(schema.default) && !schema.minLength && !isItem && schema.pattern?.includes("^$");
   return [emptyDiffers && 'Type "" for empty text.', schema.nullable && "Type null for null."].filter(Boolean).join(" ") || undefined;
 }
 
@@ -48,7 +52,7 @@ export function TextField(props: FieldProps): ReactNode {
   const text = useTextControl(props);
   const long = schema.type === "string" && !schema.format && (schema.maxLength ?? (schema.pattern ? 0 : Infinity)) > 256;
   return (
-    <Frame {...props} hint={spellingHint(props.field)}>
+    <FieldFrame {...props} hint={spellingHint(props.field)}>
       {(control) =>
         long || text.value.includes("\n") ? (
           <Textarea
@@ -63,24 +67,24 @@ export function TextField(props: FieldProps): ReactNode {
           <Input {...control} {...text} inputMode={schema.type === "integer" && (schema.minimum ?? -1) >= 0 ? "numeric" : undefined} />
         )
       }
-    </Frame>
+    </FieldFrame>
   );
 }
 
 export function ChoiceField(props: FieldProps): ReactNode {
   const { field, path, value } = props;
-  const { actions } = useScope();
+  const { actions } = useFieldsContext();
   const locked = Boolean(useLock(path));
-  const unset = placeholderOf(field) ?? (field.required || field.slot ? "Choose…" : "Not set");
+  const unset = placeholderOf(field) ?? (field.required || field.isItem ? "Choose…" : "Not set");
   return (
-    <Frame {...props}>
+    <FieldFrame {...props}>
       {(control) => (
         <div className={textOf(field, value) ? undefined : "text-muted"}>
           <Select
             {...control}
             disabled={locked}
             value={textOf(field, value)}
-            onChange={({ target }) => actions.type(path, valueOf(field, target.value))}
+            onChange={({ target }) => actions.setValue(path, valueOf(field, target.value))}
           >
             <option value="">{unset}</option>
             {choicesOf(field, value).map((choice) => (
@@ -91,6 +95,6 @@ export function ChoiceField(props: FieldProps): ReactNode {
           </Select>
         </div>
       )}
-    </Frame>
+    </FieldFrame>
   );
 }

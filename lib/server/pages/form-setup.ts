@@ -3,12 +3,13 @@ import type { OfferedKind } from "@/lib/catalog/contract";
 import type { Environment } from "@/lib/config/platform-config";
 import type { CrdVersion } from "@/lib/model/crd";
 import { isPortalError } from "@/lib/model/errors";
+import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import type { User } from "@/lib/model/user";
 import { portal } from "../current";
 import type { EnvironmentChoice, FormSetup } from "@/lib/fields/form-setup";
 
-/** Long enough for answers that are remembered. A frozen connection would hold the page up until it times out. */
-const unreachablePatienceMs = 250;
+/** This is long enough for cached access reviews. Without a limit, a frozen connection would hold up the page. */
+const unreachableTimeoutMs = 250;
 
 async function choiceFor(user: User, { group, kind, namespaced }: OfferedKind, environment: Environment): Promise<EnvironmentChoice[]> {
   const { catalog } = portal();
@@ -22,35 +23,35 @@ async function choiceFor(user: User, { group, kind, namespaced }: OfferedKind, e
 
   const admission = catalog.admission(environment);
   const visible = (name?: string): boolean => anywhere || namespaces.some((namespace) => namespace.name === name);
-  // A binding that names no namespace for its parameters takes each resource's own, so other teams' are not needed here.
+  // A binding with no namespace for its parameters uses each resource's own, so other teams' parameters need not reach the browser.
   const shared = new Set(admission.bindings.map(({ spec }) => (spec?.paramRef as { namespace?: string } | undefined)?.namespace));
   const params = admission.params.filter(({ metadata: { namespace } }) => !namespace || shared.has(namespace) || visible(namespace));
-  const everyOneListed = environment.namespaces?.every((name) => /^[a-z\d-]+$/.test(name)) ?? false;
+  const hasNoGlobs = environment.namespaces?.every((name) => /^[a-z\d-]+$/.test(name)) ?? false;
   return [
     {
       name: environment.name,
       path: environment.path,
       namespaces,
-      open: anywhere && !everyOneListed,
+      allowsOtherNamespaces: anywhere && !hasNoGlobs,
       admission: { ...admission, params, namespaces: admission.namespaces.filter(({ metadata }) => visible(metadata.name)) },
     },
   ];
 }
 
-/** A cluster that cannot be asked takes only its own environments away. Its error is thrown when nothing else is left to offer. */
+/** If a cluster cannot review access, only its own environments are left out. If that leaves none, its error is thrown. */
 async function choicesFor(user: User, kind: OfferedKind, environments: Environment[]): Promise<EnvironmentChoice[]> {
   const unreachable = portal().catalog.unreachable();
   const asked = environments.map((environment) => choiceFor(user, kind, environment));
-  const prompt = environments.map(({ name }, index) => {
+  const answers = environments.map(({ name }, index) => {
     const answer = asked[index]!.catch((error: unknown) => (isPortalError(error, "unavailable") ? [] : Promise.reject(error)));
-    return unreachable.includes(name) ? withTimeout(unreachablePatienceMs, answer, []) : answer;
+    return unreachable.includes(name) ? withTimeout(unreachableTimeoutMs, answer, []) : answer;
   });
-  const choices = (await Promise.all(prompt)).flat();
+  const choices = (await Promise.all(answers)).flat();
   return choices.length > 0 ? choices : (await Promise.all(asked)).flat();
 }
 
-/** Runs on the server. Pass `only` to keep the form to one environment. */
-export async function loadSetup(user: User, kind: OfferedKind, version: CrdVersion, only?: string): Promise<FormSetup> {
+/** Loads what the form needs, limited to what the user may see and propose. `only` restricts the form to one environment. */
+export async function loadFormSetup(user: User, kind: OfferedKind, version: CrdVersion, only?: string): Promise<FormSetup> {
   const { catalog, repository, registries } = portal();
   const {
     crd,
@@ -58,12 +59,13 @@ export async function loadSetup(user: User, kind: OfferedKind, version: CrdVersi
   } = kind;
   const environments = catalog.config().environments.filter(({ name }) => only === undefined || name === only);
   return {
-    crd: {
+    kindSchema: kindSchemaOfCrd({
       apiVersion: crd.apiVersion,
       kind: crd.kind,
       metadata: { name: crd.metadata.name },
       spec: { group: kind.group, scope: crd.spec.scope, names: crd.spec.names, versions: [version] },
-    },
+    }),
+    version: version.name,
     hints: { titles, order, first, images },
     presets,
     environments: await choicesFor(user, kind, environments),

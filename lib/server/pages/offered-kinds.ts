@@ -1,7 +1,6 @@
-// Runs on the server.
 import { createHash } from "node:crypto";
 import type { OfferedKind } from "@/lib/catalog/contract";
-import { inSentence, summaryOf } from "@/lib/fields/words";
+import { inSentence, summaryOf } from "@/lib/fields/wording";
 import type { CrdVersion } from "@/lib/model/crd";
 import { portal } from "../current";
 
@@ -40,7 +39,7 @@ export function isIndexing(): boolean {
   return repository !== undefined && repository.declarations.state().commit === undefined;
 }
 
-/** Changes with anything that a form is made from, and is the same on every replica. */
+/** A digest of everything that forms are built from. It is the same on every replica. */
 export function catalogRevision(): string {
   const { catalog } = portal();
   const config = catalog.config();

@@ -1,8 +1,8 @@
 import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
-import { FollowCatalog } from "@/components/form/follow-catalog";
-import { loadSetup } from "@/lib/server/pages/form-setup";
+import { FollowCatalog } from "@/components/catalog/follow-catalog";
+import { loadFormSetup } from "@/lib/server/pages/form-setup";
 import { catalogRevision, isIndexing, versionNamed } from "@/lib/server/pages/offered-kinds";
 import { ResourceForm } from "@/components/form/resource-form";
 import { Unavailable } from "@/components/form/unavailable";
@@ -40,7 +40,7 @@ async function EditPage({ params }: Props): Promise<ReactNode> {
   const kind = portal().catalog.findKind(address.kind, address.group) ?? notFound();
   // An edit stays in the version that Git declares.
   const version = versionNamed(kind, declared?.resource.apiVersion.split("/")[1]);
-  const setup = version && (await loadSetup(user, kind, version, address.environment));
+  const setup = version && (await loadFormSetup(user, kind, version, address.environment));
 
   function content(): ReactNode {
     if (!declared)

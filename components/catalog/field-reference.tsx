@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Tag } from "@/components/ui/card";
 import { TextLink } from "@/components/ui/link";
 import { fieldsIn, type Field } from "@/lib/fields/field";
-import { limitsInWords, paragraphsOf, typeInWords } from "@/lib/fields/words";
+import { limitsInWords, paragraphsOf, typeInWords } from "@/lib/fields/wording";
 
 /** Some schemas have thousands of fields. A page goes as deep as this many allow, and links to the rest. */
 const maxRows = 80;
@@ -12,7 +12,7 @@ export function depthThatFits(fields: Field[], room = maxRows): number {
   return next.length > 0 && fields.length + next.length <= room ? 1 + depthThatFits(next, room - fields.length) : 1;
 }
 
-/** A field with its item, and its item's item: the reader sees them as one. */
+/** A list or map with its items at every depth, which the reference shows as one row. */
 function layersOf(field: Field): Field[] {
   return "item" in field ? [field, ...layersOf(field.item)] : [field];
 }
@@ -56,7 +56,7 @@ interface ReferenceProps {
   level?: number;
 }
 
-// Classes, since the content security policy refuses style attributes.
+// Indents are classes because the content security policy forbids style attributes.
 const indents = ["", "pl-4.5", "pl-9", "pl-13.5", "pl-18", "pl-22.5", "pl-27"];
 
 export function FieldReference({ fields, depth, hrefOf, level = 0 }: ReferenceProps): ReactNode {

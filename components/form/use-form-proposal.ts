@@ -1,52 +1,52 @@
 import { useEffect, useEffectEvent } from "react";
-import { usePreview, useSubmit, type Previewed } from "@/components/changes/use-proposal";
+import { usePreview, useSubmit, type PreviewState } from "@/components/changes/use-proposal";
 import { findingsOf, type Finding } from "@/lib/fields/findings";
 import { namePath } from "@/lib/fields/form";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import type { Problem } from "@/lib/model/errors";
 import type { FormSetup } from "@/lib/fields/form-setup";
-import type { ResourceForm } from "./use-resource-form";
-import { requestOf } from "./values";
+import type { FormModel } from "./use-resource-form";
+import { requestOf } from "@/lib/fields/form-values";
 
-const idleMs = 600;
+const previewDebounceMs = 600;
 
-export interface Proposing {
-  previewed: Previewed;
-  /** What the server refused, where no field can show it. */
+export interface FormProposal {
+  previewState: PreviewState;
+  /** The server's refusal, if no field can show it. */
   problem?: Problem;
-  /** What the server refused, field by field. */
+  /** The server's errors that belong to fields. */
   findings: Finding[];
   busy: boolean;
-  /** There is nothing to propose. */
+  /** Whether Git already has these values. */
   unchanged: boolean;
   submit(request: ChangeRequest): Promise<void>;
 }
 
 /** The dry run and the submission. Neither is sent while the form has errors. */
-export function useProposing({ form, values, judgement, validator, forgetDraft }: ResourceForm, setup: FormSetup): Proposing {
-  const { resource, valid } = judgement;
+export function useFormProposal({ form, values, validation, validator, forgetDraft }: FormModel, setup: FormSetup): FormProposal {
+  const { resource, valid } = validation;
 
-  // The reason changes no diff, so typing it asks for no new one.
+  // The reason does not affect the diff, so typing it does not start a dry run.
   const request = requestOf({ ...values, reason: "" }, setup);
   const untouched = request.action === "update" && Object.keys(request.patch).length === 0;
-  const judged = Boolean(validator.validate ?? validator.failure);
-  const previewed = usePreview(setup.repository && judged && valid && !untouched ? request : undefined, idleMs);
+  const validatorLoaded = Boolean(validator.validate ?? validator.failure);
+  const previewState = usePreview(setup.repository && validatorLoaded && valid && !untouched ? request : undefined, previewDebounceMs);
 
   const submitter = useSubmit();
   const asked = JSON.stringify(request);
-  const forgetAnswer = useEffectEvent(() => (submitter.problem || submitter.unchanged) && submitter.clear());
-  useEffect(() => void forgetAnswer(), [asked]);
+  const clearSubmitResult = useEffectEvent(() => (submitter.problem || submitter.unchanged) && submitter.clear());
+  useEffect(() => void clearSubmitResult(), [asked]);
 
-  const problem = submitter.problem ?? previewed.problem;
+  const problem = submitter.problem ?? previewState.problem;
   const taken: Finding[] =
     problem?.code === "name-taken" ? [{ path: namePath, level: "error", text: `${problem.detail} ${problem.remedy ?? ""}`.trim() }] : [];
   const findings = [...taken, ...findingsOf(form, resource, problem?.errors ?? []).map((finding) => ({ ...finding, unfilled: false }))];
   return {
-    previewed,
+    previewState,
     problem: findings.length > 0 ? undefined : problem,
     findings,
     busy: submitter.busy,
-    unchanged: untouched || submitter.unchanged || previewed.preview?.patch === "",
+    unchanged: untouched || submitter.unchanged || previewState.preview?.patch === "",
     async submit(wanted) {
       if (await submitter.submit(wanted)) forgetDraft();
     },

@@ -35,20 +35,20 @@ export function singular(label: string): string {
   return /[^sui]s$/.test(label) ? label.slice(0, -1) : label;
 }
 
-/** What has a description: a field, or a kind. */
+/** A field or a kind. */
 export interface Described {
   key?: string;
   schema: Schema;
 }
 
-/** A Go comment starts with its field's name, which beside the label is said twice: "SyncPolicy controls when…". */
+/** Removes the field's name from the start of a Go comment ("SyncPolicy controls when…"), because the label already shows it. */
 function withoutOwnName(text: string, key: string): string {
   const [lead = "", name] = /^(\w+) (?:(?:is|are) (?=(?:an?|the) )|(?!(?:is|has|as|was) )(?=[a-z]+[^su\W]s ))/.exec(text) ?? [];
   if (name?.toLowerCase() !== key.toLowerCase()) return text;
   return text.charAt(lead.length).toUpperCase() + text.slice(lead.length + 1);
 }
 
-/** A description's paragraphs. Those from Go comments are wrapped by hand, and carry markup and markers meant for generators. */
+/** Splits a description into paragraphs. It removes the line wrapping, backticks and generator markers of Go comments. */
 export function paragraphsOf({ key = "", schema: { description = "" } }: Described): string[] {
   const paragraphs = description.replace(/^[ \t]*\+\w.*$|`/gm, "").split(/\n\s*\n/);
   const unwrapped = paragraphs.map((paragraph) => paragraph.trim().replace(/\s*\n\s*(?![\s*-]|\d\. )/g, " ")).filter(Boolean);

@@ -1,24 +1,24 @@
 import { deepEqual } from "fast-equals";
-import { findingsOf, keylessEntries, type Finding } from "@/lib/fields/findings";
-import { namePath, namespacePath, type Form } from "@/lib/fields/form";
-import { readResource, type Reading } from "@/lib/fields/manifest";
-import { isWithin } from "@/lib/fields/values";
+import { findingsOf, keylessEntries, type Finding } from "./findings";
+import { namePath, namespacePath, type Form } from "./form";
+import { readResource, type ParsedResource } from "./manifest";
+import { isWithin } from "./values";
 import { valueAt, type JsonObject } from "@/lib/model/resource";
 import type { Unchecked, Validate } from "@/lib/model/verdict";
-import type { EnvironmentChoice } from "@/lib/fields/form-setup";
-import type { Values } from "./values";
+import type { EnvironmentChoice } from "./form-setup";
+import type { FormValues } from "./form-values";
 
-export interface Judgement {
+export interface FormValidation {
   resource: JsonObject;
   previous?: JsonObject;
-  /** Present when the YAML is the person's own text. */
-  reading?: Reading;
+  /** This is present when the user typed or pasted the YAML. */
+  parsed?: ParsedResource;
   findings: Finding[];
   unchecked: Unchecked[];
   valid: boolean;
 }
 
-function placeFindings(form: Form, resource: JsonObject, { name, namespaces, open }: EnvironmentChoice): Finding[] {
+function namespaceFindings(form: Form, resource: JsonObject, { name, namespaces, allowsOtherNamespaces }: EnvironmentChoice): Finding[] {
   const namespace = valueAt(resource, namespacePath);
   const at = (level: Finding["level"], text: string): Finding[] => [
     { path: namespacePath, level, text, unfilled: namespace === undefined },
@@ -27,20 +27,20 @@ function placeFindings(form: Form, resource: JsonObject, { name, namespaces, ope
     return namespace === undefined ? [] : at("error", `A ${form.kind} belongs to the whole cluster. Remove the namespace.`);
   if (namespace === undefined) return at("error", "Choose a namespace.");
   const known = namespaces.find((each) => each.name === namespace);
-  if (!known && !open) return at("error", `In ${name}, choose one of: ${namespaces.map((each) => each.name).join(", ")}.`);
+  if (!known && !allowsOtherNamespaces) return at("error", `In ${name}, choose one of: ${namespaces.map((each) => each.name).join(", ")}.`);
   const absent = known ? known.exists === false : namespaces.some(({ exists }) => exists !== undefined);
   return absent ? at("warning", `This namespace does not exist in ${name}. Nothing runs there until someone creates it.`) : [];
 }
 
-function renamings(resource: JsonObject, previous: JsonObject): Finding[] {
+function renameFindings(resource: JsonObject, previous: JsonObject): Finding[] {
   return [namePath, namespacePath]
     .filter((path) => valueAt(resource, path) !== valueAt(previous, path))
     .map((path) => ({ path, level: "error", text: `An edit cannot change the ${path[1]}. Create a new resource instead.` }));
 }
 
-/** Old values that the schema now forbids. The API server lets them stay for as long as they are not touched. */
-function tolerated(form: Form, resource: JsonObject, previous: JsonObject, validate: Validate, errors: Finding[]): Finding[] {
-  // Policies, whose errors have other reasons, make no such exception.
+/** Warns of old values that the schema now forbids. Validation ratcheting lets them stay for as long as they are unchanged. */
+function ratchetedValues(form: Form, resource: JsonObject, previous: JsonObject, validate: Validate, errors: Finding[]): Finding[] {
+  // Ratcheting does not apply to admission policies, whose errors have other reasons.
   const ofSchema = validate(previous).errors.filter(({ reason }) => reason.startsWith("FieldValue"));
   return findingsOf(form, previous, ofSchema, "warning")
     .filter(({ path }) => path.length > 0 && deepEqual(valueAt(resource, path), valueAt(previous, path)))
@@ -48,26 +48,26 @@ function tolerated(form: Form, resource: JsonObject, previous: JsonObject, valid
     .map((finding) => ({ ...finding, unfilled: false, text: `This may stay as it is, but a new value would be refused. ${finding.text}` }));
 }
 
-/** Everything that can be said of the values with no request. Until the validator has loaded, that leaves out its verdict. */
-export function judge(
+/** Validates the form without a request. Until the validator has loaded, the schema and the policies are not checked. */
+export function validateForm(
   form: Form,
-  values: Omit<Values, "reason" | "environment">,
+  values: Omit<FormValues, "reason" | "environment">,
   environment: EnvironmentChoice,
   validate?: Validate,
-): Judgement {
+): FormValidation {
   const resource = JSON.parse(values.resource) as JsonObject;
   const previous = values.base ? (JSON.parse(values.base.resource) as JsonObject) : undefined;
-  const reading = values.yaml === null ? undefined : readResource(form, values.yaml);
+  const parsed = values.yaml === null ? undefined : readResource(form, values.yaml);
   const verdict = validate?.(resource, previous);
   const errors = findingsOf(form, resource, verdict?.errors ?? []);
   const findings: Finding[] = [
     ...values.unreadable.map(({ path, problem }): Finding => ({ path, level: "error", text: problem })),
-    ...(previous ? renamings(resource, previous) : placeFindings(form, resource, environment)),
+    ...(previous ? renameFindings(resource, previous) : namespaceFindings(form, resource, environment)),
     ...keylessEntries(form.root, resource).filter(({ path }) => valueAt(previous, path) === undefined),
     ...errors,
     ...findingsOf(form, resource, verdict?.warnings ?? [], "warning"),
-    ...(previous && validate ? tolerated(form, resource, previous, validate, errors) : []),
+    ...(previous && validate ? ratchetedValues(form, resource, previous, validate, errors) : []),
   ];
-  const valid = !reading?.problems.length && !findings.some(({ level }) => level === "error");
-  return { resource, previous, reading, findings, unchecked: verdict?.unchecked ?? [], valid };
+  const valid = !parsed?.problems.length && !findings.some(({ level }) => level === "error");
+  return { resource, previous, parsed, findings, unchecked: verdict?.unchecked ?? [], valid };
 }

@@ -4,11 +4,21 @@ import { FieldMessages } from "@/components/ui/field";
 import { messagesOf, type Finding } from "@/lib/fields/findings";
 import { flowText } from "@/lib/manifests/write";
 import type { Json, Path } from "@/lib/model/resource";
-import { controlId, useScope } from "./scope";
+import { controlId, useFieldsContext } from "./context";
 
 /** A value that no control can show, because the schema has no such field or gives it another shape. It stays until it is removed. */
-export function StrayValue({ label, path, value, findings }: { label: string; path: Path; value: Json; findings: Finding[] }): ReactNode {
-  const { actions } = useScope();
+export function UnexpectedValue({
+  label,
+  path,
+  value,
+  findings,
+}: {
+  label: string;
+  path: Path;
+  value: Json;
+  findings: Finding[];
+}): ReactNode {
+  const { actions } = useFieldsContext();
   return (
     <div className="col-span-full min-w-0 py-1">
       <div className="flex items-center gap-3 rounded-md border border-dashed border-line-strong py-1 pr-1 pl-2.5">
@@ -19,7 +29,7 @@ export function StrayValue({ label, path, value, findings }: { label: string; pa
           variant="ghost"
           size="small"
           aria-label={`Remove ${label}`}
-          onClick={() => actions.rearrange(path, () => undefined)}
+          onClick={() => actions.updateContainer(path, () => undefined)}
         >
           Remove
         </Button>

@@ -1,7 +1,7 @@
 import { useRouter } from "next/navigation";
 import { withQuery } from "@/components/api";
 import { namespacePath } from "@/lib/fields/form";
-import { declarable, readResource, rewriteYaml } from "@/lib/fields/manifest";
+import { withoutClusterFields, readResource, rewriteYaml } from "@/lib/fields/manifest";
 import { withPreset, type Preset } from "@/lib/fields/prefill";
 import { withValue } from "@/lib/fields/values";
 import { applyMergePatch, mergePatchBetween } from "@/lib/model/merge-patch";
@@ -9,27 +9,27 @@ import { valueAt, type JsonObject } from "@/lib/model/resource";
 import type { Resolution } from "./conflicts";
 import { saveDraft } from "./drafts";
 import type { FormSetup } from "@/lib/fields/form-setup";
-import type { ResourceForm } from "./use-resource-form";
-import { environmentFor, withNamespace, type Values } from "./values";
+import type { FormModel } from "./use-resource-form";
+import { environmentFor, withNamespace, type FormValues } from "@/lib/fields/form-values";
 
-export interface WholeEdits {
+export interface BulkEdits {
   chooseEnvironment(name: string): void;
   applyPreset(preset: Preset): void;
   typeYaml(text: string): void;
-  /** Answers whether it could be read. */
-  takeManifest(text: string): boolean;
+  /** Fills the form from a pasted manifest, and returns whether the manifest could be read. */
+  importManifest(text: string): boolean;
   /** Present when the YAML is another kind or version that is on offer. */
   openAsOther?(): void;
   resolve(resolution: Resolution): void;
 }
 
 /** The edits that concern more than one field. Those that overwrite something can be undone. */
-export function useWholeEdits({ form, state, values, environment, judgement, setNotice }: ResourceForm, setup: FormSetup): WholeEdits {
+export function useBulkEdits({ form, state, values, environment, validation, setNotice }: FormModel, setup: FormSetup): BulkEdits {
   const router = useRouter();
-  const { resource, reading } = judgement;
+  const { resource, parsed } = validation;
   const undo = { label: "Undo", values };
 
-  function put(next: JsonObject, others: Partial<Values> = {}, text = values.yaml): void {
+  function put(next: JsonObject, others: Partial<FormValues> = {}, text = values.yaml): void {
     const yaml = text?.includes("#") ? rewriteYaml(text, next) : null;
     state.reset({ ...values, resource: JSON.stringify(next), yaml, ...others }, { keepSubmitCount: true });
   }
@@ -41,7 +41,7 @@ export function useWholeEdits({ form, state, values, environment, judgement, set
     state.setValue("unreadable", []);
   }
 
-  const other = setup.offered.find(({ apiVersion, kind }) => apiVersion === reading?.other?.apiVersion && kind === reading.other.kind);
+  const other = setup.offered.find(({ apiVersion, kind }) => apiVersion === parsed?.other?.apiVersion && kind === parsed.other.kind);
   function openAsOther(): void {
     const [group, version] = other!.apiVersion.split("/");
     const address = withQuery("/new", { kind: `${other!.kind}.${group}`, version });
@@ -58,15 +58,15 @@ export function useWholeEdits({ form, state, values, environment, judgement, set
       const chosen = setup.environments.find((each) => each.name === name)!;
       const namespace = valueAt(resource, namespacePath);
       const has = ({ namespaces }: typeof chosen): boolean => namespaces.some((each) => each.name === namespace);
-      const stays = has(chosen) || (chosen.open && !has(environment));
+      const stays = has(chosen) || (chosen.allowsOtherNamespaces && !has(environment));
       put(withNamespace(form, stays ? resource : withValue(form.root, resource, namespacePath, undefined), chosen), { environment: name });
     },
     applyPreset(preset) {
       put(withPreset(form, resource, preset));
       setNotice({ lines: [`Filled in from ${preset.name}.`], undo });
     },
-    takeManifest(given) {
-      // The editor counts a line break as one character, and marks are placed by offset.
+    importManifest(given) {
+      // The editor counts a line break as one character, and diagnostics are placed by offset.
       const text = given.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
       const { resource: read, notes, warnings } = readResource(form, text);
       if (!read) return (typeYaml(text), false);
@@ -78,10 +78,10 @@ export function useWholeEdits({ form, state, values, environment, judgement, set
       setNotice({ lines: ["Filled in from your manifest.", ...moved, ...notes, ...warnings.map(({ message }) => message)], undo });
       return true;
     },
-    resolve({ current, commit, yielded }) {
-      const base = declarable(form, current).resource;
-      const mine = applyMergePatch(base, mergePatchBetween(judgement.previous, resource));
-      const merged = yielded.reduce((next, { path, theirs }) => withValue(form.root, next, path, theirs), mine);
+    resolve({ current, commit, takenFromGit }) {
+      const base = withoutClusterFields(form, current).resource;
+      const mine = applyMergePatch(base, mergePatchBetween(validation.previous, resource));
+      const merged = takenFromGit.reduce((next, { path, theirs }) => withValue(form.root, next, path, theirs), mine);
       put(merged, { base: { resource: JSON.stringify(base), commit } });
     },
   };

@@ -5,7 +5,7 @@ import { FieldMessages } from "@/components/ui/field";
 import { fits, isScalar } from "@/lib/fields/field";
 import { messagesOf } from "@/lib/fields/findings";
 import { FieldBody, MemoField } from "./field-view";
-import type { FieldProps } from "./scope";
+import type { FieldProps } from "./context";
 
 export function RemoveButton({ what, onClick }: { what: string; onClick(): void }): ReactNode {
   return (
@@ -16,7 +16,7 @@ export function RemoveButton({ what, onClick }: { what: string; onClick(): void 
 }
 
 /** The controls of a list's item or a map's value. */
-export function EntryBody(props: FieldProps): ReactNode {
+export function ItemBody(props: FieldProps): ReactNode {
   const { field, path, value, findings } = props;
   if (isScalar(field) || !fits(field, value)) return <MemoField {...props} />;
   const own = field.shape === "free-form" ? [] : findings.filter((finding) => finding.path.length === path.length);
