@@ -1,8 +1,10 @@
-import { shareGitea } from "./gitea";
+import { rm } from "node:fs/promises";
+import { makeGiteaFolder } from "./gitea";
 import { ensureBuilt, usePrograms } from "./programs";
 
 export default async function setup() {
   usePrograms();
   await ensureBuilt("cli");
-  return shareGitea();
+  const folder = (process.env.SHARED_GITEA_FOLDER = await makeGiteaFolder());
+  return () => rm(folder, { recursive: true, force: true, maxRetries: 5 });
 }
