@@ -1,12 +1,12 @@
-import type { OfferedKind, AccessScope, Catalog } from "@/lib/catalog/contract";
+import type { AccessScope, Catalog, OfferedKind } from "@/lib/catalog/contract";
 import { environmentNamed, type Environment } from "@/lib/config/platform-config";
-import type { Declarations } from "@/lib/render/contract";
-import { defaultNamespace } from "@/lib/render/identity";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
 import type { ResourceAddress } from "@/lib/model/links";
 import { groupOf, valueAt, type Path } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
+import type { Declarations } from "@/lib/render/contract";
+import { defaultNamespace } from "@/lib/render/identity";
 import { addressOf, type ChangeRecord } from "./record/record";
 
 /** The resource as the request names it, which is not yet known to exist or even to be well formed. */
@@ -38,8 +38,8 @@ function refusal(verb: "list" | "propose", { environment, kind, namespace }: Acc
   return new PortalError("forbidden", { message, remedy: `Ask your platform team for a role with the verb "${verb}" there.` });
 }
 
-export async function requireRight(catalog: Catalog, user: User, verb: "list" | "propose", place: AccessScope): Promise<void> {
-  if (!(await catalog.allows(user, verb, place))) throw refusal(verb, place);
+export async function requireRight(catalog: Catalog, user: User, verb: "list" | "propose", scope: AccessScope): Promise<void> {
+  if (!(await catalog.allows(user, verb, scope))) throw refusal(verb, scope);
 }
 
 /** Runs before the repository is read, so that no later message can tell a stranger what is in it. */
@@ -55,7 +55,7 @@ export async function authorise(catalog: Catalog, user: User, request: ChangeReq
   return address;
 }
 
-/** The first is blank, which stands for a right across all of them and so may spare the other reviews. */
+/** The first is blank, and stands for all namespaces. A right there makes the other access reviews needless. */
 export function everyNamespaceOf(catalog: Catalog, environment: Environment): string[] {
   return ["", ...catalog.namespaces(environment).map(({ name }) => name)];
 }
@@ -82,11 +82,15 @@ export async function authoriseDestination(
   throw new PortalError("forbidden", { message: `You may not promote ${address.name} to ${address.environment}.`, remedy });
 }
 
+async function mayForAll(catalog: Catalog, user: User, verb: "list" | "propose", { items }: ChangeRecord): Promise<boolean> {
+  return (await Promise.all(items.map((item) => catalog.allows(user, verb, addressOf(item))))).every(Boolean);
+}
+
 export async function mayWithdraw(catalog: Catalog, user: User, record: ChangeRecord): Promise<boolean> {
-  return (user.local === true || record.requester.name === user.name) && catalog.allows(user, "propose", addressOf(record));
+  return (user.local === true || record.requester.name === user.name) && mayForAll(catalog, user, "propose", record);
 }
 
 /** A pipeline that may only propose can still follow what it proposed. */
 export async function maySee(catalog: Catalog, user: User, record: ChangeRecord): Promise<boolean> {
-  return (await catalog.allows(user, "list", addressOf(record))) || mayWithdraw(catalog, user, record);
+  return (await mayForAll(catalog, user, "list", record)) || mayWithdraw(catalog, user, record);
 }

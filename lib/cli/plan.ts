@@ -1,21 +1,22 @@
 import { tmpdir } from "node:os";
 import type { Command } from "commander";
+import { builtInCrd } from "@/lib/config/built-in-crd";
 import { describeIssues } from "@/lib/config/check";
 import { readSettings } from "@/lib/config/settings";
 import { commitNamed } from "@/lib/git/git";
-import type { PlanOptions } from "@/lib/render/contract";
-import { configName, FolderReader, readConfig } from "@/lib/render/definitions";
-import { plan } from "@/lib/plan/plan";
-import { createWorkspace } from "@/lib/render/workspace";
-import { Repository } from "@/lib/render/repository";
 import { changeRequestSchema, type ChangeRequest } from "@/lib/model/change-request";
-import type { Crd } from "@/lib/model/crd";
 import { explain, PortalError } from "@/lib/model/errors";
-import type { Resource } from "@/lib/model/resource";
-import type { Admission, Verdict } from "@/lib/model/verdict";
-import { compile, compileAdmission, compileWithAdmission, isRulesSkippedNotice } from "@/lib/validation";
+import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
+import type { Admission } from "@/lib/model/verdict";
+import type { ResolvedItem } from "@/lib/plan/contract";
+import { planChange } from "@/lib/plan/plan";
+import { resolveRequests, valuesToValidate } from "@/lib/plan/resolve/resolve";
 import { gatherAdmission } from "@/lib/policy/gather";
-import { builtInCrd } from "@/lib/config/built-in-crd";
+import { configName, FolderReader, readConfig } from "@/lib/render/definitions";
+import { IndexedRepository } from "@/lib/render/repository";
+import { createWorkspace } from "@/lib/render/workspace";
+import { isRulesSkippedNotice } from "@/lib/validation";
+import { compileChangeValidator } from "@/lib/validation/change";
 import { printable } from "./terminal";
 import { readTextFile } from "./text-file";
 
@@ -35,32 +36,20 @@ async function readRequest(file: string): Promise<ChangeRequest> {
   return result.data;
 }
 
-async function verdictOn(
-  crd: Crd,
-  admission: Admission | undefined,
-  before: Resource | undefined,
-  after: Resource | undefined,
-): Promise<Pick<Verdict, "errors" | "warnings" | "unchecked">> {
-  if (after) return (await (admission ? compileWithAdmission(crd, admission) : compile(crd)))(after, before);
-  if (!admission) return { errors: [], warnings: [], unchecked: [] };
-  const { names, scope, versions } = crd.spec;
-  const admit = await compileAdmission(admission);
-  return admit({ previous: before, plural: names.plural, namespaced: scope !== "Cluster", versions: versions.map(({ name }) => name) });
-}
-
-function judgeWith(crds: Crd[], policyDocuments: Resource[]): PlanOptions["judge"] {
-  return async ({ target, before, after }) => {
-    const crd = crds.find(({ spec }) => spec.group === target.group && spec.names.kind === target.kind)!;
-    const { errors, warnings, unchecked } = await verdictOn(crd, gatherAdmission({ documents: policyDocuments }), before, after);
-    const outcome = after ? "would be invalid" : "cannot be deleted";
-    const faults = errors
-      .filter((error) => !isRulesSkippedNotice(error))
-      .map(({ field, message }) => `\n  ${printable(`${field}: ${message}`)}`);
-    if (errors.length > 0)
-      throw new PortalError("invalid", { message: `${target.kind} "${target.name}" ${outcome}:${faults.join("")}`, errors });
-    for (const { field, message } of warnings) console.error(printable(`warning: ${field}: ${message}`));
-    for (const { field, why } of unchecked) console.error(printable(`unchecked: ${field}: ${why}`));
-  };
+async function validateItem(item: ResolvedItem, admission: Admission | undefined): Promise<void> {
+  const validate = await compileChangeValidator(item.kind, admission);
+  const { errors, warnings, unchecked } = validate(...valuesToValidate(item));
+  const { kind, name } = item.target;
+  const faults = errors
+    .filter((error) => !isRulesSkippedNotice(error))
+    .map(({ field, message }) => `\n  ${printable(`${field}: ${message}`)}`);
+  if (errors.length > 0)
+    throw new PortalError("invalid", {
+      message: `${kind} "${name}" ${item.after ? "would be invalid" : "cannot be deleted"}:${faults.join("")}`,
+      errors,
+    });
+  for (const { field, message } of warnings) console.error(printable(`warning: ${field}: ${message}`));
+  for (const { field, why } of unchecked) console.error(printable(`unchecked: ${field}: ${why}`));
 }
 
 async function run(file: string): Promise<void> {
@@ -72,16 +61,17 @@ async function run(file: string): Promise<void> {
       message: "This is not a Git checkout with a commit.",
       remedy: "Run it in the GitOps repository.",
     });
-  const repository = new Repository(".", createWorkspace(tmpdir(), kustomizeRemotes), { defersBuilds: true });
+  const repository = new IndexedRepository(".", createWorkspace(tmpdir(), kustomizeRemotes), { lazy: true });
   const tree = await repository.objects.treeAt(commit);
   const { config, configError = `No ${configName} is committed at the root of this checkout. Draft one with \`slipway init\`.` } =
     await readConfig(tree, configFile);
   if (!config) throw new PortalError("refused", { message: configError });
   const definitions = await new FolderReader(repository.workspace).read(tree, config);
-  const crds = [...definitions.crds, builtInCrd()];
-  const judge = judgeWith(crds, definitions.policyDocuments);
-  const { patch } = await plan(repository, request, { commit, config, crds, exact: true, judge });
-  process.stdout.write(patch);
+  const kinds = [...definitions.crds, builtInCrd()].map(kindSchemaOfCrd);
+  const resolution = await resolveRequests({ repository, commit, config, kinds }, [request]);
+  const admission = gatherAdmission({ documents: definitions.policyDocuments });
+  for (const item of resolution.items) await validateItem(item, admission);
+  process.stdout.write((await planChange(resolution)).patch);
 }
 
 export function define(command: Command): void {

@@ -46,3 +46,7 @@ export async function commitNamed(gitDir: string, ref: string): Promise<string |
   const { exitCode, stdout } = await tryGit(gitDir, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`]);
   return exitCode === 0 ? /^[0-9a-f]+$/.exec(String(stdout).trim())?.[0] : undefined;
 }
+
+export async function isAncestor(gitDir: string, commit: string, of: string, options?: GitOptions): Promise<boolean> {
+  return commit === of || (await tryGit(gitDir, ["merge-base", "--is-ancestor", "--end-of-options", commit, of], options)).exitCode === 0;
+}

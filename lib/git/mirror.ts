@@ -5,8 +5,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { explain, PortalError } from "@/lib/model/errors";
 import { createPoller } from "@/lib/model/poller";
 import { createEmitter, type Log, type Runnable, type Unsubscribe } from "@/lib/model/runtime";
-import { git, tryGit, type GitResult } from "./git";
 import { buildCommit, readCommit, type CommitFacts, type NewCommit, type Person } from "./commit";
+import { git, isAncestor, tryGit, type GitResult } from "./git";
 import { adviceFor, blamesCache, remoteEnvironment, type Credentials } from "./remote";
 
 export const branchPrefix = "slipway/";
@@ -195,8 +195,7 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
     commit: (draft) => buildCommit(gitDir, draft, committer, signingKeyFile),
     readCommit: (commit) => readCommit(gitDir, commit),
     push,
-    isAncestor: async (commit, of) =>
-      commit === of || (await local(["merge-base", "--is-ancestor", "--end-of-options", commit, of])).exitCode === 0,
+    isAncestor: (commit, of) => isAncestor(gitDir, commit, of, { env: pinned }),
     async conflicts(commit, other) {
       const { exitCode, stderr } = await local(["merge-tree", "--write-tree", "--name-only", commit, other]);
       if (exitCode <= 1) return exitCode === 1;

@@ -27,6 +27,8 @@ export interface ErrorFacts {
   remedy?: string;
   field?: string;
   errors?: FieldError[];
+  /** The files of the repository that are at fault. */
+  files?: string[];
   retryAfterSeconds?: number;
   /** Extra members of the problem document, such as the change that is already open. */
   extensions?: Record<string, unknown>;
@@ -74,4 +76,13 @@ export interface Problem {
 /** For logs and metrics, where any other failure is the portal's own fault. */
 export function codeOf(error: unknown): ErrorCode | "internal" {
   return isPortalError(error) ? error.code : "internal";
+}
+
+export function unlessRefused<Value>(reading: Promise<Value>): Promise<Value | undefined> {
+  return reading.catch((error) => (isPortalError(error, "refused") ? undefined : Promise.reject(error)));
+}
+
+/** For work whose failure is a result to keep, rather than a reason to stop. */
+export function orPortalError<Value>(work: Promise<Value>): Promise<Value | PortalError> {
+  return work.catch((error: unknown) => (isPortalError(error) ? error : Promise.reject(error)));
 }

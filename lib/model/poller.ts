@@ -1,58 +1,53 @@
+import { coalesce } from "./coalesce";
 import { isPortalError } from "./errors";
 import type { Runnable } from "./runtime";
 
 export interface Poller<Result> extends Runnable {
-  /** Answers with a pass that began after this call. Callers that arrive during one pass share the next. */
+  /** Polls now. The answer is from a poll that began after this call. */
   run(): Promise<Result>;
-  /** Asks for a pass without waiting for it. Does nothing unless the routine is started. */
-  wake(): void;
 }
 
-/** Work that never overlaps itself. Once started, it repeats after each rest, or after the wait that its failure asks for. */
-export function createPoller<Result>(pass: () => Promise<Result>, restMs: number, onFailure: (error: unknown) => void): Poller<Result> {
-  let settled: Promise<unknown> = Promise.resolve();
-  let next: Promise<Result> | undefined;
+/** The wait before the next poll: the usual interval, or longer if the failure asks for that. */
+export function intervalAfter(error: unknown, intervalMs: number): number {
+  return Math.max(intervalMs, isPortalError(error) ? (error.facts.retryAfterSeconds ?? 0) * 1000 : 0);
+}
+
+/** Repeats work at an interval once it is started, and never runs it twice at a time. */
+export function createPoller<Result>(poll: () => Promise<Result>, intervalMs: number, onFailure: (error: unknown) => void): Poller<Result> {
+  let finished: Promise<unknown> = Promise.resolve();
   let timer: ReturnType<typeof setTimeout> | undefined;
   let started = false;
 
-  function rest(ms: number): void {
-    if (started) timer = setTimeout(wake, ms);
-  }
-
-  function begin(): Promise<Result> {
-    next = undefined;
+  const schedule = (ms: number): void => void (started && (timer = setTimeout(run, ms)));
+  const pollAndSchedule = coalesce(async () => {
     clearTimeout(timer);
-    return pass();
-  }
+    try {
+      const result = await poll();
+      schedule(intervalMs);
+      return result;
+    } catch (error) {
+      onFailure(error);
+      schedule(intervalAfter(error, intervalMs));
+      throw error;
+    }
+  });
 
   function run(): Promise<Result> {
-    if (next) return next;
-    next = settled.then(begin);
-    settled = next.then(
-      () => rest(restMs),
-      (error: unknown) => {
-        onFailure(error);
-        rest(Math.max(restMs, isPortalError(error) ? (error.facts.retryAfterSeconds ?? 0) * 1000 : 0));
-      },
-    );
-    return next;
-  }
-
-  function wake(): void {
-    if (started) void run();
+    const result = pollAndSchedule();
+    finished = result.catch(() => {});
+    return result;
   }
 
   return {
     run,
-    wake,
     start() {
       started = true;
-      wake();
+      void run();
     },
     async stop() {
       started = false;
       clearTimeout(timer);
-      await settled;
+      await finished;
     },
   };
 }

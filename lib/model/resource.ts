@@ -80,3 +80,13 @@ export function formatPath(path: Path): string {
     .map((step, index) => (typeof step === "string" && /^[\w-]+$/.test(step) ? `${index ? "." : ""}${step}` : `[${step}]`))
     .join("");
 }
+
+export function isResource(value: unknown): value is Resource {
+  return (
+    isJsonObject(value) &&
+    typeof value.apiVersion === "string" &&
+    typeof value.kind === "string" &&
+    isJsonObject(value.metadata) &&
+    Boolean(value.metadata.name)
+  );
+}

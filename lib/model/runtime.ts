@@ -3,7 +3,7 @@ export type Unsubscribe = () => void;
 /** The part of pino that the project uses. */
 export type Log = Record<"debug" | "info" | "warn" | "error", (facts: object, message: string) => void>;
 
-/** A long-lived part. `start` does not wait for outside systems, and a part heals by itself until it is stopped. */
+/** A long-lived part. `start` does not wait for outside systems, and the part recovers from failures by itself until it is stopped. */
 export interface Runnable {
   start(): void;
   stop(): Promise<void>;
@@ -25,4 +25,13 @@ export function createEmitter<Event = void>(): Emitter<Event> {
       for (const listener of [...listeners]) listener(event);
     },
   };
+}
+
+export function nextEvent<Event>({ subscribe }: Emitter<Event>): Promise<Event> {
+  return new Promise((resolve) => {
+    const unsubscribe = subscribe((event) => {
+      unsubscribe();
+      resolve(event);
+    });
+  });
 }

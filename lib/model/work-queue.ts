@@ -1,30 +1,40 @@
-/** Most pressing first. Workers take from each in turn, so a flood in one lane delays another by a few passes at most. */
-const lanes = ["edited", "new", "routine"] as const;
+import { createEmitter, nextEvent } from "./runtime";
+
+/** Workers take from each lane in turn, so a flood in one lane delays the others by a few runs at most. */
+const lanes = ["high", "normal", "low"] as const;
 export type Lane = (typeof lanes)[number];
 
-export interface Queue {
+export interface WorkQueue {
   add(key: string, lane: Lane): void;
+  /** Adds the key after a delay, unless it is already due by then. */
+  addAfter(key: string, delayMs: number, lane: Lane): void;
+  /** Whether the key is waiting for a delay to pass, its own or a retry's. */
+  isDelayed(key: string): boolean;
+  /** Resolves when the key is neither waiting nor running. A delayed key counts as done. */
+  whenDone(key: string): Promise<void>;
   depth(): number;
   /** Drops what waits, and lets running work finish. */
   stop(): Promise<void>;
 }
 
-export interface QueueOptions {
+export interface WorkQueueOptions {
   workers: number;
-  /** Answers whether to try the key again later. It must not reject. */
+  /** Resolves to true when the key should be retried, with exponential backoff. It must not reject. */
   work(key: string): Promise<boolean>;
+  backoff?: { firstMs: number; longestMs: number };
 }
 
-const firstRetryMs = 100;
-const longestRetryMs = 30_000;
-
 /** A key waits once however often it is added, and is never worked on twice at a time. */
-export function createQueue({ workers, work }: QueueOptions): Queue {
+export function createWorkQueue({ workers, work, backoff = { firstMs: 100, longestMs: 30_000 } }: WorkQueueOptions): WorkQueue {
   const waiting = lanes.map(() => new Set<string>());
   const running = new Map<string, Promise<void>>();
-  const retries = new Map<string, { count: number; timer: NodeJS.Timeout }>();
+  const delayed = new Map<string, { dueAt: number; timer: ReturnType<typeof setTimeout> }>();
+  const failures = new Map<string, number>();
+  const finished = createEmitter();
   let turn = 0;
   let stopped = false;
+
+  const isBusy = (key: string): boolean => !stopped && (running.has(key) || waiting.some((keys) => keys.has(key)));
 
   function take(): [key: string, lane: Lane] | undefined {
     for (let tried = 0; tried < lanes.length; tried++) {
@@ -34,26 +44,30 @@ export function createQueue({ workers, work }: QueueOptions): Queue {
     return undefined;
   }
 
-  function finish(key: string, lane: Lane, again: boolean): void {
-    const { count = 0, timer } = retries.get(key) ?? {};
-    clearTimeout(timer);
-    retries.delete(key);
+  function cancelDelay(key: string): void {
+    clearTimeout(delayed.get(key)?.timer);
+    delayed.delete(key);
+  }
+
+  async function run(key: string, lane: Lane): Promise<void> {
+    const shouldRetry = await Promise.resolve(key).then(work);
+    const count = failures.get(key) ?? 0;
     running.delete(key);
-    const delay = Math.min(firstRetryMs * 2 ** count, longestRetryMs) * (0.75 + Math.random() / 4);
-    if (again && !stopped) retries.set(key, { count: count + 1, timer: setTimeout(add, delay, key, count === 0 ? lane : "routine") });
+    failures.delete(key);
+    if (shouldRetry) {
+      failures.set(key, count + 1);
+      addAfter(key, Math.min(backoff.firstMs * 2 ** count, backoff.longestMs) * (0.75 + Math.random() / 4), count === 0 ? lane : "low");
+    }
     fill();
+    finished.emit();
   }
 
   function fill(): void {
     while (!stopped && running.size < workers) {
       const next = take();
       if (!next) return;
-      running.set(
-        next[0],
-        Promise.resolve(next[0])
-          .then(work)
-          .then((again) => finish(...next, again)),
-      );
+      cancelDelay(next[0]);
+      running.set(next[0], run(...next));
     }
   }
 
@@ -65,13 +79,30 @@ export function createQueue({ workers, work }: QueueOptions): Queue {
     fill();
   }
 
+  function addAfter(key: string, delayMs: number, lane: Lane): void {
+    const dueAt = Date.now() + delayMs;
+    if (stopped || (delayed.get(key)?.dueAt ?? Infinity) <= dueAt) return;
+    cancelDelay(key);
+    const timer = setTimeout(() => {
+      delayed.delete(key);
+      add(key, lane);
+    }, delayMs);
+    delayed.set(key, { dueAt, timer });
+  }
+
   return {
     add,
+    addAfter,
+    isDelayed: (key) => delayed.has(key),
+    async whenDone(key) {
+      while (isBusy(key)) await nextEvent(finished);
+    },
     depth: () => waiting.reduce((sum, keys) => sum + keys.size, 0),
     async stop() {
       stopped = true;
-      for (const { timer } of retries.values()) clearTimeout(timer);
+      for (const key of [...delayed.keys()]) cancelDelay(key);
       await Promise.all(running.values());
+      finished.emit();
     },
   };
 }

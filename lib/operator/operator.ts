@@ -1,14 +1,14 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { isApiError } from "@/lib/cluster/api-error";
 import type { ApiRequest, Cluster } from "@/lib/cluster/contract";
+import type { OperatorSettings } from "@/lib/config/operator-settings";
 import { explain } from "@/lib/model/errors";
 import type { Metadata } from "@/lib/model/resource";
 import type { Log, Runnable } from "@/lib/model/runtime";
-import { createElection, type LeaseSettings } from "./election";
+import { createWorkQueue, type Lane, type WorkQueue } from "@/lib/model/work-queue";
 import { collections, nameLabel, type Child, type Microservice, type Pod } from "@/lib/workload/kinds";
-import { createQueue, type Lane, type Queue } from "@/lib/model/work-queue";
+import { createElection, type LeaseSettings } from "./election";
 import { reconcile, type Memo, type World } from "./reconcile";
-import type { OperatorSettings } from "@/lib/config/operator-settings";
 
 export interface Operator extends Runnable {
   metrics: Registry;
@@ -36,8 +36,8 @@ const keyFor = ({ namespace, name }: Pick<Metadata, "namespace" | "name">): stri
 
 function laneOf({ metadata: { generation = 1 }, status }: Microservice): Lane {
   const observed = status?.observedGeneration === generation;
-  if (generation === 1) return observed ? "routine" : "new";
-  return observed && status?.phase !== "Progressing" ? "routine" : "edited";
+  if (generation === 1) return observed ? "low" : "normal";
+  return observed && status?.phase !== "Progressing" ? "low" : "high";
 }
 
 export function createOperator({ cluster, settings, log, lease }: OperatorParts): Operator {
@@ -51,7 +51,7 @@ export function createOperator({ cluster, settings, log, lease }: OperatorParts)
   const memos = new Map<string, Memo>();
   let leading = !lease;
   let stopped = false;
-  let queue: Queue | undefined;
+  let queue: WorkQueue | undefined;
   let drained: Promise<unknown> = Promise.resolve();
 
   const metrics = new Registry();
@@ -127,7 +127,7 @@ export function createOperator({ cluster, settings, log, lease }: OperatorParts)
     if (able === Boolean(queue)) return;
     drained = Promise.all([drained, queue?.stop()]);
     const earlierPasses = drained;
-    queue = able ? createQueue({ workers, work: (key) => earlierPasses.then(() => work(key)) }) : undefined;
+    queue = able ? createWorkQueue({ workers, work: (key) => earlierPasses.then(() => work(key)) }) : undefined;
     if (able) for (const { metadata } of watches.Microservice.all()) enqueue(metadata.namespace!, metadata.name);
   }
 

@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { structuredPatch } from "diff";
-import { readManifests } from "@/lib/manifests/read";
-import { valueAt, type ResourceRef } from "@/lib/model/resource";
 import type { FileEdit } from "@/lib/git/commit";
-import type { Plan } from "@/lib/render/contract";
-import type { FileChange, TreeEntry, Tree } from "@/lib/git/tree";
+import type { FileChange, Tree, TreeEntry } from "@/lib/git/tree";
+import { readManifests } from "@/lib/manifests/read";
+import { valueAt } from "@/lib/model/resource";
+import type { Plan, PlanItem } from "./contract";
 
 const contextLines = 3;
 
@@ -33,16 +33,19 @@ function fileDiff({ path, before, after }: FileChange, body: string[] | "binary"
   return `${lines.join("\n")}\n`;
 }
 
-/** A manifest or a patch with nothing in it but the target. */
-function isAllAbout(text: string, { kind }: ResourceRef): boolean {
+/** A manifest or a patch with nothing in it but a target. */
+function isAllAbout(text: string, items: PlanItem[]): boolean {
   const { documents } = readManifests(text);
-  return documents.length === 1 && (valueAt(documents[0]!.value, ["kind"]) === kind || Array.isArray(documents[0]!.value));
+  return (
+    documents.length === 1 &&
+    (items.some(({ target }) => valueAt(documents[0]!.value, ["kind"]) === target.kind) || Array.isArray(documents[0]!.value))
+  );
 }
 
 export async function describeEdits(
   tree: Tree,
   differences: FileChange[],
-  target: ResourceRef,
+  items: PlanItem[],
 ): Promise<Pick<Plan, "edits" | "patch" | "preview">> {
   const described = { edits: [] as FileEdit[], patch: "", preview: "" };
   for (const difference of differences.toSorted((one, other) => (one.path < other.path ? -1 : 1))) {
@@ -54,7 +57,7 @@ export async function describeEdits(
     described.edits.push({ path, content: after ? now! : null, mode: (after ?? before)!.mode });
     described.patch += fileDiff(difference, whole);
     // Other files show only the lines that change, and nothing of what they held if they go with the target's directory.
-    described.preview += fileDiff(difference, !before || isAllAbout(oldText, target) ? whole : after ? hunks(oldText, newText, 0) : []);
+    described.preview += fileDiff(difference, !before || isAllAbout(oldText, items) ? whole : after ? hunks(oldText, newText, 0) : []);
   }
   return described;
 }

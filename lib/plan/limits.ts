@@ -1,8 +1,8 @@
-// What a request may reach. The command line and the portal both come through here.
+// What a request may change. The command line and the portal both come through here.
 import { coversNamespace, type Environment } from "@/lib/config/platform-config";
 import type { Target } from "@/lib/model/change-request";
-import type { Crd } from "@/lib/model/crd";
 import { PortalError } from "@/lib/model/errors";
+import { findKindSchema, type KindSchema } from "@/lib/model/kind-schema";
 import { fieldChanges } from "@/lib/model/merge-patch";
 import { formatPath, isJsonObject, type Path, type Resource, type ResourceRef } from "@/lib/model/resource";
 
@@ -17,11 +17,10 @@ export function invalid(path: Path, message: string, remedy: string, reason = "F
 }
 
 /** More than one where the target names no group and several have that kind. */
-export function offeredCrds({ kind, group }: Pick<Target, "kind" | "group">, crds: Crd[]): Crd[] {
-  const matching = crds.filter(({ spec }) => spec.names.kind === kind && (group ?? spec.group) === spec.group);
-  if (matching.length > 0)
-    return matching.filter((crd, index) => matching.findIndex(({ spec }) => spec.group === crd.spec.group) === index);
-  const kinds = [...new Set(crds.map(({ spec }) => `${spec.names.kind} (${spec.group})`))].slice(0, 20).join(", ");
+export function offeredKinds({ kind, group }: Pick<Target, "kind" | "group">, offered: KindSchema[]): KindSchema[] {
+  const matching = offered.filter((each) => each.kind === kind && (group ?? each.group) === each.group);
+  if (matching.length > 0) return matching.filter((each) => findKindSchema(matching, each) === each);
+  const kinds = [...new Set(offered.map((each) => `${each.kind} (${each.group})`))].slice(0, 20).join(", ");
   throw invalid(
     ["kind"],
     `The kind ${kind}${group ? ` (${group})` : ""} is not on offer.`,
@@ -30,8 +29,8 @@ export function offeredCrds({ kind, group }: Pick<Target, "kind" | "group">, crd
   );
 }
 
-export function checkNamespace(environment: Environment, { namespace }: ResourceRef, crd: Crd): void {
-  if (crd.spec.scope !== "Namespaced" || !environment.namespaces || (namespace && coversNamespace(environment, namespace))) return;
+export function checkNamespace(environment: Environment, { namespace }: ResourceRef, kind: KindSchema): void {
+  if (!kind.namespaced || !environment.namespaces || (namespace && coversNamespace(environment, namespace))) return;
   const message = namespace
     ? `The namespace ${namespace} is not one of ${environment.name}'s.`
     : `A namespace is needed in ${environment.name}.`;
@@ -53,8 +52,8 @@ export function checkName({ name, namespace }: ResourceRef): void {
     throw invalid(["metadata", "namespace"], `"${namespace}" is not a valid namespace.`, remedy, "FieldValueInvalid");
 }
 
-/** Only what differs from `before` is judged, so what the repository already says never blocks another change. */
-export function checkReach(before: Resource, after: Resource): void {
+/** Only what differs from `before` is checked, so what the repository already says never blocks another change. */
+export function checkEditableFields(before: Resource, after: Resource): void {
   if (!isJsonObject(after.metadata))
     throw invalid(["metadata"], "A change cannot remove a resource's identity.", "Leave metadata in place.");
   for (const { path, before: old, after: now } of fieldChanges(before, after)) {
@@ -75,7 +74,7 @@ export function checkReach(before: Resource, after: Resource): void {
     if (found)
       throw invalid(
         [top, field, found],
-        `${found} directs the syncer, so a request cannot set or remove it.`,
+        `${found} tells Argo CD or Flux what to do, so a request cannot set or remove it.`,
         "Ask the platform team to change it in the repository.",
       );
   }

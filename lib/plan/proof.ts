@@ -1,28 +1,23 @@
 import { deepEqual } from "fast-equals";
 import pLimit from "p-limit";
-import { explain, isPortalError, PortalError } from "@/lib/model/errors";
-import { fieldChanges } from "@/lib/model/merge-patch";
-import { formatPath, keyOf, refOf, type Path, type Resource } from "@/lib/model/resource";
-import { describeResource, hasIdentity, withEffectiveNamespace } from "@/lib/render/identity";
-import { inputsOfUnit, type Inputs } from "@/lib/render/kustomize/inputs";
-import { render } from "@/lib/render/render";
-import { inspectRoot, touchedRoots, type EnvironmentIndex } from "@/lib/render/index/render-index";
 import type { FileChange, Tree } from "@/lib/git/tree";
+import { explain, isPortalError } from "@/lib/model/errors";
+import { fieldChanges } from "@/lib/model/merge-patch";
+import { formatPath, keyOf, refOf, type Resource } from "@/lib/model/resource";
+import { describeResource, hasIdentity, withEffectiveNamespace } from "@/lib/render/identity";
+import { inspectRoot, touchedRoots, type EnvironmentIndex } from "@/lib/render/index/render-index";
+import { readInputs, render } from "@/lib/render/render";
+import type { Inputs } from "@/lib/render/renderer";
+import type { Resolution, ResolvedItem } from "./contract";
 import { isSameResource, withoutEmptyMetadata } from "./value-changes";
-import type { PlanTarget } from "./context";
 
 export interface Proof {
+  /** The repository with the edits. */
+  tree: Tree;
   differences: FileChange[];
   /** The environments that read an edited file. */
   affected: string[];
   usedKustomize: boolean;
-}
-
-export interface Claim {
-  /** Absent when the target is to be gone. */
-  wanted?: Resource;
-  /** Even a namespace that the cluster would ignore counts as a difference. */
-  isExact: boolean;
 }
 
 interface Rendering {
@@ -32,16 +27,20 @@ interface Rendering {
   built: boolean;
 }
 
-/** All that the units which differ between the two trees render, on each side. */
-async function renderDifference(job: PlanTarget, surveyed: EnvironmentIndex, tree: Tree, paths: string[]): Promise<Rendering> {
-  const { workspace, survey } = job;
+/** Renders the units that differ between the two trees, on each side. */
+async function renderDifference(
+  { repository: { workspace }, index }: Resolution,
+  indexed: EnvironmentIndex,
+  tree: Tree,
+  paths: string[],
+): Promise<Rendering> {
   const older: Inputs[] = [];
   const newer: Inputs[] = [];
-  for (const path of await touchedRoots(surveyed, tree, paths)) {
-    const { root, pending } = await inspectRoot(workspace, tree, surveyed, path);
+  for (const path of await touchedRoots(indexed, tree, paths)) {
+    const { root, pending } = await inspectRoot(workspace, tree, indexed, path);
     const kept = new Set(root?.units);
-    const replaced = surveyed.roots.get(path)?.units.filter((unit) => !kept.has(unit)) ?? [];
-    for (const unit of replaced) older.push(await inputsOfUnit(workspace, survey.tree, unit.path));
+    const replaced = indexed.roots.get(path)?.units.filter((unit) => !kept.has(unit)) ?? [];
+    for (const unit of replaced) older.push(await readInputs(workspace, index.tree, unit.path));
     newer.push(...pending.map(({ inputs }) => inputs));
   }
   const limit = pLimit(4);
@@ -61,7 +60,7 @@ function firstDifferent(before: Resource[], after: Resource[]): Resource | undef
   return [...after, ...before].find((resource) => !deepEqual(old.get(keyOf(refOf(resource))), now.get(keyOf(refOf(resource)))));
 }
 
-function shortfall(outcome: Resource[], wanted: Resource | undefined): string | undefined {
+function mismatch(outcome: Resource[], wanted: Resource | undefined): string | undefined {
   const [got] = outcome;
   if (outcome.length > 1) return "it would be rendered twice";
   if (isSameResource(got, wanted)) return undefined;
@@ -71,29 +70,30 @@ function shortfall(outcome: Resource[], wanted: Resource | undefined): string | 
   return wrong.map(({ path, before, after }) => `${formatPath(path)} would be ${shown(after)} instead of ${shown(before)}`).join(", and ");
 }
 
-/** Renders whatever reads an edited file, before and after. Answers with what is wrong, unless the target alone changes, and as claimed. */
-export async function prove(job: PlanTarget, tree: Tree, differences: FileChange[], { wanted, isExact }: Claim): Promise<Proof | string> {
-  const proof: Proof = { differences, affected: [], usedKustomize: false };
+/** Renders whatever reads an edited file, before and after. Unless exactly the items change, and as asked, it returns what is wrong. */
+export async function prove(resolution: Resolution, tree: Tree, differences: FileChange[]): Promise<Proof | string> {
+  const proof: Proof = { tree, differences, affected: [], usedKustomize: false };
   const paths = differences.map(({ path }) => path);
   try {
-    for (const surveyed of job.survey.environments) {
-      const { environment } = surveyed;
-      const { before, after, units, built } = await renderDifference(job, surveyed, tree, paths);
-      const isOurs = environment.name === job.environment.name;
-      const isTarget = (resource: Resource): boolean => isOurs && hasIdentity(resource, job.target, environment, job.crds);
-      const outcome = after
-        .filter(isTarget)
-        .map((resource) => (isExact ? resource : withEffectiveNamespace(resource, environment, job.crds)));
-      const wrong = isOurs && (units === 0 ? "the edit would have no effect" : shortfall(outcome, wanted));
-      if (wrong) return wrong;
-      const other = firstDifferent(
-        before.filter((resource) => !isTarget(resource)),
-        after.filter((resource) => !isTarget(resource)),
-      );
-      // Its namespace may be one that the requester cannot see.
-      const isBeside = other && isOurs && refOf(other).namespace === job.target.namespace;
-      const bystander = isBeside ? describeResource(refOf(other)) : `a ${other?.kind}`;
-      if (other) return `an edit to ${paths.slice(0, 3).join(" and ")} would also change ${bystander} in ${environment.name}`;
+    for (const indexed of resolution.index.environments) {
+      const { environment } = indexed;
+      const { before, after, units, built } = await renderDifference(resolution, indexed, tree, paths);
+      const items = resolution.items.filter((item) => item.environment === environment.name);
+      const isOf = ({ target, kind }: ResolvedItem, resource: Resource): boolean => hasIdentity(resource, target, environment, [kind]);
+      for (const item of items) {
+        const outcome = after.filter((resource) => isOf(item, resource));
+        const compared = item.given ? outcome : outcome.map((resource) => withEffectiveNamespace(resource, environment, [item.kind]));
+        const wrong = units === 0 ? "the edit would have no effect" : mismatch(compared, item.given ?? item.after);
+        if (wrong) return wrong;
+      }
+      const isOther = (resource: Resource): boolean => !items.some((item) => isOf(item, resource));
+      const other = firstDifferent(before.filter(isOther), after.filter(isOther));
+      if (other) {
+        // A resource in another namespace is not named, since the requester may have no right to see it.
+        const isVisible = items.some(({ target }) => target.namespace === refOf(other).namespace);
+        const named = isVisible ? describeResource(refOf(other)) : `a ${other.kind}`;
+        return `an edit to ${paths.slice(0, 3).join(" and ")} would also change ${named} in ${environment.name}`;
+      }
       if (units > 0) proof.affected.push(environment.name);
       proof.usedKustomize ||= built;
     }
@@ -102,11 +102,4 @@ export async function prove(job: PlanTarget, tree: Tree, differences: FileChange
     if (!isPortalError(error, "refused")) throw error;
     return explain(error).replace(/\.$/, "");
   }
-}
-
-export function unprovable({ target, environment }: PlanTarget, fields: Path[], why: string, decidingFiles: string[]): PortalError {
-  const asked = fields.length > 0 ? ` (${fields.slice(0, 3).map(formatPath).join(", ")})` : "";
-  const message = `${describeResource(target)} cannot be changed as asked in ${environment.name}${asked}: ${why}.`;
-  const remedy = `A patch, images: entry, label or replacement in or below ${decidingFiles.join(" and ")} needs a change by hand.`;
-  return new PortalError("refused", { message, remedy: decidingFiles.length > 0 ? remedy : "Make this change by hand." });
 }

@@ -1,17 +1,13 @@
-import { readManifests } from "@/lib/manifests/read";
-import { isCrd } from "@/lib/model/crd";
-import { fieldChanges } from "@/lib/model/merge-patch";
-import { formatPath, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
 import { tryGit } from "@/lib/git/git";
 import { isInside, pathFrom } from "@/lib/git/tree";
-import { invalid } from "./limits";
+import { readManifests } from "@/lib/manifests/read";
+import { fieldChanges } from "@/lib/model/merge-patch";
+import { formatPath, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
+import type { EnvironmentIndex } from "@/lib/render/index/render-index";
+import { mentionsPostBuild, optsOutOfSubstitution, variablesIn } from "@/lib/syncers/flux-substitution";
 import type { PlanTarget } from "./context";
-
-const optOut = "kustomize.toolkit.fluxcd.io/substitute";
-
-function variablesIn(value: unknown): string[] {
-  return JSON.stringify(value ?? null).match(/\$+\{[^}]*\}?/g) ?? [];
-}
+import type { PlanSource } from "./contract";
+import { invalid } from "./limits";
 
 /** A variable that the field has already is the repository's own, so a new tag can follow `${REGISTRY}`. */
 function fieldWithNewVariable(before: Resource | undefined, after: Resource): Path | undefined {
@@ -22,47 +18,41 @@ function fieldWithNewVariable(before: Resource | undefined, after: Resource): Pa
 }
 
 /** Whatever mentions `postBuild` counts, patches included, unless it is plainly for another environment. */
-function mayExpand(document: Json, { survey, environment, root }: PlanTarget): boolean {
-  if (isCrd(document) || !/"postBuild"|\\n *postBuild:|\/postBuild/.test(JSON.stringify(document))) return false;
+function mayExpand(document: Json, { index, environment, root }: PlanTarget): boolean {
+  if (!mentionsPostBuild(document)) return false;
   const written = valueAt(document, ["spec", "path"]);
   const path = typeof written === "string" ? pathFrom(".", written.replace(/^\/+/, "")) : undefined;
-  const isOfAnother = ({ environment: other, roots }: PlanTarget["survey"]["environments"][number]): boolean =>
-    other.name !== environment.name && roots.has(path!);
-  return !path || isInside(path, root) || !survey.environments.some(isOfAnother);
+  const isOfAnother = ({ environment: other, roots }: EnvironmentIndex): boolean => other.name !== environment.name && roots.has(path!);
+  return !path || isInside(path, root) || !index.environments.some(isOfAnother);
 }
 
-async function fileThatExpands(job: PlanTarget, gitDir: string, commit: string): Promise<string | undefined> {
+async function fileThatExpands(item: PlanTarget, gitDir: string, commit: string): Promise<string | undefined> {
   const { exitCode, stdout } = await tryGit(gitDir, ["grep", "-lzIF", "--no-color", "--full-name", "postBuild", commit]);
   if (exitCode > 1) return "a repository that could not be searched";
   for (const match of String(stdout).split("\0")) {
     const file = match.slice(commit.length + 1);
     if (!/\.(ya?ml|json)$/.test(file)) continue;
-    const { documents, errors } = readManifests(String(await job.survey.tree.read((await job.survey.tree.find(file)).entry!)));
-    if (errors.length > 0 || documents.some(({ value }) => mayExpand(value, job))) return file;
+    const { documents, errors } = readManifests(String(await item.index.tree.read((await item.index.tree.find(file)).entry!)));
+    if (errors.length > 0 || documents.some(({ value }) => mayExpand(value, item))) return file;
   }
   return undefined;
 }
 
 /** Flux fills `${…}` from Secrets that the requester may not be allowed to read. */
 export async function checkSubstitution(
-  job: PlanTarget,
-  source: { gitDir: string; commit: string },
+  { repository, commit }: PlanSource,
+  item: PlanTarget,
   before: Resource | undefined,
   after: Resource,
 ): Promise<void> {
   const path = fieldWithNewVariable(before, after);
-  const { substitution } = job.environment;
-  if (
-    !path ||
-    substitution === false ||
-    [after.metadata.labels, after.metadata.annotations].some((marks) => marks?.[optOut] === "disabled")
-  )
-    return;
-  const evidence = substitution ? "slipway.yaml" : await fileThatExpands(job, source.gitDir, source.commit);
+  const { substitution } = item.environment;
+  if (!path || substitution === false || optsOutOfSubstitution(after)) return;
+  const evidence = substitution ? "slipway.yaml" : await fileThatExpands(item, repository.gitDir, commit);
   if (!evidence) return;
   throw invalid(
     path,
-    `${formatPath(path)} holds \${…}, which Flux would replace in ${job.environment.name}, going by ${evidence}.`,
+    `${formatPath(path)} holds \${…}, which Flux would replace in ${item.environment.name}, going by ${evidence}.`,
     "Write the value itself.",
   );
 }

@@ -39,11 +39,11 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
 
 /** To Kubernetes, empty labels or annotations are the same as none, and kustomize drops them at will. */
 export function withoutEmptyMetadata(resource: Resource): Resource {
-  const isEmptyMark = ([field, value]: [string, unknown]): boolean =>
+  const isEmptyMap = ([field, value]: [string, unknown]): boolean =>
     ["labels", "annotations"].includes(field) && Object.keys(value ?? {}).length === 0;
   return {
     ...resource,
-    metadata: Object.fromEntries(Object.entries(resource.metadata).filter((entry) => !isEmptyMark(entry))) as Resource["metadata"],
+    metadata: Object.fromEntries(Object.entries(resource.metadata).filter((entry) => !isEmptyMap(entry))) as Resource["metadata"],
   };
 }
 

@@ -1,16 +1,18 @@
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import type { PlatformConfig } from "@/lib/config/platform-config";
+import { commitNamed } from "@/lib/git/git";
+import { GitObjects } from "@/lib/git/objects";
+import type { Tree } from "@/lib/git/tree";
+import { workingTree } from "@/lib/git/working-tree";
 import { PortalError } from "@/lib/model/errors";
+import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import { keyOf, refOf, type Resource, type ResourceRef } from "@/lib/model/resource";
 import type { Definitions, IndexState } from "./contract";
 import { FolderReader, readConfig } from "./definitions";
-import { commitNamed } from "@/lib/git/git";
 import { withEffectiveNamespace } from "./identity";
-import { failuresOf, buildIndex, unitsOf, type RenderIndex } from "./index/render-index";
-import { createWorkspace } from "./workspace";
-import { GitObjects } from "@/lib/git/objects";
-import { workingTree } from "@/lib/git/working-tree";
+import { buildIndex, failuresOf, unitsOf, type RenderIndex, type Unit } from "./index/render-index";
+import { createWorkspace, type Workspace } from "./workspace";
 
 export interface CheckoutOptions {
   /** Without it, the files are read as they are on disk. */
@@ -25,19 +27,21 @@ export interface RenderedDocument {
   environment: string;
   /** The directory that the syncer reads. */
   root: string;
+  /** With the namespace that it has in the cluster. */
   resource: Resource;
+  /** Exactly as its unit renders it. */
+  rendered: Resource;
   /** Its manifest or, for what is generated or remote, the root's kustomization. */
   file: string;
-  /** Its name in that file, before any prefix or suffix. */
-  writtenName: string;
-  /** Every file that was read to render it. A base's files come before those of its overlay's patches. */
-  inputs: string[];
+  unit: Unit;
 }
 
 /** Paths are relative to the root of the checkout. Nothing is rendered without a good `slipway.yaml`. */
 export interface RenderedCheckout {
   /** Its `commit` is empty for the files on disk. */
   definitions: Definitions;
+  workspace: Workspace;
+  tree: Tree;
   documents: RenderedDocument[];
   /** What any environment reads, including the files of roots that fail or render nothing. */
   filesRead: Set<string>;
@@ -45,15 +49,24 @@ export interface RenderedCheckout {
   failures: IndexState["failures"];
 }
 
-function describeSurvey(surveyed: RenderIndex, definitions: Definitions): RenderedCheckout {
-  const checkout: RenderedCheckout = { definitions, documents: [], filesRead: new Set(), duplicates: [], failures: failuresOf(surveyed) };
-  for (const { environment, roots } of surveyed.environments) {
+function describeIndex(workspace: Workspace, index: RenderIndex, definitions: Definitions): RenderedCheckout {
+  const checkout: RenderedCheckout = {
+    definitions,
+    workspace,
+    tree: index.tree,
+    documents: [],
+    filesRead: new Set(),
+    duplicates: [],
+    failures: failuresOf(index),
+  };
+  const kinds = definitions.crds.map(kindSchemaOfCrd);
+  for (const { environment, roots } of index.environments) {
     const seen = new Map<string, RenderedCheckout["duplicates"][number]>();
-    for (const { files: inputs, placed } of unitsOf(roots.values())) {
-      inputs.forEach((file) => checkout.filesRead.add(file));
-      for (const { root, file, writtenName, resource: rendered } of placed) {
-        const resource = withEffectiveNamespace(rendered, environment, definitions.crds);
-        checkout.documents.push({ environment: environment.name, root, resource, file, writtenName, inputs });
+    for (const unit of unitsOf(roots.values())) {
+      unit.files.forEach((file) => checkout.filesRead.add(file));
+      for (const { root, file, resource: rendered } of unit.resources) {
+        const resource = withEffectiveNamespace(rendered, environment, kinds);
+        checkout.documents.push({ environment: environment.name, root, resource, rendered, file, unit });
         const ref = refOf(resource);
         const declared = seen.get(keyOf(ref)) ?? { environment: environment.name, ref, files: [] };
         seen.set(keyOf(ref), declared);
@@ -77,7 +90,8 @@ export async function renderCheckout(directory: string, options: CheckoutOptions
   const workspace = createWorkspace(tmpdir(), kustomizeRemotes);
   const reading = options.config ? { config: options.config } : await readConfig(tree, configFile);
   const definitions = { commit, ...reading, ...(await new FolderReader(workspace).read(tree, reading.config)) };
-  return describeSurvey(
+  return describeIndex(
+    workspace,
     await buildIndex(workspace, { tree, environments: reading.config?.environments ?? [], groups: undefined }),
     definitions,
   );

@@ -1,20 +1,21 @@
 import { join } from "node:path";
 import { deepEqual } from "fast-equals";
 import { defaultPlatformConfig, type PlatformConfig } from "@/lib/config/platform-config";
+import { git } from "@/lib/git/git";
+import type { Tree } from "@/lib/git/tree";
+import { coalesce } from "@/lib/model/coalesce";
+import { kindSchemaOfCrd, type KindSchema } from "@/lib/model/kind-schema";
 import { refOf, type ResourceRef } from "@/lib/model/resource";
 import { createEmitter, type Log } from "@/lib/model/runtime";
 import type { Declarations, Definitions, IndexState } from "./contract";
-import { counterpartsOf, familyOf } from "./index/counterparts";
-import { DeclaredIndex, type Delta } from "./index/declared-index";
 import { configName, FolderReader, readConfig } from "./definitions";
-import { git } from "@/lib/git/git";
 import { ResourceHistory } from "./history";
 import { groupOfCrd, hasIdentity, withEffectiveNamespace } from "./identity";
-import { plan } from "@/lib/plan/plan";
-import { failuresOf, resourcesIn, buildIndex } from "./index/render-index";
+import { counterpartGroupOf, counterpartsOf } from "./index/counterparts";
+import { DeclaredIndex, type Delta } from "./index/declared-index";
+import { buildIndex, failuresOf, resourcesIn } from "./index/render-index";
+import { IndexedRepository } from "./repository";
 import { createWorkspace } from "./workspace";
-import { Repository } from "./repository";
-import type { Tree } from "@/lib/git/tree";
 
 const mostConfigVersionsTried = 50;
 const progressEveryMs = 250;
@@ -30,17 +31,17 @@ export interface DeclarationsOptions {
 }
 
 export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemotes, log }: DeclarationsOptions): Declarations {
-  const repository = new Repository(gitDir, createWorkspace(join(cacheDir, "render"), kustomizeRemotes));
+  const repository = new IndexedRepository(gitDir, createWorkspace(join(cacheDir, "render"), kustomizeRemotes));
   const folders = new FolderReader(repository.workspace);
   const index = new DeclaredIndex();
-  const signal = createEmitter<Delta>();
+  const changed = createEmitter<Delta>();
   const fallback = defaultPlatformConfig();
   let definitions: Definitions | undefined;
   let state: IndexState = { failures: [] };
-  let running: Promise<unknown> = Promise.resolve();
-  let next: { commit: string; reached: Promise<void> } | undefined;
+  let wanted = "";
 
-  const announce = (): void => signal.emit({ upserts: [], removals: [] });
+  const knownKinds = (): KindSchema[] => definitions?.crds.map(kindSchemaOfCrd) ?? [];
+  const announce = (): void => changed.emit({ upserts: [], removals: [] });
 
   async function lastGoodConfig(commit: string): Promise<PlatformConfig | undefined> {
     if (definitions || configFile) return definitions?.config;
@@ -52,7 +53,7 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
     return undefined;
   }
 
-  async function define(commit: string, tree: Tree): Promise<Definitions> {
+  async function readDefinitions(commit: string, tree: Tree): Promise<Definitions> {
     const reading = await readConfig(tree, configFile);
     const found = reading.config ?? (await lastGoodConfig(commit));
     // Others key their caches by these objects.
@@ -62,17 +63,17 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
   }
 
   async function moveTo(commit: string): Promise<void> {
-    if (commit === state.commit && !repository.latest?.hasPassingFailure) return;
+    if (commit === state.commit && !repository.latest?.hasTransientFailure) return;
     const startedAt = Date.now();
     const tree = await repository.objects.treeAt(commit);
-    definitions = await define(commit, tree);
+    definitions = await readDefinitions(commit, tree);
     announce();
 
     const { environments, kinds } = definitions.config ?? fallback;
     const groups = [...new Set(kinds.map(({ crd }) => groupOfCrd(crd)))];
     let announcedAt = 0;
     const onProgress = (progress: IndexState["progress"]): void => {
-      // An everyday commit is indexed before anyone could read about it.
+      // An ordinary commit is indexed so quickly that showing its progress would only flicker.
       if (state.commit && Date.now() - startedAt < 4 * progressEveryMs) return;
       state = { ...state, progress };
       if (Date.now() - announcedAt < progressEveryMs) return;
@@ -80,43 +81,38 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
       announce();
     };
     try {
-      const surveyed = await buildIndex(repository.workspace, { tree, environments, groups, previous: repository.latest, onProgress });
-      const move = await index.prepare(surveyed, groups, definitions.crds);
-      repository.latest = surveyed;
-      state = { commit, failures: failuresOf(surveyed) };
+      const rendered = await buildIndex(repository.workspace, { tree, environments, groups, previous: repository.latest, onProgress });
+      const move = await index.prepare(rendered, groups, knownKinds());
+      repository.latest = rendered;
+      state = { commit, failures: failuresOf(rendered) };
       const delta = move();
       log.debug(
         { commit, changed: delta.upserts.length + delta.removals.length, milliseconds: Date.now() - startedAt },
         "indexed the repository",
       );
-      signal.emit(delta);
+      changed.emit(delta);
     } finally {
       state = { commit: state.commit, failures: state.failures };
     }
   }
 
+  const moveToWanted = coalesce(() => moveTo(wanted));
+
   function follow(commit: string): Promise<void> {
-    if (next) next.commit = commit;
-    else {
-      const reached = running.then(() => {
-        const latest = next!.commit;
-        next = undefined;
-        return moveTo(latest);
-      });
-      next = { commit, reached };
-      running = reached.catch(() => {});
-      if (!state.commit) repository.warming = running;
-    }
-    return next.reached;
+    wanted = commit;
+    const reached = moveToWanted();
+    if (!state.commit) repository.warming = reached.catch(() => {});
+    return reached;
   }
 
-  async function trailOf(name: string, ref: ResourceRef): Promise<ResourceHistory | undefined> {
+  async function historyOf(name: string, ref: ResourceRef): Promise<ResourceHistory | undefined> {
     await repository.warming;
     const environment = (definitions?.config ?? fallback).environments.find((each) => each.name === name);
-    return environment && new ResourceHistory(repository, environment, ref, definitions?.crds ?? []);
+    return environment && new ResourceHistory(repository, environment, ref, knownKinds());
   }
 
   return {
+    repository,
     follow,
     definitions: () => definitions,
     state: () => state,
@@ -124,14 +120,14 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
     get: (environment, ref) => index.get(environment, ref),
 
     async find(environment, ref, commit) {
-      const placed = await (await trailOf(environment, ref))?.at(commit);
+      const found = await (await historyOf(environment, ref))?.at(commit);
       return (
-        placed && {
+        found && {
           environment,
-          resource: placed.resource,
-          file: placed.file,
-          root: placed.root,
-          lineage: index.get(environment, ref)?.lineage ?? familyOf(placed),
+          resource: found.resource,
+          file: found.file,
+          root: found.root,
+          lineage: index.get(environment, ref)?.lineage ?? counterpartGroupOf(found),
         }
       );
     },
@@ -141,20 +137,21 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
         repository.latest?.environments.find(({ environment }) => environment.name === wanted),
       );
       if (!from || !to) return undefined;
-      const crds = definitions?.crds ?? [];
-      const [placed] = resourcesIn([from.roots.get(source.root)], ({ resource }) =>
-        hasIdentity(resource, refOf(source.resource), from.environment, crds),
+      const kinds = knownKinds();
+      const [found] = resourcesIn([from.roots.get(source.root)], ({ resource }) =>
+        hasIdentity(resource, refOf(source.resource), from.environment, kinds),
       );
-      const found = placed ? counterpartsOf(placed, from, to) : [];
-      return found.length === 1 ? index.get(name, refOf(withEffectiveNamespace(found[0]!.resource, to.environment, crds))) : undefined;
+      const counterparts = found ? counterpartsOf(found, from, to) : [];
+      return counterparts.length === 1
+        ? index.get(name, refOf(withEffectiveNamespace(counterparts[0]!.resource, to.environment, kinds)))
+        : undefined;
     },
 
     async history(environment, ref, options = {}) {
-      const trail = await trailOf(environment, ref);
-      return trail && state.commit ? trail.revisions(state.commit, options) : [];
+      const history = await historyOf(environment, ref);
+      return history && state.commit ? history.revisions(state.commit, options) : [];
     },
 
-    plan: (request, context) => plan(repository, request, context),
-    subscribe: signal.subscribe,
+    subscribe: changed.subscribe,
   };
 }

@@ -1,11 +1,11 @@
 import { parsePlatformConfig, type PlatformConfig } from "@/lib/config/platform-config";
 import { readPlatformConfigFile } from "@/lib/config/platform-config-file";
-import { isCrd, type Crd } from "@/lib/model/crd";
-import { explain, isPortalError } from "@/lib/model/errors";
-import type { Json, Resource } from "@/lib/model/resource";
-import type { Definitions } from "./contract";
-import { documentsOf, isResource, unlessRefused, type Workspace } from "./workspace";
 import { isDirectory, type Tree } from "@/lib/git/tree";
+import { isCrd, type Crd } from "@/lib/model/crd";
+import { explain, isPortalError, unlessRefused } from "@/lib/model/errors";
+import { isResource, type Json, type Resource } from "@/lib/model/resource";
+import type { Definitions } from "./contract";
+import { documentsOf, type Workspace } from "./workspace";
 
 export const configName = "slipway.yaml";
 

@@ -1,29 +1,29 @@
 import { deepEqual } from "fast-equals";
 import type { Environment } from "@/lib/config/platform-config";
-import type { Crd } from "@/lib/model/crd";
+import { git } from "@/lib/git/git";
+import type { Tree } from "@/lib/git/tree";
 import { PortalError } from "@/lib/model/errors";
+import type { KindSchema } from "@/lib/model/kind-schema";
 import type { ResourceRef } from "@/lib/model/resource";
 import type { Revision } from "@/lib/model/status";
 import { readConfig } from "./definitions";
-import { git } from "@/lib/git/git";
 import { hasIdentity, withEffectiveNamespace } from "./identity";
-import { inputsOfUnit } from "./kustomize/inputs";
 import { lazyBuild } from "./index/lazy-build";
-import { rootFor } from "./index/roots";
 import {
   coversGroups,
-  resourcesIn,
   indexRoots,
+  resourcesIn,
   touchedRoots,
   unitsOf,
+  type EnvironmentIndex,
   type RenderedResource,
   type Root,
-  type EnvironmentIndex,
 } from "./index/render-index";
-import type { Repository } from "./repository";
-import type { Tree } from "@/lib/git/tree";
+import { rootFor } from "./index/roots";
+import { readInputs } from "./render";
+import type { IndexedRepository } from "./repository";
 
-/** Each may cost a build, and a busy shared kustomization has thousands. */
+/** Each commit may cost a build, and a busy shared kustomization has thousands of them. */
 const mostCommitsExamined = 200;
 
 function isFailing(roots: (Root | undefined)[]): boolean {
@@ -34,21 +34,21 @@ function isFailing(roots: (Root | undefined)[]): boolean {
 export class ResourceHistory {
   private readonly known: EnvironmentIndex;
   private readonly groups: string[];
-  /** Where it was last seen, which is the first place to look. */
+  /** The root in which it was last seen, which is searched first. */
   private root: string;
 
   constructor(
-    private readonly repository: Repository,
+    private readonly repository: IndexedRepository,
     private readonly environment: Environment,
     private readonly ref: ResourceRef,
-    private readonly crds: Crd[],
+    private readonly kinds: KindSchema[],
   ) {
     const { latest } = repository;
     this.groups = [ref.group];
-    const surveyed = coversGroups(latest, this.groups)
+    const indexed = coversGroups(latest, this.groups)
       ? latest.environments.find((each) => deepEqual(each.environment, environment))
       : undefined;
-    this.known = surveyed ?? { environment, roots: new Map() };
+    this.known = indexed ?? { environment, roots: new Map() };
     this.root = this.among(this.known.roots.values())?.root ?? rootFor(environment, ref.name);
   }
 
@@ -60,15 +60,15 @@ export class ResourceHistory {
   /** Each declaration of it at a commit. Where there is none, `failure` is why its usual root did not render then, if it did not. */
   async declarationsAt(commit: string): Promise<{ all: RenderedResource[]; failure?: string }> {
     const tree = await this.repository.objects.treeAt(commit);
-    const usual = await this.surveyed(tree, [this.root]);
+    const usual = await this.rootsAt(tree, [this.root]);
     const near = this.allAmong(usual);
     if (near.length > 0) return { all: near };
     const then = (await readConfig(tree)).config?.environments.find(({ name }) => name === this.environment.name);
     const hasMoved = then && (then.path !== this.environment.path || then.recurse !== this.environment.recurse);
     for (const environment of hasMoved ? [this.environment, then] : [this.environment]) {
-      const survey = await this.repository.indexAt(commit, [environment], this.groups);
-      await lazyBuild(this.repository.workspace, survey, survey.environments[0]!, this.ref);
-      const all = this.allAmong(survey.environments[0]!.roots.values());
+      const index = await this.repository.indexAt(commit, [environment], this.groups);
+      await lazyBuild(this.repository.workspace, index, index.environments[0]!, this.ref);
+      const all = this.allAmong(index.environments[0]!.roots.values());
       if (all.length > 0) return { all };
     }
     return { all: [], failure: [...unitsOf(usual)].find(({ failure }) => failure)?.failure?.message };
@@ -81,12 +81,12 @@ export class ResourceHistory {
     const { objects } = this.repository;
     const revisions: Revision[] = [];
     let tree = await objects.treeAt(head);
-    let placed = await this.at(head);
-    let paths = await this.pathsOf(placed, tree);
+    let rendered = await this.at(head);
+    let paths = await this.pathsOf(rendered, tree);
     let commits = await this.log(head, since, paths);
     // While the root does not build, the syncer leaves everything as it was. So a revision is the commit that first rendered it.
     let firstRendered: Revision | undefined;
-    let isBroken = !placed && isFailing(await this.surveyed(tree, [this.root]));
+    let isBroken = !rendered && isFailing(await this.rootsAt(tree, [this.root]));
     for (let examined = 0; commits.length > 0 && examined < mostCommitsExamined && revisions.length < limit; examined++) {
       const { parent, ...commit } = commits.shift()!;
       tree = await objects.treeAt(commit.commit);
@@ -94,9 +94,9 @@ export class ResourceHistory {
       const before = older && (await this.before(older, tree));
       firstRendered ??= commit;
       if (before === "broken") continue;
-      if (!isBroken && !deepEqual(before?.resource, placed?.resource)) revisions.push({ ...firstRendered, resource: placed?.resource });
-      [placed, firstRendered, isBroken] = [before, undefined, false];
-      const olderPaths = placed ? await this.pathsOf(placed, older!) : paths;
+      if (!isBroken && !deepEqual(before?.resource, rendered?.resource)) revisions.push({ ...firstRendered, resource: rendered?.resource });
+      [rendered, firstRendered, isBroken] = [before, undefined, false];
+      const olderPaths = rendered ? await this.pathsOf(rendered, older!) : paths;
       if (!deepEqual(olderPaths, paths)) commits = await this.log(parent!, since, (paths = olderPaths));
     }
     return revisions;
@@ -107,33 +107,33 @@ export class ResourceHistory {
   }
 
   private allAmong(roots: Iterable<Root | undefined>): RenderedResource[] {
-    const all = resourcesIn(roots, ({ resource }) => hasIdentity(resource, this.ref, this.environment, this.crds));
-    return all.map((placed) => ({ ...placed, resource: withEffectiveNamespace(placed.resource, this.environment, this.crds) }));
+    const all = resourcesIn(roots, ({ resource }) => hasIdentity(resource, this.ref, this.environment, this.kinds));
+    return all.map((rendered) => ({ ...rendered, resource: withEffectiveNamespace(rendered.resource, this.environment, this.kinds) }));
   }
 
-  private surveyed(tree: Tree, roots: string[]): Promise<(Root | undefined)[]> {
+  private rootsAt(tree: Tree, roots: string[]): Promise<(Root | undefined)[]> {
     return indexRoots(this.repository.workspace, { tree, groups: this.groups }, this.known, roots);
   }
 
   /** If the commit moved it, it came from a root that the commit touched. */
   private async before(older: Tree, newer: Tree): Promise<RenderedResource | "broken" | undefined> {
-    const usual = await this.surveyed(older, [this.root]);
-    let placed = this.among(usual);
-    if (!placed) {
+    const usual = await this.rootsAt(older, [this.root]);
+    let rendered = this.among(usual);
+    if (!rendered) {
       const changed = (await newer.differencesFrom(older)).flatMap(({ path, before }) => (before ? [path] : []));
       const roots = await touchedRoots({ environment: this.environment, roots: new Map() }, older, changed);
-      placed = this.among(await this.surveyed(older, roots.filter((root) => root !== this.root).slice(0, mostCommitsExamined)));
+      rendered = this.among(await this.rootsAt(older, roots.filter((root) => root !== this.root).slice(0, mostCommitsExamined)));
     }
-    this.root = placed?.root ?? this.root;
-    return placed ?? (isFailing(usual) ? "broken" : undefined);
+    this.root = rendered?.root ?? this.root;
+    return rendered ?? (isFailing(usual) ? "broken" : undefined);
   }
 
-  /** The files that can change it: all that its unit reads, but for other resources' manifests. */
-  private async pathsOf(placed: RenderedResource | undefined, tree: Tree): Promise<string[]> {
-    if (!placed) return [this.environment.path.includes("*") ? this.root : "."];
-    const { files, sources } = await inputsOfUnit(this.repository.workspace, tree, placed.unit);
-    const others = new Set(sources.filter(({ path }) => path !== placed.file).flatMap(({ path, chain }) => [path, chain[0]?.file]));
-    for (const { path, chain } of sources) if (path === placed.file) chain.forEach(({ file }) => others.delete(file));
+  /** The files that can change it: everything that its unit reads, except other resources' manifests. */
+  private async pathsOf(rendered: RenderedResource | undefined, tree: Tree): Promise<string[]> {
+    if (!rendered) return [this.environment.path.includes("*") ? this.root : "."];
+    const { files, sources } = await readInputs(this.repository.workspace, tree, rendered.unit);
+    const others = new Set(sources.filter(({ path }) => path !== rendered.file).flatMap(({ path, chain }) => [path, chain[0]?.file]));
+    for (const { path, chain } of sources) if (path === rendered.file) chain.forEach(({ file }) => others.delete(file));
     return [...files.keys()].filter((file) => !others.has(file));
   }
 

@@ -1,36 +1,36 @@
 import type { Environment } from "@/lib/config/platform-config";
-import { microserviceCrdName, type Crd } from "@/lib/model/crd";
-import { groupOf, refOf, type Resource, type ResourceRef } from "@/lib/model/resource";
+import { microserviceCrdName } from "@/lib/model/crd";
+import { findKindSchema, type KindSchema } from "@/lib/model/kind-schema";
+import { refOf, type Resource, type ResourceRef } from "@/lib/model/resource";
 
 /** The API group in a CRD's name, which is `plural.group`. */
 export function groupOfCrd(name: string): string {
   return name.slice(name.indexOf(".") + 1);
 }
 
-/** Undefined for a kind whose CRD is not at hand. */
-function isNamespaced({ apiVersion, kind }: Resource, crds: Crd[]): boolean | undefined {
-  const crd = crds.find(({ spec }) => spec.group === groupOf(apiVersion) && spec.names.kind === kind);
-  if (crd) return crd.spec.scope === "Namespaced";
-  return groupOf(apiVersion) === groupOfCrd(microserviceCrdName) || undefined;
+/** Undefined for a kind whose schema is not at hand. */
+function isNamespaced(resource: Resource, kinds: KindSchema[]): boolean | undefined {
+  const ref = refOf(resource);
+  return findKindSchema(kinds, ref)?.namespaced ?? (ref.group === groupOfCrd(microserviceCrdName) || undefined);
 }
 
-/** Where a syncer puts what names no namespace: known only if the environment has just one. */
+/** The namespace of a resource that names none. It is known only where the environment lists exactly one. */
 export function defaultNamespace({ namespaces }: Environment): string | undefined {
   return namespaces?.length === 1 && /^[a-z\d-]+$/.test(namespaces[0]!) ? namespaces[0] : undefined;
 }
 
 /** The resource with the namespace that it has in the cluster. Kustomize gives one even to a cluster-scoped custom resource. */
-export function withEffectiveNamespace(resource: Resource, environment: Environment, crds: Crd[]): Resource {
+export function withEffectiveNamespace(resource: Resource, environment: Environment, kinds: KindSchema[]): Resource {
   const { namespace: given, ...metadata } = resource.metadata;
-  const namespaced = isNamespaced(resource, crds);
+  const namespaced = isNamespaced(resource, kinds);
   if (namespaced === false && given !== undefined) return { ...resource, metadata };
   const namespace = namespaced && !given && defaultNamespace(environment);
   return namespace ? { ...resource, metadata: { ...metadata, namespace } } : resource;
 }
 
-export function hasIdentity(resource: Resource, ref: ResourceRef, environment: Environment, crds: Crd[]): boolean {
+export function hasIdentity(resource: Resource, ref: ResourceRef, environment: Environment, kinds: KindSchema[]): boolean {
   if (resource.metadata.name !== ref.name || resource.kind !== ref.kind) return false;
-  const { group, namespace } = refOf(withEffectiveNamespace(resource, environment, crds));
+  const { group, namespace } = refOf(withEffectiveNamespace(resource, environment, kinds));
   return group === ref.group && namespace === ref.namespace;
 }
 

@@ -1,65 +1,72 @@
-import { isPortalError, PortalError } from "@/lib/model/errors";
-import { groupOf, keyOf, refOf, type Resource } from "@/lib/model/resource";
-import { describeResource } from "./identity";
-import type { Inputs, Layer, Source } from "./kustomize/inputs";
-import { build, type Built } from "./kustomize/build";
-import { stringsAt } from "./kustomize/references";
-import { renamed, type Identity, type Rename } from "./kustomize/renames";
-import { yieldToEventLoop, documentsOf, isResource, unlessRefused, valuesIn, type Workspace } from "./workspace";
+// Chooses the renderer for each part of a directory, as a syncer does.
+import { childPath, isDirectory, linkMode, type Tree, type TreeEntry } from "@/lib/git/tree";
+import { isPortalError, type PortalError } from "@/lib/model/errors";
+import type { Resource } from "@/lib/model/resource";
+import { InputRecorder, refuse } from "./input-recorder";
+import { kustomizationNames } from "./kustomize/references";
+import { kustomizeRenderer } from "./kustomize/renderer";
+import { plainRenderer } from "./plain/renderer";
+import type { Groups, Inputs } from "./renderer";
+import type { Workspace } from "./workspace";
+import { yieldToEventLoop } from "./yield";
 
-/** The document that a resource is rendered from. */
-export interface Origin {
-  source: Source;
-  /** Among the file's documents, counting the items of a List. */
-  index: number;
-  written: Resource;
+export interface UnitListing {
+  path: string;
+  /** A regular file's digest is known without reading it, which matters in a directory of thousands. */
+  digest?: string;
 }
 
-/** API groups, or undefined for all of them. */
-export type Groups = string[] | undefined;
-
-function isOf(groups: Groups, value: unknown): value is Resource {
-  return isResource(value) && (!groups || groups.includes(groupOf(value.apiVersion)));
-}
-
-/** Kustomize says which identity it met twice, but not in which files. */
-async function clashIn(workspace: Workspace, unit: Inputs): Promise<PortalError | undefined> {
-  const files = new Map<string, string>();
-  for (const { written, source } of await originsIn(workspace, unit)) {
-    const ref = { ...refOf(written), ...identityAfter(written, source.chain) };
-    const earlier = files.get(keyOf(ref));
-    if (earlier)
-      return new PortalError("refused", {
-        message: `${describeResource(ref)} is declared in both ${earlier} and ${source.path}.`,
-        remedy: "Remove one.",
-      });
-    files.set(keyOf(ref), source.path);
-  }
-  return undefined;
-}
-
-async function resourcesOf(workspace: Workspace, unit: Inputs, built: Built | undefined, groups: Groups): Promise<Resource[]> {
-  if (unit.failure) throw new PortalError("refused", { message: unit.failure });
-  if (built === undefined)
-    return (await documentsOf(workspace, unit.tree, unit.sources[0]!)).filter((value) => isOf(groups, value)) as Resource[];
-  if (typeof built !== "string") throw (built.message.includes("already registered id") && (await clashIn(workspace, unit))) || built;
-  const resources: Resource[] = [];
-  for (const text of built.split(/^---\n/m)) {
-    if (text === "" || groups?.every((group) => !text.includes(`${group}/`))) continue;
+/** The units of the directory that a syncer reads. Undefined when there is no such directory. */
+export async function unitsIn(
+  tree: Tree,
+  root: string,
+  recurse: boolean,
+): Promise<{ directory: string; units: UnitListing[] } | undefined> {
+  const units: UnitListing[] = [];
+  async function gather(path: string, directory: TreeEntry): Promise<void> {
+    const listing = await tree.list(directory);
+    if (["Chart.yaml", ...kustomizationNames].some((name) => listing.has(name))) return void units.push({ path });
     await yieldToEventLoop();
-    for (const value of valuesIn(text, `The output of ${unit.path}`)) if (isOf(groups, value)) resources.push(value);
+    for (const [name, entry] of listing) {
+      if (isDirectory(entry)) await (recurse && gather(childPath(path, name), entry));
+      else if (/\.(ya?ml|json)$/.test(name))
+        units.push({ path: childPath(path, name), digest: entry.mode === linkMode ? undefined : entry.id });
+    }
   }
-  return resources;
+  try {
+    const { path: directory, entry } = await tree.find(root);
+    if (!isDirectory(entry)) return undefined;
+    await gather(root, entry);
+    return { directory, units };
+  } catch (error) {
+    if (!isPortalError(error, "refused")) throw error;
+    // Reading this unit's inputs meets the same refusal, and records it.
+    return { directory: root, units: [{ path: root }] };
+  }
 }
 
-/** For each unit, its resources or the reason that it has none. */
+export async function readInputs(workspace: Workspace, tree: Tree, path: string): Promise<Inputs> {
+  const recorder = new InputRecorder(workspace, { renderer: plainRenderer, tree, path });
+  await recorder.attempt(async () => {
+    const { path: real, entry } = await recorder.find(path);
+    if (!entry) refuse(path, `leads to ${real}, which does not exist.`);
+    const listing = await tree.list(entry);
+    if (listing.has("Chart.yaml") && !kustomizationNames.some((name) => listing.has(name)))
+      refuse(childPath(path, "Chart.yaml"), `makes ${path} a Helm chart, whose templates Slipway cannot edit. Change it by hand.`);
+    if (isDirectory(entry)) recorder.inputs.renderer = kustomizeRenderer;
+    await recorder.inputs.renderer.readInputs(recorder, { path: real, entry });
+  });
+  return recorder.finish();
+}
+
+/** Gives each unit's resources, or the reason that it has none. */
 export async function renderEach(workspace: Workspace, units: Inputs[], groups: Groups): Promise<(Resource[] | PortalError)[]> {
-  const built = await build(
-    workspace,
-    units.filter(({ top, failure }) => top && !failure),
-  );
-  const failure = (error: unknown): PortalError | Promise<never> => (isPortalError(error) ? error : Promise.reject(error));
-  return Promise.all(units.map((unit) => resourcesOf(workspace, unit, built.get(unit), groups).catch(failure)));
+  const results = new Map<Inputs, Resource[] | PortalError>();
+  for (const renderer of new Set(units.map((unit) => unit.renderer))) {
+    const own = units.filter((unit) => unit.renderer === renderer && !unit.failure);
+    (await renderer.render(workspace, own, groups)).forEach((result, index) => results.set(own[index]!, result));
+  }
+  return units.map((unit) => unit.failure ?? results.get(unit)!);
 }
 
 /** Every resource of one unit, exactly as its syncer gets them. */
@@ -67,65 +74,4 @@ export async function render(workspace: Workspace, unit: Inputs): Promise<Resour
   const [result] = await renderEach(workspace, [unit], undefined);
   if (isPortalError(result)) throw result;
   return result!;
-}
-
-export function affixesOf({ settings }: Layer): [prefix: string, suffix: string] {
-  return [stringsAt(settings, "namePrefix").join(""), stringsAt(settings, "nameSuffix").join("")];
-}
-
-/** A document's name and namespace once it has passed through those layers. */
-export function identityAfter(written: Resource, layers: Layer[]): Identity {
-  let identity = { name: written.metadata.name, namespace: written.metadata.namespace ?? "" };
-  for (const layer of layers) {
-    const renames = (isLate: boolean): Rename[] => layer.renames.filter((rename) => rename.isLate === isLate);
-    const { name, namespace } = renamed(written, identity, renames(false));
-    identity = { name: affixesOf(layer).join(name), namespace: stringsAt(layer.settings, "namespace")[0] ?? namespace };
-    identity = renamed(written, identity, renames(true));
-  }
-  return identity;
-}
-
-/** Whether the document has that name at any stage of its rendering. */
-export function hasBeenCalled({ written, source: { chain } }: Origin, name: unknown): boolean {
-  return written.metadata.name === name || chain.some((_, index) => identityAfter(written, chain.slice(0, index + 1)).name === name);
-}
-
-/** The resources that a unit's files declare, before any layer has changed them. */
-export async function originsIn(workspace: Workspace, { tree, sources }: Inputs): Promise<Origin[]> {
-  const perFile = sources.map(async (source) => {
-    // Kustomize has accepted the file, so one that is refused here only loses its place as a source.
-    const values = (await unlessRefused(documentsOf(workspace, tree, source))) ?? [];
-    return values.flatMap((written, index) => (isResource(written) ? [{ source, index, written }] : []));
-  });
-  return (await Promise.all(perFile)).flat();
-}
-
-/** Pairs rendered resources with their documents. A generated or remote one has none. */
-export function trace(resources: Resource[], origins: Origin[]): Map<Resource, Origin> {
-  const typeOf = ({ apiVersion, kind }: Resource): string => `${groupOf(apiVersion)}/${kind}`;
-  const keys: ((resource: Resource, layers: Layer[]) => string)[] = [
-    (resource, layers) => `${typeOf(resource)}/${Object.values(identityAfter(resource, layers)).join("/")}`,
-    (resource, layers) => `${typeOf(resource)}/${identityAfter(resource, layers).name}`,
-  ];
-  const traced = new Map<Resource, Origin>();
-  const free = new Set(origins);
-  const pair = (resource: Resource, origin: Origin | undefined): void =>
-    void (origin && free.delete(origin) && traced.set(resource, origin));
-  const untraced = (): Resource[] => resources.filter((resource) => !traced.has(resource));
-  for (const keyOf of keys) {
-    const byKey = new Map<string, Origin[]>();
-    for (const origin of free) {
-      const key = keyOf(origin.written, origin.source.chain);
-      byKey.set(key, [...(byKey.get(key) ?? []), origin]);
-    }
-    for (const resource of untraced()) pair(resource, byKey.get(keyOf(resource, []))?.shift());
-  }
-  // What is left was renamed by a replacement or a transformer, so the likeliest name has to do.
-  for (const resource of untraced()) {
-    const candidates = [...free].filter(({ written }) => typeOf(written) === typeOf(resource));
-    const likeness = ({ written: { metadata } }: Origin): number =>
-      String(resource.metadata.name).includes(metadata.name) ? String(metadata.name).length : 0;
-    pair(resource, candidates.sort((one, other) => likeness(other) - likeness(one))[0]);
-  }
-  return traced;
 }

@@ -1,23 +1,23 @@
 import { LRUCache } from "lru-cache";
 import type { Environment } from "@/lib/config/platform-config";
-import { coversGroups, buildIndex, type RenderIndex, type IndexOptions } from "./index/render-index";
-import type { Workspace } from "./workspace";
 import { GitObjects } from "@/lib/git/objects";
+import { buildIndex, coversGroups, type IndexOptions, type RenderIndex } from "./index/render-index";
+import type { Workspace } from "./workspace";
 
 /** A Git repository, with what has been rendered from it so far. */
-export class Repository {
+export class IndexedRepository {
   readonly objects: GitObjects;
-  /** The survey of main. Any other is made from it, at the cost of what differs. */
+  /** The index of main. An index of another commit starts from it, and renders only what differs. */
   latest?: RenderIndex;
-  /** Settles once `latest` is there, or has failed to come. */
+  /** Settles once the first `latest` has been built, or has failed. */
   warming?: Promise<unknown>;
   private readonly recent = new LRUCache<string, Promise<RenderIndex>>({ max: 6 });
 
   constructor(
     readonly gitDir: string,
     readonly workspace: Workspace,
-    /** Deferring suits a process that makes one plan, and so has no use for what most directories render. */
-    private readonly options: Pick<IndexOptions, "defersBuilds"> = {},
+    /** A lazy index suits a process that makes one plan, since that needs few directories built. */
+    private readonly options: Pick<IndexOptions, "lazy"> = {},
   ) {
     this.objects = new GitObjects(gitDir);
   }
@@ -30,17 +30,17 @@ export class Repository {
       this.recent.delete(key);
       throw error;
     });
-    if (made.hasPassingFailure) this.recent.delete(key);
+    if (made.hasTransientFailure) this.recent.delete(key);
     return made;
   }
 
-  private async make(commit: string, order: Pick<IndexOptions, "environments" | "groups">): Promise<RenderIndex> {
+  private async make(commit: string, wanted: Pick<IndexOptions, "environments" | "groups">): Promise<RenderIndex> {
     const tree = await this.objects.treeAt(commit);
     // Keeping other API groups costs little where little is built, and shows what is declared twice among them.
-    const groups = this.options.defersBuilds ? undefined : order.groups;
-    const made = await buildIndex(this.workspace, { ...order, ...this.options, groups, tree, previous: this.latest });
-    // Without an index to follow, the first survey serves as the one to start from.
-    if (!coversGroups(this.latest, order.groups) && !this.warming) this.latest = made;
+    const groups = this.options.lazy ? undefined : wanted.groups;
+    const made = await buildIndex(this.workspace, { ...wanted, ...this.options, groups, tree, previous: this.latest });
+    // When nothing follows main, later indexes start from the first one.
+    if (!coversGroups(this.latest, wanted.groups) && !this.warming) this.latest = made;
     return made;
   }
 }

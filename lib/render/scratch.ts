@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmdirSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { yieldToEventLoop } from "./workspace";
+import { yieldToEventLoop } from "./yield";
 
 /**
  * A directory that lives for one build. An index writes tens of thousands of small files, for which synchronous calls, and removing

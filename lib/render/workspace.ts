@@ -1,9 +1,9 @@
-import { setImmediate } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
+import type { Tree, TreeFile } from "@/lib/git/tree";
 import { readManifests } from "@/lib/manifests/read";
-import { isPortalError, PortalError } from "@/lib/model/errors";
-import { isJsonObject, type Json, type Resource } from "@/lib/model/resource";
-import type { TreeFile, Tree } from "@/lib/git/tree";
+import { PortalError } from "@/lib/model/errors";
+import type { Json } from "@/lib/model/resource";
+import { yieldToEventLoop } from "./yield";
 
 /** What rendering needs beside a tree. Its caches are keyed by content, so they hold for every commit. */
 export interface Workspace {
@@ -20,20 +20,10 @@ export function createWorkspace(scratchDir: string, remotes: string[]): Workspac
   return { scratchDir, remotes, parsed: new LRUCache({ maxSize: 4_000_000 }), built };
 }
 
-export function isResource(value: unknown): value is Resource {
-  return (
-    isJsonObject(value) &&
-    typeof value.apiVersion === "string" &&
-    typeof value.kind === "string" &&
-    isJsonObject(value.metadata) &&
-    Boolean(value.metadata.name)
-  );
-}
-
 /** Refuses text that does not parse, naming where it is from. */
 export function valuesIn(text: string, file: string): Json[] {
   const { documents, errors } = readManifests(text);
-  if (errors[0]) throw new PortalError("refused", { message: `${file}:${errors[0].line}: ${errors[0].message}` });
+  if (errors[0]) throw new PortalError("refused", { message: `${file}:${errors[0].line}: ${errors[0].message}`, files: [file] });
   return documents.map(({ value }) => value);
 }
 
@@ -46,21 +36,4 @@ export async function documentsOf({ parsed }: Workspace, tree: Tree, { path, ent
   const values = valuesIn(text, path);
   parsed.set(entry.id, values, { size: text.length + 500 });
   return values;
-}
-
-export function unlessRefused<Value>(reading: Promise<Value>): Promise<Value | undefined> {
-  return reading.catch((error) => (isPortalError(error, "refused") ? undefined : Promise.reject(error)));
-}
-
-const longestTurnMs = 15;
-let turnStartedAt = 0;
-
-/** Lets requests be served in the middle of long work, which awaiting a cached answer would not. */
-export async function yieldToEventLoop(): Promise<void> {
-  while (performance.now() - turnStartedAt > longestTurnMs) {
-    const waitedFrom = turnStartedAt;
-    await setImmediate();
-    // Of many that wait together, the first starts the new turn and the rest share it.
-    if (turnStartedAt === waitedFrom) turnStartedAt = performance.now();
-  }
 }

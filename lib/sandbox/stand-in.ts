@@ -3,7 +3,7 @@ import { loadClusters } from "@/lib/cluster/clusters";
 import type { Collection } from "@/lib/cluster/contract";
 import type { Resource } from "@/lib/model/resource";
 import type { Runnable } from "@/lib/model/runtime";
-import { createQueue } from "@/lib/model/work-queue";
+import { createWorkQueue } from "@/lib/model/work-queue";
 import type { ControlPlane } from "./control-plane";
 
 type Cluster = Pick<ControlPlane, "kubeconfig" | "request" | "pathOf">;
@@ -17,7 +17,7 @@ export function createStandIn<Item extends Pick<Resource, "metadata">>(
   const watch = loadClusters({ KUBECONFIG: kubeconfig }, pino({ level: "silent" }))
     .get()!
     .watch<Item>(collection);
-  const queue = createQueue({
+  const queue = createWorkQueue({
     workers: 4,
     async work(key) {
       const item = watch.get(...(key.split("/") as [string, string]));
@@ -29,7 +29,7 @@ export function createStandIn<Item extends Pick<Resource, "metadata">>(
         : false;
     },
   });
-  watch.subscribe(({ upserts }) => upserts.forEach(({ metadata }) => queue.add(`${metadata.namespace}/${metadata.name}`, "routine")));
+  watch.subscribe(({ upserts }) => upserts.forEach(({ metadata }) => queue.add(`${metadata.namespace}/${metadata.name}`, "low")));
   return { start: watch.start, stop: () => watch.stop().then(queue.stop) };
 }
 

@@ -1,11 +1,11 @@
+import type { Catalog } from "@/lib/catalog/contract";
 import type { Clusters, WatchDelta } from "@/lib/cluster/contract";
-import type { Declarations, Declared } from "@/lib/render/contract";
-import { defaultNamespace, withEffectiveNamespace } from "@/lib/render/identity";
 import { refOf, type Resource } from "@/lib/model/resource";
 import type { Runnable, Unsubscribe } from "@/lib/model/runtime";
-import { createEntry, entryKey, type StatusEntry } from "./status-entry";
-import type { Catalog } from "@/lib/catalog/contract";
+import type { Declarations, Declared } from "@/lib/render/contract";
+import { defaultNamespace, withEffectiveNamespace } from "@/lib/render/identity";
 import { covers, createEnvironmentKinds, type EnvironmentKind, type EnvironmentKinds } from "./environment-kinds";
+import { createEntry, entryKey, type StatusEntry } from "./status-entry";
 import { createTable, type Table } from "./table";
 
 /** Joins what Git declares with what the clusters run, and updates the result as either changes. */
@@ -34,7 +34,7 @@ export function createInventory(catalog: Catalog, clusters: Clusters, declaratio
   function locate(declared: Declared): ResourceLocation | undefined {
     const envKind = envKinds.find({ ...refOf(declared.resource), environment: declared.environment });
     // The index does not know whether a kind is namespaced when its CRD is only in the cluster.
-    return envKind && { envKind, ...refOf(withEffectiveNamespace(declared.resource, envKind.environment, [envKind.kind.crd])) };
+    return envKind && { envKind, ...refOf(withEffectiveNamespace(declared.resource, envKind.environment, [envKind.kind])) };
   }
 
   /**

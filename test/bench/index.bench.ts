@@ -5,6 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { builtInCrd } from "@/lib/config/built-in-crd";
+import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
+import { planChange } from "@/lib/plan/plan";
+import { resolveRequests } from "@/lib/plan/resolve/resolve";
 import { createDeclarations } from "@/lib/render/declarations";
 import { bareRepository, manyServices } from "@/test/support/git-repository";
 import { writeFiles } from "@/test/support/scratch";
@@ -23,12 +26,16 @@ async function repositoryOf(size: number) {
   /** Plans an update, merges it and follows the merge. */
   async function release(index: number) {
     const target = { kind: "Microservice", namespace: `team-${index}-dev`, name: `service-${index}` };
-    const context = { commit: repository.head(), config: declarations.definitions()!.config!, crds: [builtInCrd()], judge: async () => {} };
+    const { config } = declarations.definitions()!;
+    const source = {
+      repository: declarations.repository,
+      commit: repository.head(),
+      config: config!,
+      kinds: [kindSchemaOfCrd(builtInCrd())],
+    };
+    const patch = { spec: { image: "registry.test/next:2.0.0" } };
     const start = performance.now();
-    const { edits } = await declarations.plan(
-      { action: "update", environment: "dev", target, patch: { spec: { image: "registry.test/next:2.0.0" } } },
-      context,
-    );
+    const { edits } = await planChange(await resolveRequests(source, [{ action: "update", environment: "dev", target, patch }]));
     const plan = performance.now() - start;
     const commit = await repository.commit(Object.fromEntries(edits.map(({ path, content }) => [path, content])));
     return { plan, follow: await millisecondsFor(() => declarations.follow(commit)) };

@@ -2,16 +2,10 @@ import { randomBytes } from "node:crypto";
 import { execa } from "execa";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { branchFor } from "@/lib/changes/record/branch-name";
+import { recordForBody, recordInBody, recordInCommit } from "@/lib/changes/record/format";
+import { addressOf, digestOf, type ChangeItem, type ChangeRecord } from "@/lib/changes/record/record";
 import { bodyOf, commitMessageOf, titleOf } from "@/lib/changes/text/pull-request";
-import {
-  addressOf,
-  branchFor,
-  digestOf,
-  recordForBody,
-  recordInBody,
-  recordInCommit,
-  type ChangeRecord,
-} from "@/lib/changes/record/record";
 import type { JsonObject } from "@/lib/model/resource";
 
 const resource = (spec: JsonObject) => ({
@@ -23,14 +17,22 @@ const resource = (spec: JsonObject) => ({
 const findings = { checks: ["It renders."], warnings: [], files: ["dev/web.yaml"] };
 const url = "https://portal.example.com";
 
-function recordOf(from: JsonObject, to: JsonObject, more: Partial<ChangeRecord> = {}): ChangeRecord {
+type Overrides = Partial<ChangeRecord & ChangeItem>;
+
+function recordOf(
+  from: JsonObject,
+  to: JsonObject,
+  { requester = { name: "owner" }, reason, patch = "", ...more }: Overrides = {},
+): ChangeRecord {
   const target = { group: "platform.example.io", kind: "Microservice", namespace: "todo", name: "web" };
-  const change = { environment: "dev", target, before: resource(from), after: resource(to), ...more };
-  return { id: "1", action: "update", root: "dev", requester: { name: "owner" }, patch: "", digest: digestOf(change), ...change };
+  const items: ChangeItem[] = [
+    { action: "update", environment: "dev", root: "dev", target, before: resource(from), after: resource(to), ...more },
+  ];
+  return { id: "1", requester, reason, patch, items, digest: digestOf(items) };
 }
 
-const bump = (more?: Partial<ChangeRecord>) => recordOf({ image: "example.com/todo/web:1.0" }, { image: "example.com/todo/web:1.1" }, more);
-const branch = branchFor(addressOf(bump()), 1);
+const bump = (more?: Overrides) => recordOf({ image: "example.com/todo/web:1.0" }, { image: "example.com/todo/web:1.1" }, more);
+const branch = branchFor(addressOf(bump().items[0]), 1);
 
 test.each([
   [bump(), "Update web in dev: image to 1.1"],
@@ -77,8 +79,10 @@ test("any record comes back whole from the body and the commit, and each field k
 
 test("a record does not count on another resource's branch, with edited values, or in a later version", () => {
   const record = bump();
-  expect(recordInBody(recordForBody(record), branchFor({ ...addressOf(record), namespace: "billing" }, 1))).toBeUndefined();
-  expect(recordInBody(recordForBody({ ...record, after: resource({ image: "other" }) }), branch)).toBeUndefined();
+  expect(recordInBody(recordForBody(record), branchFor({ ...addressOf(record.items[0]), namespace: "billing" }, 1))).toBeUndefined();
+  expect(
+    recordInBody(recordForBody({ ...record, items: [{ ...record.items[0], after: resource({ image: "other" }) }] }), branch),
+  ).toBeUndefined();
   expect(recordInBody(recordForBody(record).replace(" v1 ", " v2 "), branch)).toBeUndefined();
   expect(recordInBody("<!-- slipway-record v1 AAAA -->", branch)).toBeUndefined();
 });
@@ -102,7 +106,7 @@ test("the digest ignores the order of keys, and not the values", () => {
 });
 
 test("awkward identities get valid branches of their own", async () => {
-  const address = addressOf(bump());
+  const address = addressOf(bump().items[0]);
   const odd = [{ name: "a.b" }, { name: "a-b" }, { name: "x".repeat(253) }, { environment: "a..b.lock" }, { namespace: "" }].map((part) =>
     branchFor({ ...address, ...part }, 1),
   );

@@ -1,10 +1,11 @@
 // A list in memory stands for the forge here, since no real one makes thousands of pull requests in a test's time.
 import { pino } from "pino";
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { followFeedback } from "@/lib/changes/track/feedback";
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import type { Parts } from "@/lib/changes/parts";
-import { followPulls } from "@/lib/changes/track/pulls";
-import type { Tracker } from "@/lib/changes/track/tracker";
+import { branchFor } from "@/lib/changes/record/branch-name";
+import { recordForBody, recordForCommit, recordInBody } from "@/lib/changes/record/format";
+import { addressOf, digestOf } from "@/lib/changes/record/record";
+import { createTracker } from "@/lib/changes/track/tracker";
 import type { Pull } from "@/lib/forge/contract";
 import { PortalError } from "@/lib/model/errors";
 import { createEmitter } from "@/lib/model/runtime";
@@ -15,37 +16,38 @@ const hourMs = 3_600_000;
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
+const target = (number: number) => ({ group: "example.com", kind: "Thing", namespace: "", name: `thing-${number}` });
+
 function pull(number: number, state: Pull["state"], updatedAt = new Date(number * 1000).toISOString()): Pull {
-  return {
-    number,
-    state,
-    updatedAt,
-    createdAt: updatedAt,
-    url: "",
-    title: "",
-    body: "",
-    branch: `slipway/dev/${number}/1`,
-    headCommit: "",
-    ours: true,
-  };
+  const items = [{ action: "delete" as const, environment: "dev", root: "dev", target: target(number) }];
+  const body = recordForBody({ id: String(number), requester: { name: "owner" }, patch: "", items, digest: digestOf(items) });
+  const branch = branchFor(addressOf(items[0]), 1);
+  return { number, state, updatedAt, createdAt: updatedAt, url: "", title: "", body, branch, headCommit: "", ours: true };
 }
 
-function follow(count: number, changed = async (_pull: Pull) => {}) {
-  const held = new Map(Array.from({ length: count }, (_, index) => [index + 1, pull(index + 1, index < 3 ? "open" : "merged")]));
-  const seen = new Map<number, Pull["state"]>();
+/** A tracker with nothing but a forge to follow. The first `open` pull requests are open, and the others are merged. */
+function follow(count: number, { open = 3, readPullHead = async (_number: number): Promise<unknown> => undefined } = {}) {
+  const held = new Map(Array.from({ length: count }, (_, index) => [index + 1, pull(index + 1, index < open ? "open" : "merged")]));
   const listPulls = vi.fn(async ({ page, state }: { page: number; state?: string }) => {
     const listed = [...held.values()]
       .filter((each) => state !== "open" || each.state === "open")
       .sort((a, b) => (a.updatedAt < b.updatedAt ? 1 : -1));
     return { pulls: listed.slice((page - 1) * 100, page * 100), more: listed.length > page * 100 };
   });
-  const pulls = followPulls({ forge: { listPulls, getPull: async (number: number) => held.get(number) }, log } as unknown as Parts, {
-    changed: (each) => changed(each).then(() => void seen.set(each.number, each.state)),
-    vanished: (number) => seen.delete(number),
-    troubleChanged() {},
-  });
-  pulls.start();
-  return { held, seen, listPulls, pulls };
+  const reviews = vi.fn(async () => []);
+  const { subscribe } = createEmitter();
+  const tracker = createTracker({
+    forge: { listPulls, reviews, getPull: async (number: number) => held.get(number), checks: async () => [], comments: async () => [] },
+    mirror: { subscribe, readPullHead, trouble() {}, snapshot() {} },
+    declarations: { subscribe, state: () => ({}) },
+    catalog: { subscribe, findKind() {}, config: () => ({ environments: [] }) },
+    status: { subscribe, observe() {} },
+    log,
+  } as unknown as Parts);
+  tracker.start();
+  onTestFinished(tracker.stop);
+  const seen = { get: (id: number) => tracker.get(id)?.pull.state, has: (id: number) => tracker.get(id) !== undefined };
+  return { held, seen, listPulls, reviews, tracker, pulls: tracker.pulls };
 }
 
 test("a start finds old open changes among thousands of closed ones in a few calls", async () => {
@@ -88,7 +90,10 @@ test("polling waits out a rate limit, and says why", async () => {
 
 test("a pull request that cannot be taken in holds up no other, and is tried again", async () => {
   let failing = true;
-  const { seen, pulls } = follow(500, async ({ number }) => (failing && number === 350 ? Promise.reject(new Error("No.")) : undefined));
+  const original = pull(350, "merged");
+  const message = recordForCommit(recordInBody(original.body, original.branch)!);
+  const { held, seen, pulls } = follow(500, { readPullHead: async () => (failing ? Promise.reject(new Error("No.")) : { message }) });
+  held.set(350, { ...original, body: "Rewritten." });
   await pulls.firstReading;
   expect([seen.has(350), seen.has(349), pulls.trouble()]).toEqual([false, true, undefined]);
   failing = false;
@@ -97,15 +102,11 @@ test("a pull request that cannot be taken in holds up no other, and is tried aga
 });
 
 test("reviews and checks have one budget, however many changes are open and watched", async () => {
-  const open = Array.from({ length: 100 }, (_, index) => ({ pull: pull(index + 1, "open") }));
-  const tracker = { all: () => [...open], pulls: { trouble() {} }, changed: createEmitter() } as unknown as Tracker;
-  const reviews = vi.fn(async () => []);
-  const feedback = followFeedback({ forge: { reviews, checks: async () => [] }, log } as unknown as Parts, tracker);
-  feedback.start();
+  const { tracker, reviews } = follow(100, { open: 100 });
   await vi.advanceTimersByTimeAsync(120_000);
   reviews.mockClear();
   for (let second = 0; second < 600; second++) {
-    await Promise.all(tracker.all().map(feedback.view));
+    await Promise.all(tracker.all().map(({ pull }) => tracker.view(pull.number)));
     await vi.advanceTimersByTimeAsync(1_000);
   }
   expect(reviews).toHaveBeenCalledTimes(120);

@@ -1,11 +1,13 @@
 // stored-v1.json is what a real pull request holds. Users have such pull requests, so it is never regenerated.
 import { expect, test } from "vitest";
-import { addressOf, branchFor, outcomeInComment, recordInBody, recordInCommit } from "@/lib/changes/record/record";
+import { branchFor } from "@/lib/changes/record/branch-name";
+import { outcomesInComment, recordInBody, recordInCommit } from "@/lib/changes/record/format";
+import { addressOf } from "@/lib/changes/record/record";
 import stored from "./stored-v1.json";
 
 test("a version 1 change opens whole, and its resource still locks the same branch", () => {
   const record = recordInBody(stored.body, stored.branch);
-  expect(record).toMatchObject({
+  expect({ ...record, ...record.items[0] }).toMatchObject({
     action: "update",
     environment: "dev",
     target: { group: "platform.example.io", kind: "Microservice", namespace: "todo-dev", name: "web" },
@@ -16,8 +18,8 @@ test("a version 1 change opens whole, and its resource still locks the same bran
     patch: expect.stringContaining("+  image:"),
   });
   expect(recordInCommit(stored.trailer, stored.branch)).toEqual(record);
-  expect(branchFor(addressOf(record), 1)).toBe(stored.branch);
-  expect(outcomeInComment(stored.comment)).toMatchObject({
+  expect(branchFor(addressOf(record.items[0]), 1)).toBe(stored.branch);
+  expect(outcomesInComment(stored.comment)[0]).toMatchObject({
     stage: "failed",
     reached: "observed",
     cause: expect.stringContaining("cannot be pulled"),

@@ -1,6 +1,6 @@
 // The tests play the syncer and the controller by hand, so that each step can be held back and looked at.
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { outcomeForComment } from "@/lib/changes/record/record";
+import { outcomesForComment } from "@/lib/changes/record/format";
 import { toYaml } from "@/lib/manifests/write";
 import type { Change } from "@/lib/model/change";
 import type { JsonObject, Resource } from "@/lib/model/resource";
@@ -202,7 +202,7 @@ test("someone else's comment is not an outcome", async () => {
   const id = await portal.propose(setImage("forged", "v2"));
   const mergeCommit = await forge.merge(id);
   await gitea.request("POST", `${forge.path}/issues/${id}/comments`, {
-    body: outcomeForComment({ stage: "ready", reached: "observed", mergeCommit }),
+    body: outcomesForComment([{ stage: "ready", reached: "observed", mergeCommit }]),
   });
   await restart();
   await expect.poll(() => portal.get(id)).toMatchObject({ stage: "merged", stale: false });

@@ -59,7 +59,7 @@ describe("a create", () => {
     const { plan, apply, refusal } = await gitops(overlays({ labels: [{ pairs: marks.labels }], commonAnnotations: marks.annotations }));
     const { after } = await plan(create(service("search")));
     expect(after).toEqual(service("search", marks));
-    expect((await refusal(create(service("search")), { exact: true })).text).toContain("sync-wave directs the syncer");
+    expect((await refusal(create(service("search")), { exact: true })).text).toContain("sync-wave tells Argo CD or Flux what to do");
     expect((await apply(create(after!), { exact: true })).files["overlays/prod/search.yaml"]).toBe(yaml(service("search")));
   });
 

@@ -1,13 +1,15 @@
 import { describe, expect, test } from "vitest";
 import { builtInCrd } from "@/lib/config/built-in-crd";
-import { readConfig } from "@/lib/render/definitions";
-import { plan } from "@/lib/plan/plan";
-import { createWorkspace } from "@/lib/render/workspace";
-import { Repository } from "@/lib/render/repository";
 import type { ChangeRequest } from "@/lib/model/change-request";
+import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
+import { planChange } from "@/lib/plan/plan";
+import { resolveRequests } from "@/lib/plan/resolve/resolve";
+import { readConfig } from "@/lib/render/definitions";
+import { IndexedRepository } from "@/lib/render/repository";
+import { createWorkspace } from "@/lib/render/workspace";
 import { bareRepository, type FileChanges } from "@/test/support/git-repository";
-import { scratch } from "@/test/support/scratch";
 import { at, config, create, image, plain, promote, release, rollback, service, yaml } from "@/test/support/gitops";
+import { scratch } from "@/test/support/scratch";
 
 const app = (home: string, resource = service(home), settings: object = {}) => ({
   [`apps/${home}/base/kustomization.yaml`]: yaml({ resources: ["service.yaml"] }),
@@ -21,14 +23,11 @@ const apps = { "slipway.yaml": config({ dev: "apps/*/dev", prod: "apps/*/prod" }
 async function planned(request: ChangeRequest, ...commits: FileChanges[]) {
   const remote = await bareRepository(scratch());
   for (const files of commits) await remote.commit(files);
-  const repository = new Repository(remote.gitDir, createWorkspace(scratch(), []), { defersBuilds: true });
+  const repository = new IndexedRepository(remote.gitDir, createWorkspace(scratch(), []), { lazy: true });
   const reading = await readConfig(await repository.objects.treeAt(remote.head()));
-  const result = await plan(repository, request, {
-    commit: remote.head(),
-    config: reading.config!,
-    crds: [builtInCrd()],
-    judge: async () => {},
-  });
+  const source = { repository, commit: remote.head(), config: reading.config!, kinds: [kindSchemaOfCrd(builtInCrd())] };
+  const plan = await planChange(await resolveRequests(source, [request]));
+  const result = { ...plan, ...plan.items[0] };
   const units = repository.latest!.environments.flatMap(({ roots }) => [...roots.values()].flatMap((root) => root.units));
   return { ...result, built: units.filter(({ unbuilt }) => !unbuilt).map(({ path }) => path) };
 }

@@ -1,9 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { builtInCrd } from "@/lib/config/built-in-crd";
-import { PortalError } from "@/lib/model/errors";
 import type { JsonObject } from "@/lib/model/resource";
-import { serveOnLoopback } from "@/test/support/loopback";
-import { scratch } from "@/test/support/scratch";
 import {
   at,
   config,
@@ -22,6 +19,8 @@ import {
   update,
   yaml,
 } from "@/test/support/gitops";
+import { serveOnLoopback } from "@/test/support/loopback";
+import { scratch } from "@/test/support/scratch";
 
 test("a request reaches only the kinds on offer", async () => {
   const { refusal } = await gitops(plain({ "prod/orders.yaml": yaml(queue({})) }));
@@ -79,13 +78,15 @@ test("a request that is nested without end is refused", async () => {
   expect((await (await gitops(plain())).refusal(update(patch))).text).toContain("100 levels");
 });
 
-test("the judge sees the resolved values, and its refusal comes before any other", async () => {
-  const { refusal } = await gitops(plain());
-  const seen: unknown[] = [];
-  const judge = async (resolved: unknown) => Promise.reject(new PortalError("forbidden", { message: String(seen.push(resolved)) }));
-  for (const request of [promote(), create(service()), release("1.0.0")])
-    expect((await refusal(request, { judge })).code).toBe("forbidden");
-  expect(seen[0]).toMatchObject({ before: service(), after: service("api", { tag: "3.0.0" }) });
+test("resolving gives the values to authorise and validate, before any refusal that would tell what the repository holds", async () => {
+  const { resolve } = await gitops(plain());
+  const items = [];
+  for (const request of [promote(), create(service()), release("1.0.0")]) items.push(...(await resolve(request)).items);
+  expect(items).toMatchObject([
+    { before: service(), after: service("api", { tag: "3.0.0" }) },
+    { after: service() },
+    { before: service(), after: service() },
+  ]);
 });
 
 describe("${…}", () => {

@@ -46,9 +46,9 @@ describe("a label that all are given", () => {
   });
 });
 
-test("a new resource cannot shed an annotation that directs the syncer", async () => {
+test("a new resource cannot shed an annotation that tells Argo CD or Flux what to do", async () => {
   const { refusal } = await gitops(overlays({ commonAnnotations: { "argocd.argoproj.io/sync-options": "Prune=false" } }));
-  expect((await refusal(create(service("search")), { exact: true })).text).toContain("directs the syncer");
+  expect((await refusal(create(service("search")), { exact: true })).text).toContain("tells Argo CD or Flux what to do");
 });
 
 test("a patchesJson6902 entry for every service is overridden for one", async () => {

@@ -2,8 +2,8 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { renderCheckout } from "@/lib/render/checkout";
-import { scratch } from "@/test/support/scratch";
 import { gitops, overlays, patchOf, plain, ref, service, yaml } from "@/test/support/gitops";
+import { scratch } from "@/test/support/scratch";
 
 const onDisk = (files: object) => scratch(files as Record<string, string>);
 
@@ -21,8 +21,7 @@ test("the files on disk are rendered, of any kind, with what was read for each",
     {
       resource: { spec: { port: 1 } },
       file: "base/api.yaml",
-      writtenName: "api",
-      inputs: expect.arrayContaining(["overlays/prod/pin.yaml"]),
+      unit: { files: expect.arrayContaining(["overlays/prod/pin.yaml"]) },
     },
     { file: "base/web.yaml" },
   ]);
@@ -34,7 +33,7 @@ test("identities declared twice and roots that fail are listed, and no link is f
   symlinkSync(join(scratch({ "web.yaml": yaml(service("web")) }), "web.yaml"), join(directory, "dev/web.yaml"));
   const { duplicates, failures, documents } = await renderCheckout(directory);
   expect(duplicates).toEqual([{ environment: "prod", ref: ref(), files: ["prod/again.yaml", "prod/api.yaml"] }]);
-  expect(failures).toEqual([{ environment: "dev", root: "dev", message: expect.stringContaining("leaves the repository") }]);
+  expect(failures).toMatchObject([{ environment: "dev", root: "dev", message: expect.stringContaining("leaves the repository") }]);
   expect(documents).toHaveLength(3);
 });
 

@@ -3,8 +3,8 @@ import { delimiter, join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import type { Declarations, Declared } from "@/lib/render/contract";
 import { manyServices } from "@/test/support/git-repository";
-import { scratch } from "@/test/support/scratch";
 import { at, config, crdOf, gitops, image, overlays, patchOf, plain, ref, release, service, yaml } from "@/test/support/gitops";
+import { scratch } from "@/test/support/scratch";
 
 const nameOf = ({ environment, resource }: Declared) => `${environment} ${resource.metadata.name}`;
 const listed = (declarations: Declarations) => [...declarations.all()].sort((one, other) => nameOf(one).localeCompare(nameOf(other)));
@@ -69,7 +69,7 @@ describe("the index", () => {
     await commit({ "README.md": "Hello\n", "base/web.yaml": `# a comment\n${yaml(service("web"))}` });
     await commit({ "base/api.yaml": yaml(service("api", { tag: "2" })) });
     await commit({ "overlays/prod/kustomization.yaml": yaml({ resources: ["new.yaml", "../../base/api.yaml"] }) });
-    expect(declarations.state().failures).toEqual([
+    expect(declarations.state().failures).toMatchObject([
       { environment: "prod", root: "overlays/prod", message: expect.stringContaining("new.yaml, which does not exist") },
     ]);
     await commit({ "overlays/prod/new.yaml": yaml(service("new")) });

@@ -4,13 +4,17 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { builtInCrd } from "@/lib/config/built-in-crd";
-import type { PlanOptions } from "@/lib/render/contract";
-import { createDeclarations, type DeclarationsOptions } from "@/lib/render/declarations";
 import { git } from "@/lib/git/git";
 import { toYaml } from "@/lib/manifests/write";
 import type { ChangeRequest } from "@/lib/model/change-request";
+import type { Crd } from "@/lib/model/crd";
 import { explain, type PortalError } from "@/lib/model/errors";
+import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import type { JsonObject, Resource } from "@/lib/model/resource";
+import { planChange } from "@/lib/plan/plan";
+import { withInheritedMetadata } from "@/lib/plan/resolve/create";
+import { resolveRequests } from "@/lib/plan/resolve/resolve";
+import { createDeclarations, type DeclarationsOptions } from "@/lib/render/declarations";
 import { bareRepository, type FileChanges } from "./git-repository";
 import { scratch } from "./scratch";
 
@@ -88,6 +92,8 @@ export const queue = (spec: JsonObject, name = "orders") => ({
 });
 export const orders = at("orders", "todo", "Queue");
 
+type PlanOptions = { commit?: string; exact?: boolean; crds?: Crd[] };
+
 const log = { debug() {}, info() {}, warn() {}, error() {} };
 
 /** A real repository with the index and the planner on it. */
@@ -101,20 +107,21 @@ export async function gitops(files: FileChanges, options: Partial<DeclarationsOp
     return repository.head();
   }
 
-  function plan(request: ChangeRequest, context: Partial<PlanOptions> = {}) {
-    const crds = [builtInCrd(), crdOf("Queue"), crdOf("Tenant", "Cluster")];
-    return declarations.plan(request, {
-      commit: repository.head(),
-      config: declarations.definitions()!.config!,
-      crds,
-      judge: async () => {},
-      ...context,
-    });
+  function resolve(request: ChangeRequest, { commit = repository.head(), crds }: PlanOptions = {}) {
+    const kinds = (crds ?? [builtInCrd(), crdOf("Queue"), crdOf("Tenant", "Cluster")]).map(kindSchemaOfCrd);
+    return resolveRequests({ repository: declarations.repository, commit, config: declarations.definitions()!.config!, kinds }, [request]);
+  }
+
+  /** Plans as the portal does or, with `exact`, as the command line does. */
+  async function plan(request: ChangeRequest, options: PlanOptions = {}) {
+    const resolution = await resolve(request, options);
+    const planned = await planChange(options.exact ? resolution : await withInheritedMetadata(resolution));
+    return { ...planned, ...planned.items[0] };
   }
 
   /** Applies the plan's patch with git, builds its root with kustomize apart from the planner, and merges it. */
-  async function apply(request: ChangeRequest, context: Partial<PlanOptions> = {}) {
-    const planned = await plan(request, context);
+  async function apply(request: ChangeRequest, options: PlanOptions = {}) {
+    const planned = await plan(request, options);
     const checkout = scratch();
     await git(checkout, ["clone", "--quiet", "--shared", "--template=", repository.gitDir, "."]);
     await git(checkout, ["apply", "-"], { input: planned.patch });
@@ -137,8 +144,8 @@ export async function gitops(files: FileChanges, options: Partial<DeclarationsOp
     return { ...planned, lines, files: Object.fromEntries(planned.edits.map(({ path, content }) => [path, content && String(content)])) };
   }
 
-  async function refusal(request: ChangeRequest, context: Partial<PlanOptions> = {}) {
-    const error: PortalError = await plan(request, context).then(
+  async function refusal(request: ChangeRequest, options: PlanOptions = {}) {
+    const error: PortalError = await plan(request, options).then(
       ({ patch }) => expect.unreachable(`It was planned:\n${patch}`),
       (thrown) => thrown,
     );
@@ -146,5 +153,5 @@ export async function gitops(files: FileChanges, options: Partial<DeclarationsOp
   }
 
   await commit(files, "Start");
-  return { repository, declarations, start, commit, plan, apply, refusal };
+  return { repository, declarations, start, commit, resolve, plan, apply, refusal };
 }

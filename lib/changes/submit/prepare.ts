@@ -1,94 +1,64 @@
+// Takes a request through its steps in order: resolve, authorise, validate, and then edit and prove.
 import { deepEqual } from "fast-equals";
-import type { Plan, PlanOptions } from "@/lib/render/contract";
-import type { FieldConflict } from "@/lib/model/change";
+import { environmentNamed } from "@/lib/config/platform-config";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
 import type { ResourceAddress } from "@/lib/model/links";
-import { formatPath, valueAt, type Resource } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
 import type { Verdict } from "@/lib/model/verdict";
-import { admit, type Resolved } from "./admission";
+import type { Plan, Resolution } from "@/lib/plan/contract";
+import { planChange } from "@/lib/plan/plan";
+import { withInheritedMetadata } from "@/lib/plan/resolve/create";
+import { resolveRequests, valuesToValidate } from "@/lib/plan/resolve/resolve";
 import type { Parts } from "../parts";
-import type { Findings } from "../text/pull-request";
-import { fieldsOf } from "../record/record";
+import { addressOf } from "../record/record";
 import { authoriseDestination, requireRight } from "../rights";
+import type { Findings } from "../text/pull-request";
+import { checkUnchangedSince } from "./conflicts";
 import { warningsFor } from "./warnings";
 
 export interface Prepared extends Findings {
   plan: Plan;
 }
 
-interface Judged {
-  plan: Plan;
-  /** Absent when nothing would change. */
-  verdict?: Verdict;
+export async function resolveInPortal({ declarations, catalog }: Parts, requests: ChangeRequest[], commit: string): Promise<Resolution> {
+  const source = { repository: declarations.repository, commit, config: catalog.config(), kinds: catalog.kinds() };
+  return withInheritedMetadata(await resolveRequests(source, requests));
 }
 
-/** The fields that a change would overwrite although they are no longer what its author saw. */
-export function conflictsOf(seen: Resource | undefined, { before, after }: Resolved): FieldConflict[] {
-  // A deletion overwrites everything, including the fields that were removed since.
-  const touched = after ? fieldsOf({ before, after }) : fieldsOf({ before: seen, after: before });
-  return touched
-    .map(({ path }) => ({ field: formatPath(path), path, yours: valueAt(after, path), theirs: valueAt(before, path) }))
-    .filter(({ path, theirs }) => !deepEqual(valueAt(seen, path), theirs));
+/** Throws what the API server would refuse. An item that changes nothing has no verdict. */
+export function validateItems({ catalog }: Parts, { config, items }: Resolution): Promise<(Verdict | undefined)[]> {
+  const verdicts = items.map(async (item) => {
+    if (deepEqual(item.before, item.after)) return undefined;
+    const validate = await catalog.validator(environmentNamed(config, item.environment), item.kind);
+    const verdict = validate(...valuesToValidate(item));
+    const { errors } = verdict;
+    if (errors.length === 0) return verdict;
+    const causes = errors.slice(0, 3).map(({ field, plain }) => (field ? `${field}: ${plain}` : plain));
+    throw new PortalError("invalid", { message: `The cluster would refuse this. ${causes.join(" ")}`, errors });
+  });
+  return Promise.all(verdicts);
 }
 
-/** Plans at a commit of main. `guard` sees the resolved values first, and then the API server's rules do. */
-export async function planChange(parts: Parts, request: ChangeRequest, commit: string, guard: PlanOptions["judge"]): Promise<Judged> {
-  const { declarations, catalog } = parts;
-  let verdict: Verdict | undefined;
-  async function judge(resolved: Resolved): Promise<void> {
-    await guard(resolved);
-    if (!deepEqual(resolved.before, resolved.after)) verdict = await admit(catalog, request.environment, resolved);
-  }
-  const plan = await declarations.plan(request, { commit, config: catalog.config(), crds: catalog.kinds().map(({ crd }) => crd), judge });
-  return { plan, verdict };
-}
-
-async function withFindings(parts: Parts, user: User, { plan, verdict }: Judged): Promise<Prepared> {
-  const passed = `${plan.after ? `the ${plan.target.kind} schema and ` : ""}the admission policies that can be checked here`;
-  const admitted = verdict ? [`Passes ${passed}`] : [];
-  const warnings = plan.edits.length > 0 ? await warningsFor(parts, user, plan, verdict) : [];
-  return { plan, checks: [...admitted, ...plan.checks], warnings, files: plan.edits.map(({ path }) => path) };
-}
-
-/** Plans a request that `authorise` has let in. */
+/** Plans a request that `authorise` has let in, at a commit of main. */
 export async function prepare(parts: Parts, user: User, request: ChangeRequest, named: ResourceAddress, commit: string): Promise<Prepared> {
   const { declarations, mirror, catalog } = parts;
-  const { environment, baseCommit } = request;
   await declarations.follow(mirror.head() ?? commit);
   if (request.action === "promote") await authoriseDestination(catalog, declarations, user, request.from, named);
 
-  const judged = await planChange(parts, request, commit, async (resolved) => {
-    await requireRight(catalog, user, "propose", { environment, ...resolved.target });
-    if (!baseCommit || commit.startsWith(baseCommit) || !resolved.before) return;
-    if (!(await mirror.isAncestor(baseCommit, commit))) {
-      const remedy = "Reload the form, or leave baseCommit out.";
-      throw new PortalError("invalid", { field: "baseCommit", message: `Commit ${baseCommit} is not on main.`, remedy });
-    }
-    const refuse = (where: string, conflicts: FieldConflict[]): void => {
-      if (conflicts.length === 0) return;
-      const message = `Someone changed ${conflicts.map(({ field }) => field).join(", ")} of ${named.name} in ${where} since you last read it.`;
-      throw new PortalError("edited-meanwhile", {
-        message,
-        remedy: "Look at both values, and submit again.",
-        extensions: { conflicts, baseCommit: commit },
-      });
-    };
-    refuse(environment, conflictsOf((await declarations.find(environment, resolved.target, baseCommit))?.resource, resolved));
-    if (request.action !== "promote") return;
-    // Nobody should promote a version that they have not seen.
-    const seen = (await declarations.find(request.from, named, baseCommit))?.resource;
-    const travelling = fieldsOf(resolved).map(({ path, after }) => ({
-      field: formatPath(path),
-      path,
-      yours: valueAt(seen, path),
-      theirs: after,
-    }));
-    refuse(
-      request.from,
-      travelling.filter(({ yours, theirs }) => !deepEqual(yours, theirs)),
-    );
-  });
-  return withFindings(parts, user, judged);
+  const resolution = await resolveInPortal(parts, [request], commit);
+  for (const item of resolution.items) {
+    await requireRight(catalog, user, "propose", addressOf(item));
+    await checkUnchangedSince(parts, request, named, item, commit);
+  }
+  const verdicts = await validateItems(parts, resolution);
+  const plan = await planChange(resolution);
+
+  const validated = plan.items.filter((_, position) => verdicts[position]);
+  const passed = validated.map(
+    ({ after, target }) => `Passes ${after ? `the ${target.kind} schema and ` : ""}the admission policies that can be checked here`,
+  );
+  const warnings =
+    plan.edits.length > 0 ? await Promise.all(plan.items.map((item, position) => warningsFor(parts, user, item, verdicts[position]))) : [];
+  return { plan, checks: [...new Set(passed), ...plan.checks], warnings: warnings.flat(), files: plan.edits.map(({ path }) => path) };
 }

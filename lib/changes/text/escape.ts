@@ -9,7 +9,7 @@ const triggers = [
   /<!(?=--)/g,
 ];
 
-/** Reads the same, but mentions nobody, closes no issue, skips no check and holds no record. */
+/** The result reads the same, but mentions nobody, closes no issue, skips no check and holds no record. */
 export function escapeTriggers(text: string): string {
   // Besides control characters, those that reorder text could show a reviewer another value than the real one.
   const printable = text.replace(/\r\n?/g, "\n").replace(/(?![\n\t])[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");

@@ -2,8 +2,9 @@ import { flowText, toYaml } from "@/lib/manifests/write";
 import { changePath } from "@/lib/model/links";
 import type { FieldChange } from "@/lib/model/merge-patch";
 import { formatPath, type Json } from "@/lib/model/resource";
+import { outcomesForComment, recordForCommit, withRecord } from "../record/format";
+import { fieldsOf, type ChangeItem, type ChangeRecord, type ItemOutcomes, type Outcome } from "../record/record";
 import { codeBlock, codeSpan, escapeTriggers, oneLine, prose, shortened } from "./escape";
-import { fieldsOf, outcomeForComment, recordForCommit, withRecord, type ChangeRecord, type Outcome } from "../record/record";
 
 const mostRows = 40;
 const mostCellCharacters = 200;
@@ -24,45 +25,49 @@ export function shortCommit(revision: string): string {
 }
 
 /** `image to 1.4.2`, where that is the whole change, and otherwise the fields' names. */
-function gistOf(fields: FieldChange[]): string {
+function summaryOfFields(fields: FieldChange[]): string {
   const names = [...new Set(fields.map(({ path }) => String(path.at(-1))))];
   const [{ before, after } = {}] = fields as Partial<FieldChange>[];
   if (fields.length > 1 || typeof after === "object") return names.length > 3 ? `${fields.length} fields` : names.join(", ");
   if (after === undefined) return `remove ${names[0]}`;
-  // What an image shares with the old one, up to its tag, would push the news out of the title.
+  // An image's repository is left out when it stays the same, so that the tag fits in the title.
   const repository = /^[^@\s]+(?=:[\w.-]+(@|$))/.exec(String(after))?.[0];
-  const news =
+  const newPart =
     repository?.includes("/") && String(before).startsWith(`${repository}:`) ? String(after).slice(repository.length + 1) : String(after);
-  return `${names[0]} to ${shortened(news.replace(/(@sha256:[0-9a-f]{12})[0-9a-f]+$/, "$1"), 60)}`;
+  return `${names[0]} to ${shortened(newPart.replace(/(@sha256:[0-9a-f]{12})[0-9a-f]+$/, "$1"), 60)}`;
 }
 
-export function titleOf(record: ChangeRecord): string {
-  const { action, environment, origin, target } = record;
+function itemTitleOf(item: ChangeItem): string {
+  const { action, environment, origin, target } = item;
   const name = `${target.kind === "Microservice" ? "" : `${target.kind} `}${shortened(target.name, 70)}`;
-  const gist = gistOf(fieldsOf(record));
+  const summary = summaryOfFields(fieldsOf(item));
   const titles = {
     create: `Create ${name} in ${environment}`,
-    update: `Update ${name} in ${environment}: ${gist}`,
-    promote: `Promote ${name} from ${origin} to ${environment}: ${gist}`,
-    rollback: `Roll back ${name} in ${environment}: ${gist}`,
+    update: `Update ${name} in ${environment}: ${summary}`,
+    promote: `Promote ${name} from ${origin} to ${environment}: ${summary}`,
+    rollback: `Roll back ${name} in ${environment}: ${summary}`,
     delete: `Delete ${name} from ${environment}`,
   };
-  return oneLine(shortened(titles[action], 200));
+  return titles[action];
 }
 
-function summaryOf({ action, environment, origin = "", target, requester }: ChangeRecord): string {
+export function titleOf({ items }: ChangeRecord): string {
+  return oneLine(shortened(items.map(itemTitleOf).join("; "), 200));
+}
+
+function summaryOf({ requester }: ChangeRecord, { action, environment, origin = "", target }: ChangeItem): string {
   const who =
     requester.displayName && requester.displayName !== requester.name ? `${requester.displayName} (${requester.name})` : requester.name;
   const what = `${target.kind} ${codeSpan(target.name)}${target.namespace && ` (namespace ${codeSpan(target.namespace)})`}`;
   const where = `**${prose(environment)}**`;
-  const wishes = {
+  const requests = {
     create: `create ${what} in ${where}`,
     update: `update ${what} in ${where}`,
     promote: `promote ${what} from ${prose(origin)} to ${where}`,
     rollback: `roll back ${what} in ${where} to how it was at ${codeSpan(shortCommit(origin))}`,
     delete: `**delete** ${what} from ${where}`,
   };
-  return `${codeSpan(shortened(who, 300))} asks to ${wishes[action]}.`;
+  return `${codeSpan(shortened(who, 300))} asks to ${requests[action]}.`;
 }
 
 function valueText(value: Json): string {
@@ -105,11 +110,11 @@ export function withTimelineLink(body: string, id: number, publicUrl: string): s
 
 export function bodyOf(record: ChangeRecord, { checks, warnings, files }: Findings, publicUrl: string, replaces?: number): string {
   const sections = [
-    summaryOf(record) + (replaces ? ` It replaces #${replaces}.` : ""),
+    record.items.map((item) => summaryOf(record, item)).join(" ") + (replaces ? ` It replaces #${replaces}.` : ""),
     ...(record.reason ? [`### Why\n\n${codeBlock(record.reason)}`] : []),
     ...listUnder("Before you merge", warnings),
     "### What changes",
-    ...fieldTable(fieldsOf(record)),
+    ...record.items.flatMap((item) => fieldTable(fieldsOf(item))),
     `Files: ${files.slice(0, 10).map(codeSpan).join(", ")}${files.length > 10 ? " and more" : ""}`,
     ...listUnder("Checks passed", checks),
   ];
@@ -121,18 +126,22 @@ export function bodyOf(record: ChangeRecord, { checks, warnings, files }: Findin
 }
 
 export function commitMessageOf(record: ChangeRecord): string {
-  // Indented, so that no line of it passes for a trailer.
+  // The reason is indented, so that Git reads none of its lines as a trailer.
   const reason = record.reason ? [escapeTriggers(record.reason).replace(/^(?=.)/gm, "  ")] : [];
   return [titleOf(record), ...reason, `Requested-by: ${oneLine(record.requester.name)}\n${recordForCommit(record)}`].join("\n\n");
 }
 
-export function commentOf(id: number, { action, environment, target }: ChangeRecord, outcome: Outcome, publicUrl: string): string {
+function outcomeParagraphs({ action, environment, target }: ChangeItem, outcome: Outcome): string[] {
   const [name, where] = [codeSpan(target.name), prose(environment)];
   const headlines = {
     ready: action === "delete" ? `**Gone.** ${name} is no longer in ${where}.` : `**Ready.** ${name} runs with this change in ${where}.`,
     failed: `**Failed.** ${name} is not ready in ${where}. This comment is updated if it recovers.`,
     superseded: `**Superseded.** A later commit changed ${name} before this change was seen ready in ${where}.`,
   };
-  const cause = outcome.cause ? [codeBlock(outcome.cause)] : [];
-  return [headlines[outcome.stage], ...cause, `[Timeline](${publicUrl}${changePath(id)})`, outcomeForComment(outcome)].join("\n\n");
+  return [headlines[outcome.stage], ...(outcome.cause ? [codeBlock(outcome.cause)] : [])];
+}
+
+export function commentOf(id: number, { items }: ChangeRecord, outcomes: ItemOutcomes, publicUrl: string): string {
+  const paragraphs = items.flatMap((item, position) => (outcomes[position] ? outcomeParagraphs(item, outcomes[position]) : []));
+  return [...paragraphs, `[Timeline](${publicUrl}${changePath(id)})`, outcomesForComment(outcomes)].join("\n\n");
 }

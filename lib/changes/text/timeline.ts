@@ -1,48 +1,36 @@
-// A change as people read it. Pure.
+// A change as people read it.
+import type { Change, Review, TimelineEntry } from "@/lib/model/change";
 import type { Syncing } from "@/lib/status/contract";
-import type { Change, Review, Stage, TimelineEntry } from "@/lib/model/change";
-import type { Followed } from "../track/state";
-import { outcomeNow } from "../track/outcome";
-import { hasReached } from "../track/progress";
+import { fieldsOf, type ChangeItem } from "../record/record";
+import { itemStageOf, stageOf } from "../track/stage";
+import type { ChangeState, ItemState } from "../track/state";
 import { requesterOf, shortCommit, titleOf } from "./pull-request";
-import { fieldsOf, type Outcome } from "../record/record";
-import { syncerObstacles } from "../submit/warnings";
+import { syncerObstacles } from "./syncer-obstacles";
 
-export interface Surroundings {
-  syncing: Syncing;
+export interface TimelineContext {
+  /** For each item. */
+  syncing: Syncing[];
   forgeIsStale: boolean;
 }
 
-type Entry = Omit<TimelineEntry, "step">;
+type Step = Omit<TimelineEntry, "step">;
 
 const inWords = new Intl.ListFormat("en-GB");
 
-function outcomeOf(followed: Followed): Outcome | undefined {
-  const now = followed.outcome ? undefined : outcomeNow(followed);
-  // While the cluster is out of reach, a later commit is shown as the end but not recorded as such.
-  return followed.outcome ?? (now?.stage === "superseded" ? now : undefined);
-}
-
-export function stageOf(followed: Followed): Stage {
-  const { pull, effect, progress } = followed;
-  if (pull.state !== "merged") return pull.state === "open" ? "in-review" : "declined";
-  return outcomeOf(followed)?.stage ?? (effect && hasReached(progress, "synced") ? "synced" : "merged");
-}
-
-function checksEntry({ pull, feedback }: Followed): Entry {
+function checksStep({ pull, feedback }: ChangeState): Step {
   if (!feedback) return { state: pull.state === "open" ? "pending" : "skipped" };
   const { checks } = feedback;
-  const [failed, pending] = [checks.filter(({ state }) => state === "failed"), checks.filter(({ state }) => state === "pending")];
+  const [failed, running] = [checks.filter(({ state }) => state === "failed"), checks.filter(({ state }) => state === "pending")];
   const names = (some: typeof checks): string => inWords.format(some.map(({ name }) => name));
   if (failed[0]) return { state: "failed", detail: `${names(failed)} failed.`, url: failed[0].url };
-  if (pending[0] && pull.state === "open") return { state: "current", detail: `Waiting for ${names(pending)}.`, url: pending[0].url };
-  if (pending[0]) return { state: "skipped", detail: `${names(pending)} had not finished.` };
+  if (running[0] && pull.state === "open") return { state: "current", detail: `Waiting for ${names(running)}.`, url: running[0].url };
+  if (running[0]) return { state: "skipped", detail: `${names(running)} had not finished.` };
   return checks.length > 0
     ? { state: "done", detail: `${names(checks)} passed.` }
     : { state: "skipped", detail: "No pipeline has reported." };
 }
 
-function reviewsEntry({ pull, record, feedback }: Followed): Entry {
+function reviewsStep({ pull, record, feedback }: ChangeState): Step {
   const open = pull.state === "open";
   if (!feedback) return open ? { state: "current", detail: "Waiting for a review." } : { state: "skipped" };
   const withState = (wanted: Review["state"]): Review[] => feedback.reviews.filter(({ state }) => state === wanted);
@@ -67,10 +55,12 @@ function reviewsEntry({ pull, record, feedback }: Followed): Entry {
   return open ? { state: "current", detail: "Waiting for a review." } : { state: "skipped", detail: "Nobody approved it." };
 }
 
-function mergedEntry({ pull, branch, effect }: Followed, reviews: Entry): Entry {
+function mergedStep({ pull, branch, items }: ChangeState, reviews: Step): Step {
   if (pull.state === "closed") return { state: "failed", at: pull.closedAt, detail: "The pull request was closed without merging." };
   if (pull.state === "merged") {
-    const amended = effect?.amended ? " Its values were edited in review, and the steps below follow the merged ones." : "";
+    const amended = items.some(({ effect }) => effect?.amended)
+      ? " Its values were edited in review, and the steps below follow the merged ones."
+      : "";
     return { state: "done", at: pull.closedAt, detail: `As commit ${shortCommit(pull.mergeCommit ?? "")}.${amended}` };
   }
   if (branch?.obstacle) return { state: "failed", detail: branch.obstacle };
@@ -80,80 +70,101 @@ function mergedEntry({ pull, branch, effect }: Followed, reviews: Entry): Entry 
   return { state, detail: state === "current" ? "Waiting for someone to merge it." : undefined };
 }
 
-function awaitingSync({ record, effect, progress }: Followed, syncing: Syncing): Entry {
+function awaitingSync(item: ChangeItem, { effect, progress }: ItemState, syncing: Syncing): Step {
   const { syncer } = syncing;
-  const deletes = !record.after;
+  const deletes = !item.after;
   if (!progress.live)
     return { state: "current", detail: "The portal cannot see the cluster, so it cannot tell whether the change has arrived." };
-  const obstacles = effect ? syncerObstacles(syncing, record.root, deletes) : [];
+  const obstacles = effect ? syncerObstacles(syncing, item.root, deletes) : [];
   if (obstacles.length > 0)
     return { state: syncer?.state === "failed" ? "failed" : "current", detail: obstacles.join(" "), url: syncer?.url };
   const detail = deletes
-    ? `${record.target.name} is deleted from Git but still in the cluster. It stays there until ${syncer?.tool ?? "a syncer"} prunes it.`
+    ? `${item.target.name} is deleted from Git but still in the cluster. It stays there until ${syncer?.tool ?? "a syncer"} prunes it.`
     : `Waiting for ${syncer ? `${syncer.tool} to apply it to` : "it to reach"} the cluster, which can take a few minutes.`;
   return { state: "current", detail, url: syncer?.url };
 }
 
-/** The steps synced, observed and ready. */
-function clusterEntries(followed: Followed, syncing: Syncing): Entry[] {
-  const { pull, record, progress } = followed;
-  const pending: Entry = { state: "pending" };
-  const skipped: Entry = { state: "skipped" };
-  if (pull.state !== "merged") return Array<Entry>(3).fill(pull.state === "open" ? pending : skipped);
-  const outcome = outcomeOf(followed);
-  const { syncedAt, observedAt } = outcome ?? progress;
-  const done = (at?: string): Entry => ({ state: "done", at: at && Date.parse(at) >= Date.parse(pull.closedAt ?? "") ? at : undefined });
-  const synced = { ...done(syncedAt), url: syncing.syncer?.url };
-  const observed = record.after ? done(observedAt) : skipped;
-  if (outcome) {
-    const cause =
-      outcome.stage === "failed" && progress.level === "failed" && !followed.effect?.lost
-        ? (progress.cause ?? outcome.cause)
-        : outcome.cause;
-    const end: Entry = {
-      state: ({ ready: "done", failed: "failed", superseded: "skipped" } as const)[outcome.stage],
-      at: outcome.at,
-      detail: cause,
-    };
-    return [outcome.reached === "merged" ? skipped : synced, outcome.reached === "observed" ? observed : skipped, end];
+const pending: Step = { state: "pending" };
+const skipped: Step = { state: "skipped" };
+
+function clusterSteps(change: ChangeState, position: number, syncing: Syncing): [synced: Step, observed: Step, ready: Step] {
+  const [item, state, stage] = [change.record.items[position]!, change.items[position]!, itemStageOf(change, position)];
+  const done = (at?: string): Step => ({
+    state: "done",
+    at: at && Date.parse(at) >= Date.parse(change.pull.closedAt ?? "") ? at : undefined,
+  });
+  const synced = (at?: string): Step => ({ ...done(at), url: syncing.syncer?.url });
+  switch (stage.name) {
+    case "in-review":
+      return [pending, pending, pending];
+    case "declined":
+      return [skipped, skipped, skipped];
+    case "merged":
+      return [awaitingSync(item, state, syncing), item.after ? pending : skipped, pending];
+    case "synced": {
+      const { level, cause, syncedAt, observedAt } = stage.progress;
+      const current = (otherwise: string): Step => ({ state: "current", detail: cause ?? otherwise });
+      if (!item.after) return [synced(syncedAt), skipped, current("It is being removed.")];
+      if (level === "synced")
+        return [synced(syncedAt), current("The cluster has the change. Waiting for its controller to pick it up."), pending];
+      return [synced(syncedAt), done(observedAt), current("It is rolling out.")];
+    }
+    case "ready":
+    case "failed":
+    case "superseded": {
+      const { reached, cause, at, syncedAt, observedAt } = stage.outcome;
+      const isStillFailing = stage.name === "failed" && state.progress.level === "failed" && !state.effect?.lost;
+      const end = ({ ready: "done", failed: "failed", superseded: "skipped" } as const)[stage.name];
+      return [
+        reached === "merged" ? skipped : synced(syncedAt),
+        reached === "observed" && item.after ? done(observedAt) : skipped,
+        { state: end, at, detail: (isStillFailing && state.progress.cause) || cause },
+      ];
+    }
   }
-  if (stageOf(followed) === "merged") return [awaitingSync(followed, syncing), record.after ? pending : skipped, pending];
-  const current = (otherwise: string): Entry => ({ state: "current", detail: progress.cause ?? otherwise });
-  if (!record.after) return [synced, skipped, current("It is being removed.")];
-  if (progress.level === "synced")
-    return [synced, current("The cluster has the change. Waiting for its controller to pick it up."), pending];
-  return [synced, observed, current("It is rolling out.")];
 }
 
-export function changeOf(followed: Followed, { syncing, forgeIsStale }: Surroundings): Change {
-  const { pull, record, feedback, progress, branch } = followed;
-  const stage = stageOf(followed);
-  const [checks, reviews] = [checksEntry(followed), reviewsEntry(followed)];
-  const merged = mergedEntry(followed, reviews);
-  const [synced, observed, ready] = clusterEntries(followed, syncing) as [Entry, Entry, Entry];
-  const proposed: Entry = { state: "done", at: pull.createdAt, detail: `By ${requesterOf(record)}.`, url: pull.url };
-  const entries = { proposed, checks, reviews, merged, synced, observed, ready };
-  const holdingUp =
-    pull.state === "merged" ? [synced, observed, ready] : stage === "declined" || branch?.obstacle ? [merged] : [checks, reviews, merged];
-  const worst = holdingUp.find(({ state }) => state === "failed") ?? holdingUp.find(({ state }) => state === "current");
-  const dependsOnCluster = pull.state === "merged" && !followed.outcome;
+/** The timeline of one item, and why it failed or what it is waiting for. */
+function timelineOf(change: ChangeState, position: number, syncing: Syncing): Pick<Change, "timeline" | "cause"> {
+  const { pull, record, branch } = change;
+  const proposed: Step = { state: "done", at: pull.createdAt, detail: `By ${requesterOf(record)}.`, url: pull.url };
+  const [checks, reviews] = [checksStep(change), reviewsStep(change)];
+  const merged = mergedStep(change, reviews);
+  const [synced, observed, ready] = clusterSteps(change, position, syncing);
+  const blocking =
+    pull.state === "merged"
+      ? [synced, observed, ready]
+      : pull.state === "closed" || branch?.obstacle
+        ? [merged]
+        : [checks, reviews, merged];
+  const worst = blocking.find(({ state }) => state === "failed") ?? blocking.find(({ state }) => state === "current");
+  const steps = Object.entries({ proposed, checks, reviews, merged, synced, observed, ready });
+  return {
+    timeline: steps.map(([step, entry]) => ({ step: step as TimelineEntry["step"], ...entry })),
+    cause: itemStageOf(change, position).name === "superseded" ? ready.detail : worst?.detail,
+  };
+}
+
+export function changeOf(change: ChangeState, { syncing, forgeIsStale }: TimelineContext): Change {
+  const { pull, record, feedback, items, comments } = change;
+  const first = record.items[0]!;
+  const awaitingCluster = pull.state === "merged" ? items.filter(({ outcome }) => !outcome) : [];
   return {
     id: pull.number,
     title: titleOf(record),
-    action: record.action,
-    environment: record.environment,
-    target: record.target,
+    action: first.action,
+    environment: first.environment,
+    target: first.target,
     requester: requesterOf(record),
     reason: record.reason,
     createdAt: pull.createdAt,
-    stage,
-    cause: stage === "superseded" ? ready.detail : worst?.detail,
+    stage: stageOf(change),
+    ...timelineOf(change, 0, syncing[0]!),
     pullRequest: { number: pull.number, url: pull.url },
     mergeCommit: pull.mergeCommit,
-    timeline: Object.entries(entries).map(([step, entry]) => ({ step: step as TimelineEntry["step"], ...entry })),
-    fields: fieldsOf(record),
+    fields: fieldsOf(first),
     reviews: feedback?.reviews ?? [],
     checks: feedback?.checks ?? [],
-    stale: dependsOnCluster ? !progress.live || followed.commentsOfUpdate === undefined : stage === "in-review" && forgeIsStale,
+    stale: pull.state === "open" ? forgeIsStale : awaitingCluster.some(({ progress }) => !progress.live || !comments),
   };
 }

@@ -1,161 +1,99 @@
-// The care of the portal's branches: keeping open changes mergeable, and deleting what is left of the others.
+// Keeps the branches of open changes mergeable, and deletes the branches of the others.
 import { deepEqual } from "fast-equals";
-import type { Person } from "@/lib/git/commit";
-import type { BranchUpdate, Snapshot } from "@/lib/git/mirror";
-import type { ChangeRequest } from "@/lib/model/change-request";
-import { errorStatuses, explain, isPortalError, PortalError } from "@/lib/model/errors";
-import { mergePatchBetween } from "@/lib/model/merge-patch";
-import { createPoller } from "@/lib/model/poller";
-import type { Runnable } from "@/lib/model/runtime";
-import { createBackoff } from "../backoff";
-import type { Followed } from "./state";
+import type { BranchUpdate } from "@/lib/git/mirror";
+import { explain } from "@/lib/model/errors";
 import type { Parts } from "../parts";
-import { conflictsOf, planChange } from "../submit/prepare";
-import { commitMessageOf, withTimelineLink } from "../text/pull-request";
-import { recordInBody, recordInCommit, withRecord, type ChangeRecord } from "../record/record";
-import type { Tracker } from "./tracker";
+import { recordInBody, recordInCommit, withRecord } from "../record/format";
+import type { ChangeRecord } from "../record/record";
+import { withTimelineLink } from "../text/pull-request";
+import type { Pulls } from "./pulls";
+import { replan } from "./replan";
+import type { ChangeHandle } from "./state";
+import { branchVersion } from "./tasks";
 
-/** Long enough to reopen a pull request that was closed by mistake. */
+/** This is long enough to reopen a pull request that was closed by mistake. */
 const leftoverMs = 10 * 60_000;
 const mostInOnePush = 10;
 const conflictByHand =
   "It no longer merges, and has someone's commits that the portal will not overwrite. Resolve that in the pull request.";
 
-/** With the values that were approved, not those that a promotion's source or a ref may have by now. */
-function asResolved({ environment, target, before, after }: ChangeRecord): ChangeRequest {
-  if (!after) return { action: "delete", environment, target };
-  return before
-    ? { action: "update", environment, target, patch: mergePatchBetween(before, after) }
-    : { action: "create", environment, resource: after };
+export interface Branches {
+  /** Resolves to true when the change was planned again, and its new commit waits for `push`. */
+  check(change: ChangeHandle): Promise<boolean>;
+  /** One merge can make every open change conflict, and a push costs the forge far more than one more branch in it, so they share pushes. */
+  push(): Promise<void>;
+  deleteLeftovers(): Promise<void>;
 }
 
-export function createUpkeep(parts: Parts, tracker: Tracker): Runnable {
-  const { declarations, forge, mirror, settings, log } = parts;
-  const tendedAt = new WeakMap<Followed, string>();
-  const retries = createBackoff<Followed>();
-  let leftovers = new Map<string, number>();
-  let stopped = false;
-
-  /** Answers the new commit, or what stands in the way. */
-  async function replan(record: ChangeRecord, author: Person, head: string): Promise<{ to?: string; obstacle?: string }> {
-    try {
-      await declarations.follow(mirror.head() ?? head);
-      const { plan } = await planChange(parts, asResolved(record), head, async (resolved) => {
-        const fields = resolved.before ? conflictsOf(record.before, resolved).map(({ field }) => field) : [];
-        if (fields.length > 0)
-          throw new PortalError("edited-meanwhile", { message: `Someone else has changed ${fields.join(", ")} since.` });
-      });
-      if (plan.edits.length === 0) return { obstacle: "Git already has these values, so this change can be withdrawn." };
-      return { to: await mirror.commit({ parent: head, edits: plan.edits, message: commitMessageOf(record), author }) };
-    } catch (error) {
-      if (!isPortalError(error) || errorStatuses[error.code] >= 429) throw error;
-      return { obstacle: `It no longer merges. ${error.message} Submit it again to replace it, or withdraw it.` };
-    }
-  }
+export function createBranches(parts: Parts, pulls: Pulls): Branches {
+  const { forge, mirror, settings, log } = parts;
+  const replanned = new Map<string, { change: ChangeHandle; update: BranchUpdate }>();
+  let unusedSince = new Map<string, number>();
 
   /** A description is easier to edit than a commit, so the commit's record wins and goes back into the description. */
-  async function mendBody(followed: Followed, inCommit: ChangeRecord | undefined): Promise<void> {
-    const { pull } = followed;
+  async function restoreBody(change: ChangeHandle, inCommit: ChangeRecord | undefined): Promise<void> {
+    const { pull } = change.current();
     let body = withTimelineLink(pull.body, pull.number, settings.publicUrl);
     if (inCommit && !deepEqual(inCommit, recordInBody(pull.body, pull.branch))) {
-      Object.assign(followed, { record: inCommit, goal: undefined });
+      change.observe({ type: "record", record: inCommit });
       body = withRecord(body, inCommit);
     }
     if (body === pull.body) return;
-    // Forges have no conditional edit. If someone has written since the last poll, the next pass starts from their text.
+    // Forges have no conditional edit. If someone has written since the last poll, the next check starts from their text.
     const current = await forge.getPull(pull.number);
-    if (current) await tracker.pulls.learn(current.body === pull.body ? await forge.editPull(pull.number, { body }) : current);
+    if (current) await pulls.learn(current.body === pull.body ? await forge.editPull(pull.number, { body }) : current);
   }
 
-  /** Answers where the branch has to go, if anywhere. */
-  async function tend(followed: Followed, from: string, head: string): Promise<BranchUpdate | undefined> {
-    const { branch, headCommit } = followed.pull;
-    const commit = await mirror.readCommit(from);
-    if (!commit) throw new Error(`The mirror lacks ${from}.`);
-    const inCommit = commit.intact ? recordInCommit(commit.message, branch) : undefined;
-    await mendBody(followed, from === headCommit ? inCommit : undefined);
-    let mend: { to?: string; obstacle?: string } = {};
-    if (commit.parent !== head && (await mirror.conflicts(head, from))) {
-      if (!inCommit) mend.obstacle = conflictByHand;
-      else if (inCommit.id === followed.record.id) mend = await replan(inCommit, commit.author, head);
+  async function check(change: ChangeHandle): Promise<boolean> {
+    const [{ pull }, refs] = [change.current(), mirror.snapshot()!];
+    const from = refs.branches.get(pull.branch);
+    if (!from) return false;
+    const tip = await mirror.readCommit(from);
+    if (!tip) throw new Error(`The mirror lacks ${from}.`);
+    const inCommit = tip.intact ? recordInCommit(tip.message, pull.branch) : undefined;
+    await restoreBody(change, from === pull.headCommit ? inCommit : undefined);
+    let result: { commit?: string; obstacle?: string } = {};
+    if (tip.parent !== refs.head && (await mirror.conflicts(refs.head, from))) {
+      if (!inCommit) result.obstacle = conflictByHand;
+      else if (inCommit.id === change.current().record.id) result = await replan(parts, inCommit, tip.author, refs.head);
     }
-    followed.branch = { editedByHand: !inCommit, obstacle: mend.obstacle };
-    return mend.to ? { branch, from, to: mend.to } : undefined;
+    change.observe({ type: "branch", branch: { version: branchVersion(pull, refs), editedByHand: !inCommit, obstacle: result.obstacle } });
+    if (result.commit) replanned.set(pull.branch, { change, update: { branch: pull.branch, from, to: result.commit } });
+    else replanned.delete(pull.branch);
+    return result.commit !== undefined;
   }
 
-  function tryLater(followed: Followed, error: unknown): void {
-    tendedAt.delete(followed);
-    retries.failed(followed);
-    log.warn({ err: error, change: followed.pull.number }, "a change's branch could not be kept up");
-  }
-
-  /** One merge can make every open change conflict, and a push costs the forge far more than a branch in it does. */
-  async function pushTogether(moves: Map<Followed, BranchUpdate>): Promise<void> {
-    try {
-      const pushed = await mirror.push([...moves.values()]);
-      if (pushed) log.info({ changes: [...moves.keys()].map(({ pull }) => pull.number) }, "changes were planned again");
-      // Whoever moved one of them first, the next look starts from where they are now.
-      for (const followed of moves.keys()) {
-        tendedAt.delete(followed);
-        retries.succeeded(followed);
+  async function push(): Promise<void> {
+    for (const [branch, { change }] of replanned) if (change.current().pull.state !== "open") replanned.delete(branch);
+    while (replanned.size > 0) {
+      const batch = [...replanned.values()].slice(0, mostInOnePush);
+      try {
+        const pushed = await mirror.push(batch.map(({ update }) => update));
+        if (pushed) log.info({ changes: batch.map(({ change }) => change.current().pull.number) }, "changes were planned again");
+        await mirror.refresh();
+      } catch (error) {
+        const obstacle = `It no longer merges, and cannot be updated for now. ${explain(error)}`;
+        for (const { change } of batch) change.observe({ type: "branch", branch: { ...change.current().branch!, obstacle } });
+        throw error;
       }
-      await mirror.refresh();
-    } catch (error) {
-      for (const followed of moves.keys()) {
-        followed.branch = { editedByHand: false, obstacle: `It no longer merges, and cannot be updated for now. ${explain(error)}` };
-        tryLater(followed, error);
+      // Another replica may have moved one of them first, so each is checked again from where it is now.
+      for (const { change, update } of batch) {
+        replanned.delete(update.branch);
+        change.observe({ type: "branch", branch: { editedByHand: false } });
       }
     }
   }
 
-  async function tidy({ branches }: Snapshot): Promise<void> {
-    const unused = [...branches].filter(([branch]) => !tracker.pulls.openOn(branch)).map((pair) => pair.join(" "));
-    leftovers = new Map(unused.map((key) => [key, leftovers.get(key) ?? Date.now()]));
-    for (const [key] of [...leftovers].filter(([, since]) => Date.now() - since > leftoverMs).slice(0, 5)) {
+  async function deleteLeftovers(): Promise<void> {
+    const unused = [...(mirror.snapshot()?.branches ?? [])].filter(([branch]) => !pulls.openOn(branch)).map((pair) => pair.join(" "));
+    unusedSince = new Map(unused.map((key) => [key, unusedSince.get(key) ?? Date.now()]));
+    for (const [key] of [...unusedSince].filter(([, since]) => Date.now() - since > leftoverMs).slice(0, 5)) {
       const [branch, from] = key.split(" ") as [string, string];
-      // Whatever comes of it, it is not due again at once.
-      leftovers.set(key, Date.now());
+      // Restarting its clock keeps a branch that cannot be deleted from being tried again at once.
+      unusedSince.set(key, Date.now());
       if ((await mirror.readCommit(from))?.intact) await mirror.push([{ branch, from }]);
     }
   }
 
-  async function pass(): Promise<void> {
-    await tracker.pulls.firstReading;
-    const isAble = (): boolean => !stopped && !mirror.trouble() && !tracker.pulls.trouble();
-    const snapshot = mirror.snapshot();
-    if (!snapshot) return;
-    const moves = new Map<Followed, BranchUpdate>();
-    let looked = false;
-    for (const followed of tracker.all().sort((one, other) => one.pull.number - other.pull.number)) {
-      if (!isAble() || moves.size === mostInOnePush) break;
-      const { state, branch, headCommit, body } = followed.pull;
-      const tip = snapshot.branches.get(branch);
-      const version = [snapshot.head, tip, headCommit, body].join(" ");
-      if (state !== "open" || !tip || tendedAt.get(followed) === version || !retries.isDue(followed)) continue;
-      looked = true;
-      tendedAt.set(followed, version);
-      try {
-        const move = await tend(followed, tip, snapshot.head);
-        if (move) moves.set(followed, move);
-        else retries.succeeded(followed);
-      } catch (error) {
-        tryLater(followed, error);
-      }
-    }
-    if (moves.size > 0) await pushTogether(moves);
-    if (looked) tracker.changed.emit(undefined);
-    if (isAble()) await tidy(snapshot);
-  }
-
-  const passes = createPoller(pass, 3_000, (error) => log.warn({ err: error }, "a leftover branch could not be deleted"));
-  const unsubscribe = mirror.subscribe(passes.wake);
-
-  return {
-    start: passes.start,
-    stop() {
-      stopped = true;
-      unsubscribe();
-      return passes.stop();
-    },
-  };
+  return { check, push, deleteLeftovers };
 }

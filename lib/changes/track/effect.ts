@@ -1,71 +1,67 @@
-// What a merged change did to main, and whether main still says so.
+// Reads from Git what a merged change did to main, and whether main still says so.
 import { deepEqual } from "fast-equals";
 import { valueAt, type Resource } from "@/lib/model/resource";
-import type { Revision } from "@/lib/model/status";
-import { validatorFor } from "../submit/admission";
 import type { Parts } from "../parts";
+import { fieldsOf, type ChangeItem } from "../record/record";
 import type { Goal } from "./progress";
-import { fieldsOf, type ChangeRecord } from "../record/record";
-
-export interface Effect {
-  /** The resource as the merge left it, which a reviewer's commit can make differ from what was asked. */
-  merged?: Resource;
-  amended?: boolean;
-  /** Why the merge did not change the resource at all. */
-  lost?: string;
-  /** The first later commit that changed one of the same fields. */
-  overtakenBy?: Pick<Revision, "commit" | "subject">;
-  /** A still later commit brought the same values back, so the cluster having them says nothing about this change. */
-  restored?: boolean;
-  /** The commit of main that all this is true of. */
-  asOf: string;
-}
+import { isItemFinal } from "./reducer";
+import type { ChangeHandle, Effect } from "./state";
 
 /** Whether two versions of the resource agree on what the change is about. */
-function agree(record: ChangeRecord, one: Resource | undefined, other: Resource | undefined): boolean {
-  if (!one || !other || !record.after) return !one === !other;
-  return fieldsOf(record).every(({ path }) => deepEqual(valueAt(one, path), valueAt(other, path)));
+function agree(item: ChangeItem, one: Resource | undefined, other: Resource | undefined): boolean {
+  if (!one || !other || !item.after) return !one === !other;
+  return fieldsOf(item).every(({ path }) => deepEqual(valueAt(one, path), valueAt(other, path)));
 }
 
-export async function goalOf({ catalog }: Parts, record: ChangeRecord, after: Resource | undefined): Promise<Goal | undefined> {
-  const { environment, target, before } = record;
-  const kind = catalog.findKind(target.kind, target.group);
-  if (!kind || !catalog.config().environments.some(({ name }) => name === environment)) return undefined;
-  const validate = await validatorFor(catalog, environment, kind);
-  const stored = (resource: Resource | undefined): Resource | undefined => resource && validate(resource).object;
-  return { paths: fieldsOf(record).map(({ path }) => path), before: stored(before), after: stored(after) };
+async function goalOf({ catalog }: Parts, item: ChangeItem, after: Resource | undefined): Promise<Goal | undefined> {
+  const kind = catalog.findKind(item.target.kind, item.target.group);
+  const environment = catalog.config().environments.find(({ name }) => name === item.environment);
+  if (!kind || !environment) return undefined;
+  const validate = await catalog.validator(environment, kind);
+  const stored = (resource: Resource | undefined): Resource | undefined => resource && validate(undefined, resource).object;
+  return { paths: fieldsOf(item).map(({ path }) => path), before: stored(item.before), after: stored(after) };
 }
 
 /** Undefined until the index includes the merge. */
-export async function effectOf(
-  parts: Parts,
-  record: ChangeRecord,
-  mergeCommit: string,
-  earlier: Effect | undefined,
-): Promise<Effect | undefined> {
+async function effectOf(parts: Parts, item: ChangeItem, mergeCommit: string, earlier: Effect | undefined): Promise<Effect | undefined> {
   const { declarations, mirror } = parts;
-  const { environment, target, root, before, after } = record;
+  const { environment, target, root, before, after } = item;
   const { commit: asOf, failures } = declarations.state();
   const declared = declarations.get(environment, target)?.resource;
   if (!asOf || (!earlier && !(await mirror.isAncestor(mergeCommit, asOf)))) return undefined;
   let merged = earlier ? earlier.merged : (await declarations.find(environment, target, mergeCommit))?.resource;
-  // A folder that does not render declares nothing for now, which is no deletion.
+  // A folder that does not render declares nothing for now, but that is not a deletion.
   const unreadable = failures.some((failure) => failure.environment === environment && failure.root === root);
 
-  if (!agree(record, merged, after) && (!merged || agree(record, merged, before))) {
+  if (!agree(item, merged, after) && (!merged || agree(item, merged, before))) {
     const why = unreadable
       ? `${root} does not render on main. Ask your platform team.`
       : "another commit undoes or overrides it. Propose it again.";
-    if (unreadable || !agree(record, declared, after))
+    if (unreadable || !agree(item, declared, after))
       return { merged, asOf, lost: `It was merged, but does not reach ${environment}: ${why}` };
-    // Someone has mended main since.
+    // Someone has fixed main since.
     merged = after;
   }
-  const effect = { merged, asOf, amended: !agree(record, merged, after), overtakenBy: earlier?.overtakenBy };
-  const holds = !unreadable && agree(record, merged, declared);
+  const effect = { merged, asOf, amended: !agree(item, merged, after), overtakenBy: earlier?.overtakenBy };
+  const holds = !unreadable && agree(item, merged, declared);
   if (!effect.overtakenBy && !unreadable && asOf !== mergeCommit && !(holds && earlier)) {
     const later = await declarations.history(environment, target, { since: mergeCommit });
-    effect.overtakenBy = later.findLast(({ resource }) => !agree(record, merged, resource));
+    effect.overtakenBy = later.findLast(({ resource }) => !agree(item, merged, resource));
   }
   return { ...effect, restored: effect.overtakenBy && holds };
+}
+
+export async function readMain(parts: Parts, change: ChangeHandle): Promise<void> {
+  for (const [position, item] of change.current().record.items.entries()) {
+    const { pull, items } = change.current();
+    const known = items[position]!;
+    if (isItemFinal(pull, known)) continue;
+    const goal = known.goal ?? (await goalOf(parts, item, item.after));
+    if (!goal) continue;
+    change.observe({ type: "goal", item: position, goal });
+    const effect = pull.mergeCommit && (await effectOf(parts, item, pull.mergeCommit, known.effect));
+    if (!effect) continue;
+    const amendedGoal = effect.amended && !known.effect ? await goalOf(parts, item, effect.merged) : undefined;
+    change.observe({ type: "main", item: position, effect, goal: amendedGoal });
+  }
 }

@@ -1,8 +1,9 @@
-// How far a change has come in the cluster. Pure: what it needs to remember is in the value that it returns.
+// How far a change has come in the cluster. This is pure: what it needs to remember is in the value that it returns.
 import { deepEqual } from "fast-equals";
-import type { Observation } from "@/lib/status/contract";
+import { contains } from "@/lib/health/contains";
 import { conditionsOf, observedGenerationOf } from "@/lib/health/health";
-import { isJsonObject, valueAt, type Condition, type Json, type Path, type Resource } from "@/lib/model/resource";
+import { valueAt, type Condition, type Json, type Path, type Resource } from "@/lib/model/resource";
+import type { Observation } from "@/lib/status/contract";
 
 /** What the live object has to show. Without `after`, it has to be gone. */
 export interface Goal {
@@ -16,13 +17,14 @@ const levels = ["absent", "synced", "observed", "failed", "ready"] as const;
 
 export interface Progress {
   level: (typeof levels)[number];
-  /** Else the level is the last one known. */
+  /** When this is false, the level is the last one known. */
   live: boolean;
   cause?: string;
-  /** Blank when the step was not watched as it happened. */
+  /** These are absent when the step was not watched as it happened. */
   syncedAt?: string;
   observedAt?: string;
-  settledAt?: string;
+  /** When it reached its present level. */
+  reachedAt?: string;
   /** The status from before the change, until a controller replaces it. */
   oldStatus?: Json;
   statusIsNew?: boolean;
@@ -34,20 +36,12 @@ export function hasReached({ level }: Pick<Progress, "level">, wanted: Progress[
   return levels.indexOf(level) >= levels.indexOf(wanted);
 }
 
-/** Whether `live` is `wanted` with, at most, keys added by a webhook. */
-function covers(live: Json | undefined, wanted: Json | undefined): boolean {
-  if (Array.isArray(wanted))
-    return Array.isArray(live) && live.length === wanted.length && wanted.every((item, index) => covers(live[index], item));
-  if (!isJsonObject(wanted)) return (live ?? null) === (wanted ?? null);
-  return (live === undefined || isJsonObject(live)) && Object.entries(wanted).every(([key, value]) => covers(valueAt(live, [key]), value));
-}
-
 function hasChange(object: Resource, { paths, before, after }: Goal): boolean {
   return paths.every((path) => {
     const [live, old, wanted] = [object, before, after].map((side) => valueAt(side, path));
     // A key that the change removes from a list's item would otherwise pass for a webhook's addition.
-    const stillOld = old !== undefined && covers(live, old) && !covers(wanted, old);
-    return deepEqual(live, wanted) || (covers(live, wanted) && !stillOld);
+    const stillOld = old !== undefined && contains(live, old) && !contains(wanted, old);
+    return deepEqual(live, wanted) || (contains(live, wanted) && !stillOld);
   });
 }
 
@@ -93,12 +87,12 @@ export function advance(
     if (!hasReached(reading, level)) return undefined;
     return hasReached(earlier, level) ? known : earlier.live ? now : undefined;
   };
-  const settledAt = reading.level === earlier.level ? earlier.settledAt : earlier.live ? now : undefined;
+  const reachedAt = reading.level === earlier.level ? earlier.reachedAt : earlier.live ? now : undefined;
   return {
     ...reading,
     live: true,
     syncedAt: timeOf("synced", earlier.syncedAt),
     observedAt: timeOf("observed", earlier.observedAt),
-    settledAt,
+    reachedAt,
   };
 }

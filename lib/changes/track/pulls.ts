@@ -2,27 +2,25 @@ import { deepEqual } from "fast-equals";
 import { LRUCache } from "lru-cache";
 import type { Pull } from "@/lib/forge/contract";
 import { branchPrefix } from "@/lib/git/mirror";
+import { coalesce } from "@/lib/model/coalesce";
 import { explain } from "@/lib/model/errors";
-import { createPoller } from "@/lib/model/poller";
-import type { Runnable } from "@/lib/model/runtime";
 import type { Parts } from "../parts";
 
-const pollMs = 3_000;
-const recountMs = 60_000;
+export const pollMs = 3_000;
+const fullListMs = 60_000;
 /** How far back a start looks for closed changes. Older ones are read when someone asks for them. */
 const history = { pages: 10, changes: 300 };
 
 /** The pull requests on the portal's branches. While nothing happens, it reads one page however many there are. */
-export interface Pulls extends Runnable {
-  /** With `everyOpen`, it does not rely on the order of updates. */
+export interface Pulls {
+  /** Reads the recently updated ones. With `everyOpen`, it also lists all the open ones. */
   refresh(options?: { everyOpen?: boolean }): Promise<void>;
-  wake(): void;
   /** Takes in an answer that the forge gave to another call. */
   learn(pull: Pull): Promise<void>;
   lookUp(number: number): Promise<void>;
-  /** Whoever opened it. */
+  /** The branch's open pull request, whoever opened it. */
   openOn(branch: string): Pull | undefined;
-  /** Resolves when the first reading has ended, well or not. */
+  /** Resolves when the first reading has succeeded or failed. */
   firstReading: Promise<void>;
   trouble(): string | undefined;
 }
@@ -33,7 +31,7 @@ export interface PullListener {
   troubleChanged(): void;
 }
 
-/** Answers overtake each other, and a forge's times are whole seconds. */
+/** Answers can arrive out of order, and a forge's times are whole seconds, so the state breaks a tie. */
 function isOlder(pull: Pull, known: Pull): boolean {
   const difference = Date.parse(pull.updatedAt) - Date.parse(known.updatedAt);
   if (pull.state === "merged" && known.state !== "merged") return false;
@@ -44,13 +42,13 @@ function isOlder(pull: Pull, known: Pull): boolean {
   );
 }
 
-export function followPulls({ forge, log }: Parts, listener: PullListener): Pulls {
+export function createPulls({ forge, log }: Parts, listener: PullListener): Pulls {
   const open = new Map<number, Pull>();
   const closed = new LRUCache<number, Pull>({ max: 200 });
-  const untold = new Map<number, Pull>();
+  const unread = new Map<number, Pull>();
   const lookedUp = new LRUCache<number, true>({ max: 1_000, ttl: pollMs, fetchMethod: (number) => reread(number).then(() => true) });
   let newestUpdate: number | undefined;
-  let recountAt = 0;
+  let fullListAt = 0;
   let trouble: string | undefined;
   let endFirstReading = (): void => {};
   const firstReading = new Promise<void>((resolve) => (endFirstReading = resolve));
@@ -66,14 +64,14 @@ export function followPulls({ forge, log }: Parts, listener: PullListener): Pull
     if (known && (isOlder(pull, known) || deepEqual(pull, known))) return;
     forget(pull.number);
     (pull.state === "open" ? open : closed).set(pull.number, pull);
-    await tell(pull);
+    await notify(pull);
   }
 
-  async function tell(pull: Pull): Promise<void> {
-    untold.delete(pull.number);
+  async function notify(pull: Pull): Promise<void> {
+    unread.delete(pull.number);
     await listener.changed(pull).catch((error: unknown) => {
       log.warn({ err: error, change: pull.number }, "a pull request could not be read as a change");
-      untold.set(pull.number, pull);
+      unread.set(pull.number, pull);
     });
   }
 
@@ -98,7 +96,7 @@ export function followPulls({ forge, log }: Parts, listener: PullListener): Pull
     newestUpdate = newest;
   }
 
-  async function recount(): Promise<void> {
+  async function listAllOpen(): Promise<void> {
     const missing = new Set(open.keys());
     for (let page = 1, more = true; more; page++) {
       const answer = await forge.listPulls({ page, state: "open" });
@@ -109,7 +107,7 @@ export function followPulls({ forge, log }: Parts, listener: PullListener): Pull
       }
     }
     for (const number of missing) await reread(number);
-    for (const pull of [...untold.values()]) await tell(pull);
+    for (const pull of [...unread.values()]) await notify(pull);
   }
 
   function setTrouble(now: string | undefined): void {
@@ -119,27 +117,25 @@ export function followPulls({ forge, log }: Parts, listener: PullListener): Pull
     if (now !== before) listener.troubleChanged();
   }
 
-  async function read(): Promise<void> {
-    await readRecent();
-    if (Date.now() >= recountAt) {
-      await recount();
-      recountAt = Date.now() + recountMs;
+  const poll = coalesce(async () => {
+    try {
+      await readRecent();
+      if (Date.now() >= fullListAt) {
+        await listAllOpen();
+        fullListAt = Date.now() + fullListMs;
+      }
+      setTrouble(undefined);
+    } catch (error) {
+      if (!trouble) log.warn({ err: error }, "pull requests cannot be followed");
+      setTrouble(explain(error));
+      throw error;
     }
-    setTrouble(undefined);
-  }
-
-  const polling = createPoller(read, pollMs, (error) => {
-    if (!trouble) log.warn({ err: error }, "pull requests cannot be followed");
-    setTrouble(explain(error));
   });
 
   return {
-    start: polling.start,
-    stop: polling.stop,
-    wake: polling.wake,
     async refresh({ everyOpen = false } = {}) {
-      await polling.run();
-      if (everyOpen) await recount();
+      await poll();
+      if (everyOpen) await listAllOpen();
     },
     learn,
     lookUp: async (number) => void (await lookedUp.fetch(number)),

@@ -1,30 +1,85 @@
 import type { Pull } from "@/lib/forge/contract";
 import type { Check, Review } from "@/lib/model/change";
-import type { Effect } from "./effect";
+import type { Resource } from "@/lib/model/resource";
+import type { Revision } from "@/lib/model/status";
+import type { Observation } from "@/lib/status/contract";
+import type { ChangeRecord, ItemOutcomes, Outcome } from "../record/record";
 import type { Goal, Progress } from "./progress";
-import type { ChangeRecord, Outcome } from "../record/record";
 
-/** All that is known of one change. Every part of it can be read again from Git, the forge and the cluster. */
-export interface Followed {
-  pull: Pull;
-  record: ChangeRecord;
-  /** Absent until they are read. */
-  feedback?: { reviews: Review[]; checks: Check[]; readAt: number; ofUpdate: string };
-  viewedAt?: number;
-  /** What the upkeep of its branch found, while it is open. */
-  branch?: { editedByHand: boolean; obstacle?: string };
+/** What a merged item did to main, and whether main still says so. */
+export interface Effect {
+  /** The commit of main that all this is true of. */
+  asOf: string;
+  /** The resource as the merge left it. */
+  merged?: Resource;
+  /** A reviewer's commit made the merged values differ from those that were asked for. */
+  amended?: boolean;
+  /** Why the merge did not change the resource at all. */
+  lost?: string;
+  /** The first later commit that changed one of the same fields. */
+  overtakenBy?: Pick<Revision, "commit" | "subject">;
+  /** A still later commit brought the same values back, so the cluster having them says nothing about this change. */
+  restored?: boolean;
+}
+
+export interface ItemState {
+  /** Absent while the item's kind or environment is not on offer. */
   goal?: Goal;
+  /** Absent until the index includes the merge. */
   effect?: Effect;
   progress: Progress;
   outcome?: Outcome;
-  /** The pull request's `updatedAt` when its comments were last read. */
-  commentsOfUpdate?: string;
-  /** The outcome is not in a comment yet. */
-  unreported?: boolean;
 }
 
-/** Nothing that happens later can change its stage, short of reopening it. */
-export function isFinal({ pull, outcome, effect }: Followed): boolean {
-  if (pull.state !== "merged") return pull.state === "closed";
-  return outcome?.stage === "ready" || outcome?.stage === "superseded" || (outcome !== undefined && effect?.overtakenBy !== undefined);
+export interface Feedback {
+  reviews: Review[];
+  checks: Check[];
+  readAt: number;
+  /** The pull request as it was when they were read. */
+  of: Pick<Pull, "state" | "updatedAt" | "headCommit">;
+}
+
+/** What the last check of an open change's branch found. */
+export interface BranchState {
+  /** The `branchVersion` that was checked. Absent when the branch has to be checked again. */
+  version?: string;
+  editedByHand: boolean;
+  obstacle?: string;
+}
+
+export interface CommentsState {
+  /** The pull request's `updatedAt` when they were read. Absent when they must be read again before any outcome is decided. */
+  readAtUpdate?: string;
+  /** The portal's outcome comments, oldest first. */
+  reports: ItemOutcomes[];
+}
+
+/** Everything that is known of one change. All of it can be read again from Git, the forge and the cluster. */
+export interface ChangeState {
+  pull: Pull;
+  record: ChangeRecord;
+  /** In the order of the record's items. */
+  items: ItemState[];
+  /** Each of these is absent until it has been read. */
+  feedback?: Feedback;
+  branch?: BranchState;
+  comments?: CommentsState;
+}
+
+/** Something that was read from the forge, Git or a cluster. `item` is a position in the record's items. */
+export type ChangeObservation =
+  | { type: "pull"; pull: Pull }
+  | { type: "record"; record: ChangeRecord }
+  | { type: "feedback"; feedback: Feedback }
+  | { type: "branch"; branch: BranchState }
+  | { type: "comments"; comments: CommentsState }
+  | { type: "goal"; item: number; goal: Goal }
+  /** `goal` is that of the merged values, where they differ from those asked for. */
+  | { type: "main"; item: number; effect: Effect; goal?: Goal }
+  | { type: "cluster"; item: number; live: Observation; now: string };
+
+/** How a task reads its change, and reports what it finds. */
+export interface ChangeHandle {
+  current(): ChangeState;
+  observe(observation: ChangeObservation): void;
 }

@@ -1,194 +1,167 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { deepEqual } from "fast-equals";
-import pLimit from "p-limit";
+import { LRUCache } from "lru-cache";
 import type { Pull } from "@/lib/forge/contract";
 import type { ResourceAddress } from "@/lib/model/links";
-import { createPoller } from "@/lib/model/poller";
-import { createEmitter, type Runnable, type Emitter, type Unsubscribe } from "@/lib/model/runtime";
-import { createBackoff } from "../backoff";
-import { effectOf, goalOf } from "./effect";
-import { isFinal, type Followed } from "./state";
-import { outcomeNow, outranks, readOutcome, reportOutcome } from "./outcome";
+import { intervalAfter } from "@/lib/model/poller";
+import { createEmitter, type Emitter, type Runnable, type Unsubscribe } from "@/lib/model/runtime";
+import { createWorkQueue, type Lane } from "@/lib/model/work-queue";
 import type { Parts } from "../parts";
-import { advance, unwatched } from "./progress";
-import { followPulls, type Pulls } from "./pulls";
-import { addressKey, addressOf, recordInBody, recordInCommit, type ChangeRecord } from "../record/record";
-
-const mostClosed = 1_000;
-const retryMs = 3_000;
+import { recordInBody, recordInCommit } from "../record/format";
+import { addressKey, addressOf, type ChangeItem } from "../record/record";
+import { createBranches } from "./branches";
+import { readComments, reportOutcomes } from "./comments";
+import { readMain } from "./effect";
+import { nextInRotation, readFeedback, rotationMs } from "./feedback";
+import { createPulls, pollMs, type Pulls } from "./pulls";
+import { isFinal } from "./reducer";
+import type { ChangeHandle, ChangeState } from "./state";
+import { createChangeStore, type ChangeStore } from "./store";
+import { tasksDue, type Task } from "./tasks";
 
 /** Keeps every known change up to date with the forge, Git and the cluster. */
-export interface Tracker extends Runnable {
+export interface Tracker extends Runnable, Pick<ChangeStore, "get" | "all"> {
   pulls: Pulls;
+  /** Fires with a change's id, or with none when any of them may have changed. */
   changed: Emitter<number | undefined>;
-  get(id: number): Followed | undefined;
-  all(): Followed[];
-  /** Resolves once whatever is being read about it has been. */
-  settled(followed: Followed): Promise<void>;
+  /** Resolves when the change's comments and its effect on main have been read, as far as they can be. */
+  refreshed(id: number): Promise<void>;
+  /** The same for someone who is looking at the change, which also reads its reviews and checks and keeps them fresher. */
+  view(id: number): Promise<void>;
 }
 
+const lanes: Record<Task, Lane> = { comments: "normal", main: "normal", report: "normal", branch: "low", feedback: "low" };
+/** The backoff is long so that a task which always fails does not use up the forge's quota. */
+const backoff = { firstMs: 2_000, longestMs: 5 * 60_000 };
+
+/** One work queue does all the work. A key is either `TASK/ID`, for one change, or the name of a job for all of them. */
 export function createTracker(parts: Parts): Tracker {
-  const { status, declarations, mirror, catalog, log } = parts;
-  const changes = new Map<number, Followed>();
-  const settling = new Map<Followed, Promise<void>>();
+  const { catalog, declarations, mirror, status, log } = parts;
   const changed = createEmitter<number | undefined>();
-  const inTurn = pLimit(4);
-  const [settleRetries, reportRetries] = [createBackoff<Followed>(), createBackoff<Followed>()];
+  const viewed = new LRUCache<number, true>({ max: 10_000, ttl: 20_000 });
+  const queue = createWorkQueue({ workers: 4, work, backoff });
+  const store = createChangeStore((id) => {
+    changed.emit(id);
+    observeCluster(id);
+    queueTasks(id);
+  });
+  const pulls = createPulls(parts, { changed: takePull, vanished: store.remove, troubleChanged: () => changed.emit(undefined) });
+  const branches = createBranches(parts, pulls);
   let subscriptions: Unsubscribe[] = [];
-  let stopped = false;
-  const all = (): Followed[] => [...changes.values()];
-  const unfinished = (): Followed[] => all().filter((followed) => !isFinal(followed));
 
   /** People rewrite descriptions, so a body without its record falls back on the commit's. */
-  async function recordOf(pull: Pull): Promise<ChangeRecord | undefined> {
+  async function takePull(pull: Pull): Promise<void> {
     const inBody = pull.ours ? recordInBody(pull.body, pull.branch) : undefined;
-    if (!pull.ours || (!inBody && pull.state === "closed")) return undefined;
-    return (
-      changes.get(pull.number)?.record ?? inBody ?? recordInCommit((await mirror.readPullHead(pull.number))?.message ?? "", pull.branch)
-    );
+    if (!pull.ours || (!inBody && pull.state === "closed")) return store.remove(pull.number);
+    if (store.get(pull.number)) return store.observe(pull.number, { type: "pull", pull });
+    const record = inBody ?? recordInCommit((await mirror.readPullHead(pull.number))?.message ?? "", pull.branch);
+    if (record) store.add(pull, record);
   }
 
-  function drop(number: number): void {
-    if (changes.delete(number)) changed.emit(number);
-  }
-
-  async function take(pull: Pull): Promise<void> {
-    const record = await recordOf(pull);
-    if (!record) return drop(pull.number);
-    const followed = Object.assign(changes.get(pull.number) ?? { record, progress: unwatched }, { pull });
-    if (!changes.has(pull.number) && changes.size >= mostClosed) {
-      const oldest = all()
-        .filter((each) => each.pull.state !== "open")
-        .sort((one, other) => other.pull.number - one.pull.number);
-      for (const each of oldest.slice(mostClosed - 1)) changes.delete(each.pull.number);
-    }
-    changes.set(pull.number, followed);
-    look(followed);
-    changed.emit(pull.number);
-  }
-
-  const pulls = followPulls(parts, { changed: take, vanished: drop, troubleChanged: () => changed.emit(undefined) });
-
-  /** Also while it is open, since the cluster can be through with a change before its merge is noticed. */
-  function watch(followed: Followed): void {
-    const { goal, progress, pull, record } = followed;
-    if (!goal || isFinal(followed)) return;
-    followed.progress = advance(progress, status.observe(addressOf(record)), goal, {
-      now: new Date().toISOString(),
-      mergedAt: pull.closedAt,
+  /** The cluster's state is in memory, so it needs no task. */
+  function observeCluster(id: number, isAffected: (item: ChangeItem) => boolean = () => true): void {
+    const change = store.get(id);
+    if (!change || isFinal(change)) return;
+    const now = new Date().toISOString();
+    change.record.items.forEach((item, position) => {
+      if (isAffected(item)) store.observe(id, { type: "cluster", item: position, live: status.observe(addressOf(item)), now });
     });
-    if (pull.state === "merged" && !deepEqual(progress, followed.progress)) changed.emit(pull.number);
   }
 
-  /** Only the cluster can show that it became ready first, so a later commit is not the last word until the cluster answers. */
-  function hasNews(followed: Followed): boolean {
-    const now = outcomeNow(followed);
-    return outranks(now, followed.outcome) && (now.stage !== "superseded" || followed.progress.live);
-  }
-
-  function isBehind(followed: Followed): boolean {
-    const { pull, goal, effect, commentsOfUpdate } = followed;
-    if (isFinal(followed)) return false;
-    if (!goal) return true;
-    return (
-      pull.state === "merged" && (commentsOfUpdate !== pull.updatedAt || effect?.asOf !== declarations.state().commit || hasNews(followed))
-    );
-  }
-
-  async function settle(followed: Followed): Promise<void> {
-    const { record, pull } = followed;
-    if (pull.mergeCommit && followed.commentsOfUpdate === undefined) await readOutcome(parts, followed);
-    if (isFinal(followed)) return;
-    followed.goal ??= await goalOf(parts, record, record.after);
-    watch(followed);
-    if (!pull.mergeCommit || !followed.goal) return;
-    const effect = await effectOf(parts, record, pull.mergeCommit, followed.effect);
-    if (effect?.amended && !followed.effect) {
-      followed.goal = await goalOf(parts, record, effect.merged);
-      followed.progress = unwatched;
-      watch(followed);
-    }
-    // Another replica may have seen it ready before the commit that this one takes for its end.
-    if (effect?.overtakenBy && !followed.effect?.overtakenBy) await readOutcome(parts, followed);
-    followed.effect = effect;
-    if (hasNews(followed)) Object.assign(followed, { outcome: outcomeNow(followed), unreported: true });
-    if (followed.unreported) reporting.wake();
-    else if (followed.commentsOfUpdate !== pull.updatedAt) await readOutcome(parts, followed);
-  }
-
-  function look(followed: Followed): void {
-    watch(followed);
-    if (stopped || settling.has(followed) || !isBehind(followed)) return;
-    const inputs = (): unknown[] => [followed.pull, followed.progress.level, followed.progress.live, declarations.state().commit];
-    const settled = inTurn(async () => {
-      const before = inputs();
-      try {
-        if (!stopped) await settle(followed);
-      } catch (error) {
-        log[pulls.trouble() ? "debug" : "warn"]({ err: error, change: followed.pull.number }, "a change could not be brought up to date");
-      }
-      settling.delete(followed);
-      settleRetries[isBehind(followed) ? "failed" : "succeeded"](followed);
-      changed.emit(followed.pull.number);
-      if (inputs().some((input, index) => input !== before[index])) look(followed);
-    });
-    settling.set(followed, settled);
-  }
-
-  function lookAt(addresses?: ResourceAddress[]): void {
+  function onClusterChange(addresses?: ResourceAddress[]): void {
     const keys = addresses && new Set(addresses.map(addressKey));
-    for (const followed of unfinished()) if (!keys || keys.has(addressKey(addressOf(followed.record)))) look(followed);
+    for (const { pull } of store.all()) observeCluster(pull.number, (item) => keys?.has(addressKey(addressOf(item))) ?? true);
     // What a syncer says is part of the timeline too.
     if (!addresses) changed.emit(undefined);
   }
 
-  async function report(): Promise<void> {
-    const due = all().filter((followed) => followed.unreported && reportRetries.isDue(followed));
-    // Replicas see an outcome at the same instant. The pause lets one of them speak first, as a rule.
-    if (due.length > 0) await sleep(Math.random() * 1_500);
-    for (const followed of due) {
-      if (stopped || pulls.trouble()) return;
-      await reportOutcome(parts, followed).catch((error: unknown) => {
-        reportRetries.failed(followed);
-        log.warn({ err: error, change: followed.pull.number }, "an outcome could not be reported");
-      });
-      changed.emit(followed.pull.number);
+  function dueFor(change: ChangeState | undefined): Task[] {
+    const refs = mirror.trouble() ? undefined : mirror.snapshot();
+    return change ? tasksDue(change, { indexedCommit: declarations.state().commit, refs, forgeAnswers: !pulls.trouble() }) : [];
+  }
+
+  function queueTasks(id: number): void {
+    for (const task of dueFor(store.get(id))) {
+      const key = `${task}/${id}`;
+      if (queue.isDelayed(key)) continue;
+      // Replicas see an outcome at the same instant. A random pause usually lets one of them write the comment first.
+      if (task === "report") queue.addAfter(key, Math.random() * 1_500, lanes[task]);
+      else queue.add(key, lanes[task]);
     }
   }
 
-  async function retry(): Promise<void> {
-    if (!pulls.trouble()) unfinished().filter(settleRetries.isDue).forEach(look);
+  const queueAllTasks = (): void => store.all().forEach(({ pull }) => queueTasks(pull.number));
+
+  const tasks: Record<Task, (change: ChangeHandle) => Promise<unknown>> = {
+    comments: (change) => readComments(parts, change),
+    main: (change) => readMain(parts, change),
+    report: (change) => reportOutcomes(parts, change),
+    branch: async (change) => {
+      if ((await branches.check(change)) && !queue.isDelayed("push")) queue.addAfter("push", 1_000, "normal");
+    },
+    feedback: (change) => readFeedback(parts, change),
+  };
+
+  const jobs: Record<string, () => Promise<void>> = {
+    async pulls() {
+      const failure = await pulls.refresh().catch((error: unknown) => error);
+      queue.addAfter("pulls", intervalAfter(failure, pollMs), "high");
+      queueAllTasks();
+      if (!failure && !mirror.trouble() && !queue.isDelayed("leftovers")) queue.add("leftovers", "low");
+    },
+    async rotation() {
+      const next = pulls.trouble() ? undefined : nextInRotation(store.all(), (id) => viewed.has(id), Date.now());
+      if (next) queue.add(`feedback/${next.pull.number}`, "low");
+      queue.addAfter("rotation", rotationMs, "low");
+    },
+    push: branches.push,
+    leftovers: branches.deleteLeftovers,
+  };
+
+  async function work(key: string): Promise<boolean> {
+    const [name, id] = key.split("/");
+    const change = store.get(Number(id));
+    try {
+      if (!id) await jobs[name!]!();
+      // A task may have been done while it waited. Reviews and checks are also read when they are not due.
+      else if (change && (name === "feedback" || dueFor(change).includes(name as Task))) await tasks[name as Task](store.handleOf(change));
+      return false;
+    } catch (error) {
+      log[pulls.trouble() || name === "feedback" ? "debug" : "warn"](
+        { err: error, task: name, change: change?.pull.number },
+        "a task failed, and will be retried",
+      );
+      return true;
+    }
   }
 
-  const unexpected = (error: unknown): void => log.error({ err: error }, "changes could not be followed");
-  const reporting = createPoller(report, 10_000, unexpected);
-  const routines = [pulls, reporting, createPoller(retry, retryMs, unexpected)];
+  async function refreshed(id: number): Promise<void> {
+    for (const task of ["comments", "main", "comments"]) await queue.whenDone(`${task}/${id}`);
+  }
 
   return {
     pulls,
     changed,
-    all,
-    get: (id) => changes.get(id),
-    settled: async (followed) => settling.get(followed),
+    refreshed,
+    get: store.get,
+    all: store.all,
+    async view(id) {
+      const key = `feedback/${id}`;
+      viewed.set(id, true);
+      if (!store.get(id)?.feedback && !pulls.trouble() && !queue.isDelayed(key)) queue.add(key, "high");
+      await Promise.all([refreshed(id), store.get(id)?.feedback ?? queue.whenDone(key)]);
+    },
     start() {
-      let indexed = declarations.state().commit;
       subscriptions = [
-        status.subscribe(lookAt),
-        catalog.subscribe(lookAt),
+        status.subscribe(onClusterChange),
+        catalog.subscribe(queueAllTasks),
+        declarations.subscribe(queueAllTasks),
         // A merge moves main, which is often seen before the next poll would be.
-        mirror.subscribe(pulls.wake),
-        declarations.subscribe(() => {
-          if (indexed === declarations.state().commit) return;
-          indexed = declarations.state().commit;
-          lookAt();
-        }),
+        mirror.subscribe(() => queue.add("pulls", "high")),
       ];
-      for (const routine of routines) routine.start();
+      for (const job of ["pulls", "rotation"]) queue.add(job, "high");
     },
     async stop() {
-      stopped = true;
       for (const unsubscribe of subscriptions) unsubscribe();
-      await Promise.all([...routines.map((routine) => routine.stop()), ...settling.values()]);
+      await queue.stop();
     },
   };
 }

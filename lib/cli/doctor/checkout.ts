@@ -1,10 +1,9 @@
 import { relative } from "node:path";
 import type { PlatformConfig } from "@/lib/config/platform-config";
+import { isInside } from "@/lib/git/tree";
+import { groupOf, isResource, type Resource } from "@/lib/model/resource";
 import type { RenderedCheckout } from "@/lib/render/checkout";
 import { describeResource } from "@/lib/render/identity";
-import { isResource } from "@/lib/render/workspace";
-import { isInside } from "@/lib/git/tree";
-import { groupOf, type Resource } from "@/lib/model/resource";
 import { isSyncer } from "@/lib/syncers/declared";
 import { kustomizationName, manifestFilesIn, readManifestFile } from "../manifest-files";
 import { counted, firstFew } from "../terminal";

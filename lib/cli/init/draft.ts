@@ -1,12 +1,11 @@
 import { readdirSync } from "node:fs";
 import { join, posix, relative } from "node:path";
-import { stringsAt } from "@/lib/render/kustomize/references";
-import { isResource } from "@/lib/render/workspace";
+import { builtInCrd } from "@/lib/config/built-in-crd";
 import { isInside, pathFrom } from "@/lib/git/tree";
 import { flowText, stringText } from "@/lib/manifests/write";
 import { isCrd, microserviceCrdName, type Crd } from "@/lib/model/crd";
-import { groupOf, type Json, type Resource } from "@/lib/model/resource";
-import { builtInCrd } from "@/lib/config/built-in-crd";
+import { groupOf, isResource, type Json, type Resource } from "@/lib/model/resource";
+import { stringsAt } from "@/lib/render/kustomize/references";
 import { isSyncer, isSyncerGroup, syncedDirectories, type SyncedDirectory } from "@/lib/syncers/declared";
 import { kustomizationName, manifestFilesIn, readManifestFile } from "../manifest-files";
 import { firstFew, printable } from "../terminal";

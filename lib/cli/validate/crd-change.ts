@@ -23,11 +23,18 @@ export async function findCrdChange(crd: Crd, { definitions, earlierDefinitions 
 }
 
 /** Ratcheting lets an unchanged resource stay in the cluster, but it could not be created again, for example in a new cluster. */
-export function crdChangeFindings(input: InputResource, { now, before }: CrdChange, alreadyReported: FieldError[]): Finding[] {
+export async function crdChangeFindings(
+  input: InputResource,
+  { now, before }: CrdChange,
+  alreadyReported: FieldError[],
+): Promise<Finding[]> {
   const keyOf = ({ field, reason, message }: FieldError): string => `${field}\n${reason}\n${message}`;
   const known = new Set([...alreadyReported, ...(before?.(input.resource).errors ?? [])].map(keyOf));
-  return now(input.resource)
+  const findings = now(input.resource)
     .errors.filter((error) => !known.has(keyOf(error)) && !isRulesSkippedNotice(error))
-    .map((error) => fieldFinding(input, "error", error))
-    .map((finding) => ({ ...finding, plain: `The change to its CRD makes this existing resource invalid. ${finding.plain}` }));
+    .map((error) => fieldFinding(input, "error", error));
+  return (await Promise.all(findings)).map((finding) => ({
+    ...finding,
+    plain: `The change to its CRD makes this existing resource invalid. ${finding.plain}`,
+  }));
 }

@@ -3,14 +3,14 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { misconfigured } from "@/lib/config/check";
 import { commitNamed } from "@/lib/git/git";
-import { unlessRefused } from "@/lib/render/workspace";
 import { GitObjects } from "@/lib/git/objects";
 import { readManifests } from "@/lib/manifests/read";
 import { isCrd } from "@/lib/model/crd";
+import { unlessRefused } from "@/lib/model/errors";
 import type { Json } from "@/lib/model/resource";
 import { folderHolding, manifestName, readManifestFile, type ManifestFile } from "../manifest-files";
 import { standardInput } from "../text-file";
-import { identityOf, lenientRef, inputResourceOf, type InputResource } from "./findings";
+import { identityOf, inputResourceOf, lenientRef, type InputResource } from "./findings";
 
 interface BaseDocument {
   path: string;

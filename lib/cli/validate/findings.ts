@@ -33,7 +33,7 @@ export interface InputResource {
   environment?: string;
   /** It is outside the paths that were given, so it is reported only if a change to its CRD makes it invalid. */
   unselected?: boolean;
-  locate(path: Path, part?: "value" | "key"): FileLocation;
+  locate(path: Path, part?: "value" | "key"): FileLocation | Promise<FileLocation>;
 }
 
 /** Resources that go to one cluster, with the CRDs and policies that the cluster will have. */
@@ -73,13 +73,13 @@ export function inputResourceOf(file: ManifestFile, document: Manifest): InputRe
 
 export type FindingFacts = Pick<Finding, "severity" | "reason" | "plain">;
 
-export function findingAt(input: InputResource, facts: FindingFacts, path: Path = [], part?: "key"): Finding {
+export async function findingAt(input: InputResource, facts: FindingFacts, path: Path = [], part?: "key"): Promise<Finding> {
   const resource = lenientRef(input.resource);
   return {
     ...facts,
     resource: resource.kind ? resource : undefined,
     environments: input.environment ? [input.environment] : undefined,
-    source: input.locate(path, part),
+    source: await input.locate(path, part),
   };
 }
 

@@ -1,93 +1,27 @@
-// A checkout with slipway.yaml, judged by what its environments render.
-import { existsSync } from "node:fs";
-import { basename, join, posix, relative, resolve } from "node:path";
-import type { PlatformConfig } from "@/lib/config/platform-config";
-import type { RenderedCheckout, RenderedDocument } from "@/lib/render/checkout";
-import { isResource } from "@/lib/render/workspace";
+// A checkout with slipway.yaml, validated by what its environments render.
+import { posix, relative, resolve } from "node:path";
 import { isInside } from "@/lib/git/tree";
 import { PortalError } from "@/lib/model/errors";
-import type { Json } from "@/lib/model/resource";
+import { isResource, type Json } from "@/lib/model/resource";
+import type { RenderedCheckout, RenderedDocument } from "@/lib/render/checkout";
+import type { RenderFailure } from "@/lib/render/index/render-index";
 import { renderDefinitions, renderWithSettings } from "../checkout";
-import {
-  isFolder,
-  kustomizationName,
-  looksLikeResource,
-  manifestFilesIn,
-  manifestName,
-  readManifestFile,
-  type ManifestFile,
-} from "../manifest-files";
-import { identityOf, inputResourceOf, textFindings, type Batch, type Finding, type Inputs, type InputResource } from "./findings";
+import { kustomizationName, looksLikeResource } from "../manifest-files";
 import { holdsDefinition } from "./files";
-import { renderedSpot } from "./rendered-spot";
+import { identityOf, inputResourceOf, textFindings, type Batch, type Finding, type InputResource, type Inputs } from "./findings";
+import { RenderedFiles } from "./rendered-files";
 
 function definitionsOf({ definitions }: RenderedCheckout): Json[] {
   return [...definitions.crds, ...definitions.policyDocuments] as unknown as Json[];
 }
 
-/** The files on disk that a rendering stands on. Paths are relative to the checkout. */
-class Sources {
-  readonly files = new Map<string, ManifestFile>();
-  readonly definitionFiles: string[];
-  private readonly manifests: Set<string>;
-  private readonly layers = new Map<string[], ManifestFile[]>();
-
-  constructor(
-    private readonly root: string,
-    private readonly checkout: RenderedCheckout,
-    config: PlatformConfig,
-  ) {
-    const places = [...config.crds, ...config.policies].map((folder) => join(root, folder)).filter((place) => existsSync(place));
-    this.definitionFiles = places
-      .flatMap((place) => (isFolder(place) ? manifestFilesIn(place) : [place]))
-      .map((file) => relative(root, file));
-    this.manifests = new Set(checkout.documents.map(({ file }) => file));
-  }
-
-  async read(): Promise<void> {
-    for (const path of new Set([...this.checkout.filesRead, ...this.definitionFiles])) {
-      const place = join(this.root, path);
-      const isWanted = this.manifests.has(path) || (manifestName.test(path) && existsSync(place) && !isFolder(place));
-      if (isWanted) this.files.set(path, await readManifestFile(place));
-    }
-  }
-
-  subjectOf(document: RenderedDocument): InputResource {
-    const { resource, environment, file, inputs } = document;
-    const layers = (): ManifestFile[] => {
-      const others = (): string[] => inputs.filter((path) => !this.manifests.has(path) || kustomizationName.test(path));
-      if (!this.layers.has(inputs))
-        this.layers.set(
-          inputs,
-          others()
-            .flatMap((path) => this.files.get(path) ?? [])
-            .toReversed(),
-        );
-      return this.layers.get(inputs)!;
-    };
-    return {
-      resource: resource as Json,
-      environment,
-      locate: (path, part) => renderedSpot(document, this.files.get(file)!, layers(), path, part),
-    };
-  }
-
-  /** Whether a syncer applies the file as it is, with no kustomization around it. */
-  isPlain(path: string, kustomized: Set<string>): boolean {
-    for (let folder = posix.dirname(path); ; folder = posix.dirname(folder)) {
-      if (kustomized.has(folder)) return false;
-      if (folder === ".") return !kustomized.has(path) && this.checkout.filesRead.has(path);
-    }
-  }
-}
-
-/** What is wrong in the text of the chosen files, and the documents that are too mistaken to be rendered at all. */
+/** What is wrong in the text of the chosen files, and the documents that are too malformed to be rendered. */
 function checkTexts(
-  sources: Sources,
+  sources: RenderedFiles,
   checkout: RenderedCheckout,
   isChosen: (path: string) => boolean,
-): { findings: Finding[]; strays: InputResource[] } {
-  const kustomizeInputs = [...new Set(checkout.documents.map(({ inputs }) => inputs))].filter((inputs) =>
+): { findings: Finding[]; malformed: InputResource[] } {
+  const kustomizeInputs = [...new Set(checkout.documents.map(({ unit }) => unit.files))].filter((inputs) =>
     inputs.some((path) => kustomizationName.test(path)),
   );
   const kustomized = new Set([
@@ -96,46 +30,48 @@ function checkTexts(
   ]);
   const definitionFiles = new Set(sources.definitionFiles);
   const findings: Finding[] = [];
-  const strays: InputResource[] = [];
+  const malformed: InputResource[] = [];
   for (const [path, file] of sources.files) {
     if (!isChosen(path)) continue;
     const isPlain = sources.isPlain(path, kustomized);
     // A generator's data is also among the files that are read, and need not be YAML that Kubernetes takes.
     const isManifest = isPlain || kustomizationName.test(path) || /^(apiVersion|- op): /m.test(file.text);
-    const blamed = (): boolean => checkout.failures.some(({ message }) => message.includes(basename(path)));
+    const blamed = (): boolean => checkout.failures.some(({ files }) => files.includes(path));
     if (file.errors.length > 0 && (definitionFiles.has(path) ? holdsDefinition(file) : isManifest || blamed()))
       findings.push(...textFindings(file, "error"));
     if (isManifest && !kustomizationName.test(path)) findings.push(...textFindings(file, "warning"));
     for (const document of file.documents) {
-      if (isPlain && looksLikeResource(document.value) && !isResource(document.value)) strays.push(inputResourceOf(file, document));
+      if (isPlain && looksLikeResource(document.value) && !isResource(document.value)) malformed.push(inputResourceOf(file, document));
     }
   }
-  return { findings, strays };
+  return { findings, malformed };
 }
 
 function failureFindings(
   root: string,
   { failures }: RenderedCheckout,
   reported: Finding[],
-  concerns: (root: string, message: string) => boolean,
+  concerns: (failure: RenderFailure) => boolean,
 ): Finding[] {
-  const explained = reported.flatMap(({ severity, source: spot }) =>
-    severity === "error" && spot ? [relative(root, spot.file.path)] : [],
-  );
+  const explained = reported.flatMap(({ severity, source }) => (severity === "error" && source ? [relative(root, source.file.path)] : []));
   return failures
-    .filter(({ message }) => !explained.some((path) => message.includes(path)))
-    .map(({ environment, root: folder, message }) => ({
-      severity: concerns(folder, message) ? "error" : "warning",
+    .filter(({ files }) => !files.some((file) => explained.includes(file)))
+    .map((failure) => ({
+      severity: concerns(failure) ? "error" : "warning",
       reason: "Render",
-      plain: message,
-      environments: [environment],
+      plain: failure.message,
+      environments: [failure.environment],
     }));
 }
 
-function duplicateFindings({ documents, duplicates }: RenderedCheckout, sources: Sources, isChosen: (path: string) => boolean): Finding[] {
-  return duplicates
+function duplicateFindings(
+  { documents, duplicates }: RenderedCheckout,
+  sources: RenderedFiles,
+  isChosen: (path: string) => boolean,
+): Promise<Finding[]> {
+  const findings = duplicates
     .filter(({ files }) => files.some(isChosen))
-    .map(({ environment, ref, files }) => {
+    .map(async ({ environment, ref, files }): Promise<Finding> => {
       const last = documents.findLast(
         (each) => each.environment === environment && each.file === files.at(-1) && each.resource.metadata.name === ref.name,
       )!;
@@ -146,12 +82,13 @@ function duplicateFindings({ documents, duplicates }: RenderedCheckout, sources:
         plain,
         resource: ref,
         environments: [environment],
-        source: sources.subjectOf(last).locate(["metadata", "name"]),
+        source: await sources.inputOf(last).locate(["metadata", "name"]),
       };
     });
+  return Promise.all(findings);
 }
 
-/** `unread` are the paths that no environment reads, which are left to be judged as they are written. */
+/** `unread` are the paths that no environment reads, which are left to be validated as they are written. */
 export async function gatherRendered(
   root: string,
   paths: string[],
@@ -161,27 +98,28 @@ export async function gatherRendered(
   const checkout = await renderWithSettings(root);
   const { config, configError = "slipway.yaml cannot be read." } = checkout.definitions;
   if (!config) return { batches: [], findings: [{ severity: "error", reason: "Config", plain: configError }], unread: [], definitions: [] };
-  const missingTool = checkout.failures.find(({ message }) => message.includes("kustomize, which is not installed"));
-  if (missingTool) throw new PortalError("unavailable", { message: missingTool.message });
+  // A missing program or a timeout says nothing about the files.
+  const transient = checkout.failures.find(({ isTransient }) => isTransient);
+  if (transient) throw new PortalError("unavailable", { message: transient.message });
   // A base that has no good slipway.yaml of its own, as when this change adds it, is read with today's.
   let earlier = base === undefined ? undefined : await renderWithSettings(root, { ref: base });
   if (earlier && !earlier.definitions.config) earlier = await renderWithSettings(root, { ref: base, config });
-  const sources = new Sources(root, checkout, config);
+  const sources = new RenderedFiles(root, checkout, config);
   await sources.read();
 
   const wanted = paths.map((path) => relative(root, resolve(path)) || ".");
   const isChosen = (path: string): boolean => wanted.some((folder) => isInside(folder, path));
-  const chosenInputs = new Set([...new Set(checkout.documents.map(({ inputs }) => inputs))].filter((inputs) => inputs.some(isChosen)));
+  const chosenInputs = new Set([...new Set(checkout.documents.map(({ unit }) => unit.files))].filter((inputs) => inputs.some(isChosen)));
   const everything = ["slipway.yaml", ...sources.definitionFiles].some(isChosen);
   const known = ["slipway.yaml", ...checkout.filesRead, ...sources.definitionFiles];
   const unread = paths.filter((_path, index) => !known.some((path) => isInside(wanted[index]!, path)));
 
-  const { findings, strays } = checkTexts(sources, checkout, (path) => everything || isChosen(path));
-  const concerns = (folder: string, message: string): boolean =>
-    everything || isChosen(folder) || wanted.some((path) => isInside(folder, path) || message.includes(path));
+  const { findings, malformed } = checkTexts(sources, checkout, (path) => everything || isChosen(path));
+  const concerns = ({ root: folder, files }: RenderFailure): boolean =>
+    everything || [folder, ...files].some(isChosen) || wanted.some((path) => isInside(folder, path));
   findings.push(
     ...failureFindings(root, checkout, findings, concerns),
-    ...duplicateFindings(checkout, sources, (path) => everything || isChosen(path)),
+    ...(await duplicateFindings(checkout, sources, (path) => everything || isChosen(path))),
   );
   const definitions = definitionsOf(checkout);
 
@@ -199,19 +137,19 @@ export async function gatherRendered(
     }
     const valuesOf = (documents: RenderedDocument[]): Json[] => documents.map(({ resource }) => resource as Json);
     const previous = new Map(valuesOf(before ?? []).map((value) => [identityOf(value), value]));
-    const subjects = now.flatMap((document) => {
-      const unselected = !everything && !chosenInputs.has(document.inputs);
+    const resources = now.flatMap((document) => {
+      const unselected = !everything && !chosenInputs.has(document.unit.files);
       return unselected && !earlier
         ? []
-        : [{ ...sources.subjectOf(document), unselected, previous: earlier && previous.get(identityOf(document.resource as Json)) }];
+        : [{ ...sources.inputOf(document), unselected, previous: earlier && previous.get(identityOf(document.resource as Json)) }];
     });
     return {
-      resources: subjects,
+      resources,
       definitions: [...valuesOf(now), ...definitions],
       earlierDefinitions: earlier && [...valuesOf(before!), ...definitionsOf(earlier)],
     };
   });
-  const definitionSubjects = sources.definitionFiles.flatMap((path) => {
+  const definitionInputs = sources.definitionFiles.flatMap((path) => {
     const file = everything && !checkout.filesRead.has(path) ? sources.files.get(path) : undefined;
     return (
       file?.documents
@@ -219,5 +157,5 @@ export async function gatherRendered(
         .map((document) => inputResourceOf(file, document)) ?? []
     );
   });
-  return { batches: [...batches, { resources: [...strays, ...definitionSubjects], definitions }], findings, unread, definitions };
+  return { batches: [...batches, { resources: [...malformed, ...definitionInputs], definitions }], findings, unread, definitions };
 }

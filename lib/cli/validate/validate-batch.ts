@@ -53,11 +53,11 @@ async function prepareKind(apiVersion: string, kind: string, batch: Batch, admis
   }
 }
 
-function checkResource(input: InputResource, validate: Validate, crdChange: CrdChange | undefined): Finding[] {
+async function checkResource(input: InputResource, validate: Validate, crdChange: CrdChange | undefined): Promise<Finding[]> {
   const { resource, previous, unselected } = input;
   const verdict = unselected ? undefined : validate(resource, previous);
-  const findings = verdict ? verdictFindings(input, verdict) : [];
-  return crdChange && previous ? [...findings, ...crdChangeFindings(input, crdChange, verdict?.errors ?? [])] : findings;
+  const findings = verdict ? await verdictFindings(input, verdict) : [];
+  return crdChange && previous ? [...findings, ...(await crdChangeFindings(input, crdChange, verdict?.errors ?? []))] : findings;
 }
 
 export async function validateBatch(batch: Batch, run: ValidationRun): Promise<void> {
@@ -71,7 +71,7 @@ export async function validateBatch(batch: Batch, run: ValidationRun): Promise<v
     const { resource, unselected } = input;
     const { apiVersion, kind } = isJsonObject(resource) ? resource : ({} as JsonObject);
     if (typeof apiVersion !== "string" || typeof kind !== "string" || !apiVersion || !kind) {
-      findings.push(missingTypeFinding(input));
+      findings.push(await missingTypeFinding(input));
       summary.invalid++;
       continue;
     }
@@ -84,9 +84,9 @@ export async function validateBatch(batch: Batch, run: ValidationRun): Promise<v
     const isDefinition = !check.validate && (definitionKinds.test(`${lenientRef(resource).group}/${kind}`) || params.has(resource));
 
     const own = kind === "CustomResourceDefinition" && !unselected ? await crdFindings(input) : [];
-    if (isEncrypted) own.push(findingAt(input, encrypted));
-    else if (check.validate) own.push(...checkResource(input, check.validate, check.crdChange));
-    else if (!isDefinition) own.push(findingAt(input, check.noSchema, ["kind"]));
+    if (isEncrypted) own.push(await findingAt(input, encrypted));
+    else if (check.validate) own.push(...(await checkResource(input, check.validate, check.crdChange)));
+    else if (!isDefinition) own.push(await findingAt(input, check.noSchema, ["kind"]));
     for (const finding of own) findings.push(finding);
 
     if (own.some(({ severity, reason }) => severity === "error" && reason !== "NoSchema")) summary.invalid++;

@@ -18,18 +18,18 @@ function plainMessageFor({ resource }: InputResource, finding: Finding, { expect
   return hint && isQuotingMistake(expectedType, valueAt(resource, path)) ? `${mustBeType(expectedType)}. ${hint}` : plain;
 }
 
-export function fieldFinding(input: InputResource, severity: Finding["severity"], error: FieldError): Finding {
+export async function fieldFinding(input: InputResource, severity: Finding["severity"], error: FieldError): Promise<Finding> {
   const { field, reason, message, path, plain } = error;
-  const finding = findingAt(input, { severity, reason, plain }, path, reason === "UnknownField" ? "key" : undefined);
+  const finding = await findingAt(input, { severity, reason, plain }, path, reason === "UnknownField" ? "key" : undefined);
   return { ...finding, plain: plainMessageFor(input, finding, error), field, message, path };
 }
 
-export function verdictFindings(input: InputResource, { errors, warnings, unchecked }: Verdict): Finding[] {
-  const findings = [
+export function verdictFindings(input: InputResource, { errors, warnings, unchecked }: Verdict): Promise<Finding[]> {
+  const findings: Promise<Finding>[] = [
     ...errors.filter((error) => !isRulesSkippedNotice(error)).map((error) => fieldFinding(input, "error", error)),
     ...warnings.map((warning) => fieldFinding(input, "warning", warning)),
-    ...unchecked.map(({ field, rule, why }) => ({
-      ...findingAt(input, { severity: "unchecked", reason: "Unchecked", plain: `${rule}: ${why}` }),
+    ...unchecked.map(async ({ field, rule, why }) => ({
+      ...(await findingAt(input, { severity: "unchecked", reason: "Unchecked", plain: `${rule}: ${why}` })),
       field,
     })),
   ];
@@ -37,11 +37,11 @@ export function verdictFindings(input: InputResource, { errors, warnings, unchec
     const plain = "This is larger than the 3 MiB that the API server takes. Move the bulk out of it.";
     findings.push(findingAt(input, { severity: "error", reason: "RequestEntityTooLarge", plain }));
   }
-  return findings;
+  return Promise.all(findings);
 }
 
 /** For a document that lacks `apiVersion` or `kind`. */
-export function missingTypeFinding(input: InputResource): Finding {
+export function missingTypeFinding(input: InputResource): Promise<Finding> {
   const { resource } = input;
   if (!isJsonObject(resource)) {
     const plain = `This is ${Array.isArray(resource) ? "a list" : "a lone value"}, not a resource. A resource has apiVersion, kind and metadata; separate several with ---.`;
@@ -67,5 +67,5 @@ async function whyCrdIsUnusable(resource: unknown): Promise<string | undefined> 
 
 export async function crdFindings(input: InputResource): Promise<Finding[]> {
   const plain = await whyCrdIsUnusable(input.resource);
-  return plain ? [findingAt(input, { severity: "error", reason: "FieldValueInvalid", plain }, ["spec"])] : [];
+  return plain ? [await findingAt(input, { severity: "error", reason: "FieldValueInvalid", plain }, ["spec"])] : [];
 }

@@ -1,26 +1,22 @@
 import { posix } from "node:path";
+import { childPath } from "@/lib/git/tree";
 import { toYaml } from "@/lib/manifests/write";
 import { PortalError } from "@/lib/model/errors";
 import { groupOf, keyOf, refOf, type Json, type Resource } from "@/lib/model/resource";
 import { withEffectiveNamespace } from "@/lib/render/identity";
-import { inputsOfUnit, type Layer } from "@/lib/render/kustomize/inputs";
-import { kustomizationNames, stringsAt } from "@/lib/render/kustomize/references";
-import { affixesOf, identityAfter, trace } from "@/lib/render/render";
+import { environmentIn } from "@/lib/render/index/render-index";
 import { wildcardOf } from "@/lib/render/index/roots";
-import { childPath } from "@/lib/git/tree";
-import { nameWithout } from "./overlay-patch";
+import { kustomizationNames, stringsAt } from "@/lib/render/kustomize/references";
+import { affixesOf, identityAfter } from "@/lib/render/kustomize/renames";
+import { matchOrigins } from "@/lib/render/origins";
+import type { Layer } from "@/lib/render/renderer";
+import { planContextOf, type PlanContext, type PlanTarget } from "../context";
+import { appliesTo, commonMetadataOf, isDedicated, isDeletion, patchesOf, removePatches, type CommonMetadata } from "../setters/patches";
 import { Draft } from "./draft";
-import { isDedicated, isDeletion, commonMetadataOf, patchesOf, reaches, removePatches, type CommonMetadata } from "../setters/patches";
-import { planContextOf, type PlanTarget, type PlanContext } from "../context";
+import { nameWithout } from "./overlay-patch";
 import { updateAttempts, type Attempts } from "./update";
 
-/** The kustomization that a new resource is listed in, if its root has one. */
-export async function topLayerOf({ workspace, survey: { tree }, root }: PlanTarget): Promise<Layer | undefined> {
-  const listing = await tree.list((await tree.find(root)).entry);
-  return kustomizationNames.some((name) => listing.has(name)) ? (await inputsOfUnit(workspace, tree, root)).top : undefined;
-}
-
-/** What to write, so that the layer makes the wanted resource of it. */
+/** The manifest to write, so that the layer turns it into the wanted resource. */
 function beforeLayer(wanted: Resource, layer: Layer | undefined, isNamespaced: boolean): Resource {
   const { apiVersion, kind, metadata, ...rest } = wanted;
   const [prefix, suffix] = layer ? affixesOf(layer) : ["", ""];
@@ -39,7 +35,7 @@ function beforeLayer(wanted: Resource, layer: Layer | undefined, isNamespaced: b
     const own = Object.entries(metadata[field] ?? {}).filter(([key, value]) => given[field]?.[key] !== value);
     return own.length > 0 || (metadata[field] && !given[field]) ? Object.fromEntries(own) : undefined;
   });
-  return { apiVersion, kind, metadata: { name, namespace: metadata.namespace, labels, annotations }, ...rest };
+  return { apiVersion, kind, metadata: { name, namespace: isNamespaced ? metadata.namespace : undefined, labels, annotations }, ...rest };
 }
 
 /** Keeps a sorted list sorted, which also lets more pull requests merge without a conflict. */
@@ -51,40 +47,41 @@ function listed(entries: Json | undefined, name: string): Json[] {
   return index < 0 ? [...list, entry] : list.toSpliced(index, 0, entry);
 }
 
-/** A new directory per resource is made like the others. With none to go by, a kustomization suits every syncer's set-up for overlays. */
-function needsKustomization({ survey, environment, root }: PlanTarget): boolean {
-  const { roots } = survey.environments.find((each) => each.environment.name === environment.name)!;
+/** A new `*` directory has a kustomization if the others do. The first one gets a kustomization if it is an overlay. */
+function needsKustomization({ index, environment, root }: PlanTarget): boolean {
+  const { roots } = environmentIn(index, environment.name);
   if (roots.has(root)) return false;
   if (wildcardOf(environment, root) !== undefined)
     for (const [path, { units }] of roots) if (units.length > 0) return units[0]!.path === path;
   return root.split("/").includes("overlays");
 }
 
-/** A resource of a shared base that this environment has patched away comes back by taking that patch out. */
-async function revived(scene: PlanContext): Promise<Draft | undefined> {
-  for (const origin of scene.origins) {
+/** A resource of a shared base that this environment deletes with a patch is restored by removing that patch. */
+async function restored(context: PlanContext): Promise<Draft | undefined> {
+  for (const origin of context.origins) {
     const { written, source } = origin;
-    if (written.kind !== scene.target.kind || groupOf(written.apiVersion) !== scene.target.group) continue;
+    if (written.kind !== context.target.kind || groupOf(written.apiVersion) !== context.target.group) continue;
     const { name, namespace } = identityAfter(written, source.chain);
     if (
-      keyOf(refOf(withEffectiveNamespace({ ...written, metadata: { name, namespace } }, scene.environment, scene.crds))) !==
-      keyOf(scene.target)
+      keyOf(refOf(withEffectiveNamespace({ ...written, metadata: { name, namespace } }, context.environment, context.kinds))) !==
+      keyOf(context.target)
     )
       continue;
-    const patches = (await Promise.all(source.chain.map((layer) => patchesOf(scene, layer)))).flat();
-    const deletions = patches.filter((patch) => isDeletion(patch) && reaches(patch, origin));
-    if (deletions.length === 0 || !deletions.every((patch) => scene.owns(patch.entry.file) && isDedicated(patch, origin, scene))) continue;
-    const draft = new Draft(scene.inputs.tree);
-    await removePatches(draft, scene, deletions);
+    const patches = (await Promise.all(source.chain.map((layer) => patchesOf(context, layer)))).flat();
+    const deletions = patches.filter((patch) => isDeletion(patch) && appliesTo(patch, origin));
+    if (deletions.length === 0 || !deletions.every((patch) => context.owns(patch.entry.file) && isDedicated(patch, origin, context)))
+      continue;
+    const draft = new Draft(context.inputs.tree);
+    await removePatches(draft, context, deletions);
     return draft;
   }
   return undefined;
 }
 
-async function added(job: PlanTarget, top: Layer | undefined, wanted: Resource, writtenName?: string): Promise<Draft> {
-  const draft = new Draft(job.survey.tree);
-  const directory = (await draft.tree.find(job.root)).path;
-  const written = beforeLayer(wanted, top, job.crds[0]!.spec.scope === "Namespaced");
+async function added(item: PlanTarget, top: Layer | undefined, wanted: Resource, writtenName?: string): Promise<Draft> {
+  const draft = new Draft(item.tree);
+  const directory = (await draft.tree.find(item.root)).path;
+  const written = beforeLayer(wanted, top, item.kinds[0]!.namespaced);
   if (writtenName) written.metadata.name = writtenName;
   const { name, namespace } = written.metadata;
   const file = await draft.freePath(directory, [
@@ -94,17 +91,17 @@ async function added(job: PlanTarget, top: Layer | undefined, wanted: Resource, 
   ]);
   await draft.write(file, toYaml(written));
   if (top) await draft.revise({ file: top.file, document: 0, path: ["resources"] }, (entries) => listed(entries, posix.basename(file)));
-  else if (needsKustomization(job)) {
+  else if (needsKustomization(item)) {
     const kustomization = { apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", resources: [posix.basename(file)] };
     await draft.write(childPath(directory, kustomizationNames[0]!), toYaml(kustomization));
   }
   return draft;
 }
 
-/** A component or a transformer may add to names as well. What became of the new manifest's name shows what they add. */
-async function nameThatFits({ survey, neighbours, origins }: PlanContext, wanted: Resource): Promise<string | undefined> {
-  for (const [{ metadata }, { written, source }] of trace(neighbours, origins)) {
-    if (written.kind !== wanted.kind || (await survey.tree.find(source.path)).entry) continue;
+/** A component or a transformer may also add a prefix or suffix. The new manifest's rendered name shows what it is. */
+async function nameThatFits({ tree, neighbours, origins }: PlanContext, wanted: Resource): Promise<string | undefined> {
+  for (const [{ metadata }, { written, source }] of matchOrigins(neighbours, origins)) {
+    if (written.kind !== wanted.kind || (await tree.find(source.path)).entry) continue;
     const start = metadata.name.lastIndexOf(written.metadata.name);
     const affixes: [string, string] = [metadata.name.slice(0, start), metadata.name.slice(start + written.metadata.name.length)];
     return start < 0 ? undefined : nameWithout(affixes, wanted.metadata.name);
@@ -112,21 +109,20 @@ async function nameThatFits({ survey, neighbours, origins }: PlanContext, wanted
   return undefined;
 }
 
-export async function* createAttempts(job: PlanTarget, top: Layer | undefined, wanted: Resource, isExact: boolean): Attempts {
-  let draft = (top && (await revived(await planContextOf(job, job.survey.tree, job.root)))) ?? (await added(job, top, wanted));
+export async function* createAttempts(item: PlanTarget, top: Layer | undefined, wanted: Resource): Attempts {
+  let draft = (top && (await restored(await planContextOf(item, item.tree, item.root)))) ?? (await added(item, top, wanted));
   yield draft.tree;
   if (!top) return;
-  let scene = await planContextOf(job, draft.tree, job.root);
-  const name = scene.rendered ? undefined : await nameThatFits(scene, wanted);
+  let context = await planContextOf(item, draft.tree, item.root);
+  const name = context.rendered ? undefined : await nameThatFits(context, wanted);
   if (name) {
-    draft = await added(job, top, wanted, name);
+    draft = await added(item, top, wanted, name);
     yield draft.tree;
-    scene = await planContextOf(job, draft.tree, job.root);
+    context = await planContextOf(item, draft.tree, item.root);
   }
-  // The root's patches or `images:` may have changed it on the way, which an update can put right unless they serve others too.
-  const keepsItsMarks = Object.entries(commonMetadataOf(top)).every(([field, marks]) =>
-    Object.keys(marks).every((key) => wanted.metadata[field as keyof CommonMetadata]?.[key] === marks[key]),
+  // The root's patches or `images:` may have changed the new resource. An update puts that right, unless other resources need them.
+  const keepsCommonMetadata = Object.entries(commonMetadataOf(top)).every(([field, pairs]) =>
+    Object.keys(pairs).every((key) => wanted.metadata[field as keyof CommonMetadata]?.[key] === pairs[key]),
   );
-  // Someone who fills in a form has not asked to be spared what the overlay gives to all.
-  if (scene.rendered && (keepsItsMarks || isExact)) yield* updateAttempts(scene, wanted, { editsRules: keepsItsMarks, overrides: isExact });
+  if (context.rendered) yield* updateAttempts(context, wanted, { editsCommonSettings: keepsCommonMetadata });
 }

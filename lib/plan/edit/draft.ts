@@ -1,17 +1,17 @@
 import { isUtf8 } from "node:buffer";
+import { childPath, type Tree } from "@/lib/git/tree";
 import { editManifest, removeManifest, withValue } from "@/lib/manifests/edit";
 import { isPortalError, PortalError } from "@/lib/model/errors";
 import { valueAt, type Json, type Path } from "@/lib/model/resource";
 import { valuesIn } from "@/lib/render/workspace";
-import { childPath, type Tree } from "@/lib/git/tree";
 
 /** A value in a file. */
-export interface Site {
+export interface Location {
   file: string;
   document: number;
   path: Path;
-  /** The value is a string that holds YAML, as an inline patch is, and this is the site within it. */
-  inner?: Omit<Site, "file">;
+  /** The value is a string that holds YAML, as an inline patch is, and this is the location within it. */
+  inner?: Omit<Location, "file">;
 }
 
 type Revise = (value: Json | undefined) => Json | undefined;
@@ -19,10 +19,10 @@ type Revise = (value: Json | undefined) => Json | undefined;
 const longestStem = 200;
 const reservedStems = /^(kustomization|slipway|chart)$/i;
 
-export function siteBelow(site: Site, ...path: Path): Site {
-  const descend = (place: Omit<Site, "file">): Omit<Site, "file"> =>
-    place.inner ? { ...place, inner: descend(place.inner) } : { ...place, path: [...place.path, ...path] };
-  return { ...descend(site), file: site.file };
+export function locationBelow(location: Location, ...path: Path): Location {
+  const descend = (outer: Omit<Location, "file">): Omit<Location, "file"> =>
+    outer.inner ? { ...outer, inner: descend(outer.inner) } : { ...outer, path: [...outer.path, ...path] };
+  return { ...descend(location), file: location.file };
 }
 
 export function refuseSops(file: string): PortalError {
@@ -53,10 +53,10 @@ export class Draft {
     }
   }
 
-  /** Replaces the value at a site. Undefined removes it, and a file or inline string goes with its last document. */
-  async revise({ file, ...site }: Site, revise: Revise): Promise<void> {
+  /** Replaces the value at a location. Undefined removes it, and a file or inline string goes with its last document. */
+  async revise({ file, ...location }: Location, revise: Revise): Promise<void> {
     const content = await this.tree.read((await this.tree.find(file)).entry!);
-    const text = this.revised(String(content), file, site, revise);
+    const text = this.revised(String(content), file, location, revise);
     if (text === String(content)) return;
     if (text !== undefined && !isUtf8(content))
       throw new PortalError("refused", { message: `${file} is not UTF-8, so an edit would damage it.`, remedy: "Save it as UTF-8." });
@@ -67,7 +67,7 @@ export class Draft {
     return (await this.tree.find(file)).entry !== undefined;
   }
 
-  private revised(text: string, file: string, { document, path, inner }: Omit<Site, "file">, revise: Revise): string | undefined {
+  private revised(text: string, file: string, { document, path, inner }: Omit<Location, "file">, revise: Revise): string | undefined {
     const documents = valuesIn(text, file);
     const old = valueAt(documents[document], path);
     const value = inner ? this.revised(String(old), file, inner, revise) : revise(old);

@@ -3,17 +3,18 @@ import { withValue } from "@/lib/manifests/edit";
 import { toYaml } from "@/lib/manifests/write";
 import { groupOf, valueAt, type Json, type JsonObject } from "@/lib/model/resource";
 import { stringsAt } from "@/lib/render/kustomize/references";
-import { affixesOf, identityAfter, trace, type Origin } from "@/lib/render/render";
+import { affixesOf, identityAfter } from "@/lib/render/kustomize/renames";
+import { matchOrigins, type Origin } from "@/lib/render/origins";
+import type { PlanContext } from "../context";
+import { operationFor } from "../setters/json-patch";
+import { renameAnnotations } from "../setters/patches";
 import { upToList, type ValueChange } from "../value-changes";
 import type { Draft } from "./draft";
 import { listOperations } from "./list-operations";
-import { operationFor } from "../setters/json-patch";
-import { renameAnnotations } from "../setters/patches";
-import type { PlanContext } from "../context";
 
 /** A strategic merge reads better than operations do, until it repeats a list of more lines than this. */
 const longestRepeat = 8;
-/** What a strategic merge patch spends on saying whom it is for. */
+/** The lines that a strategic merge patch needs to identify its resource. */
 const headingLines = 4;
 
 interface Selector {
@@ -31,22 +32,28 @@ export function nameWithout([prefix, suffix]: [string, string], name: string): s
  * A target also selects by the name and namespace that a document was written with, and so reaches its renamed or moved copies, such as a
  * canary. A label tells them apart, or else what kustomize has noted of their renaming.
  */
-function apartFromCopies({ rendered, origin, origins, neighbours, target }: PlanContext, { name, namespace }: Selector): JsonObject {
+function selectorsExcludingCopies(
+  { rendered, origin, origins, neighbours, target }: PlanContext,
+  { name, namespace }: Selector,
+): JsonObject {
   const own = rendered!.metadata.labels ?? {};
-  const marksOf = ({ written, source }: Origin): Record<string, string> => renameAnnotations(written, source.chain.slice(0, -1));
-  const ownMarks = origin ? marksOf(origin) : {};
+  const renameAnnotationsOf = ({ written, source }: Origin): Record<string, string> =>
+    renameAnnotations(written, source.chain.slice(0, -1));
+  const ownAnnotations = origin ? renameAnnotationsOf(origin) : {};
   const requirement = (key: string, value: string | undefined): string => (value === undefined ? `!${key}` : `${key}=${value}`);
   const [byLabel, byRenaming] = [new Set<string>(), new Set<string>()];
-  for (const [copy, from] of trace([rendered!, ...neighbours], origins)) {
+  for (const [copy, from] of matchOrigins([rendered!, ...neighbours], origins)) {
     const known = [from.written.metadata, identityAfter(from.written, from.source.chain.slice(0, -1))];
     const isReached = known.some((each) => each.name === name) && known.some((each) => !namespace || each.namespace === namespace);
     if (copy === rendered || copy.kind !== target.kind || !isReached) continue;
     const { labels = {} } = copy.metadata;
     const key = Object.keys({ ...own, ...labels }).find((each) => own[each] !== labels[each]);
     // A selector's value cannot hold a comma.
-    const mark = Object.entries(marksOf(from)).find(([each, value]) => ownMarks[each] !== value && !ownMarks[each]?.includes(","))?.[0];
+    const annotation = Object.entries(renameAnnotationsOf(from)).find(
+      ([each, value]) => ownAnnotations[each] !== value && !ownAnnotations[each]?.includes(","),
+    )?.[0];
     if (key) byLabel.add(requirement(key, own[key]));
-    else if (mark) byRenaming.add(requirement(mark, ownMarks[mark]));
+    else if (annotation) byRenaming.add(requirement(annotation, ownAnnotations[annotation]));
   }
   return { labelSelector: [...byLabel].join(",") || undefined, annotationSelector: [...byRenaming].join(",") || undefined };
 }
@@ -55,20 +62,20 @@ function apartFromCopies({ rendered, origin, origins, neighbours, target }: Plan
 function earlySelectorOf({ inputs: { top }, rendered, origin, target }: PlanContext): Selector {
   const mayRenameLate = stringsAt(top!.settings, "transformers", "replacements").length > 0 || top!.renames.some(({ isLate }) => isLate);
   const early = { ...top!, renames: top!.renames.filter(({ isLate }) => !isLate) };
-  const foreseen = origin && mayRenameLate ? identityAfter(origin.written, origin.source.chain.with(-1, early)) : rendered!.metadata;
-  const namespace = stringsAt(top!.settings, "namespace").length > 0 ? undefined : foreseen.namespace || undefined;
-  return { name: nameWithout(affixesOf(top!), foreseen.name) ?? target.name, namespace };
+  const predicted = origin && mayRenameLate ? identityAfter(origin.written, origin.source.chain.with(-1, early)) : rendered!.metadata;
+  const namespace = stringsAt(top!.settings, "namespace").length > 0 ? undefined : predicted.namespace || undefined;
+  return { name: nameWithout(affixesOf(top!), predicted.name) ?? target.name, namespace };
 }
 
-function targetFor(scene: PlanContext, selector: Selector): JsonObject {
-  const { neighbours, target } = scene;
+function targetFor(context: PlanContext, selector: Selector): JsonObject {
+  const { neighbours, target } = context;
   const hasNamesake = neighbours.some(({ apiVersion, kind }) => kind === target.kind && groupOf(apiVersion) !== target.group);
   return {
     group: hasNamesake ? target.group : undefined,
     kind: target.kind,
     name: selector.name.replaceAll(".", "\\."),
     namespace: selector.namespace,
-    ...apartFromCopies(scene, selector),
+    ...selectorsExcludingCopies(context, selector),
   };
 }
 
@@ -81,43 +88,49 @@ function append(draft: Draft, { inputs: { top } }: PlanContext, field: string, e
 }
 
 /** Adds a patch for the target, in a file of its own, as the last of the root's. A list is JSON 6902, and fields are a strategic merge. */
-export async function addPatch(draft: Draft, scene: PlanContext, purpose: string, body: JsonObject | JsonObject[]): Promise<void> {
-  const selector = earlySelectorOf(scene);
-  const { apiVersion, kind } = scene.rendered!;
-  const file = await freeFile(draft, scene, selector.name, purpose);
-  const headed = (fields: JsonObject): Json | undefined =>
+export async function addPatch(draft: Draft, context: PlanContext, purpose: string, body: JsonObject | JsonObject[]): Promise<void> {
+  const selector = earlySelectorOf(context);
+  const { apiVersion, kind } = context.rendered!;
+  const file = await freeFile(draft, context, selector.name, purpose);
+  const withIdentity = (fields: JsonObject): Json | undefined =>
     withValue({ apiVersion, kind, metadata: {}, ...fields }, ["metadata"], { name: selector.name, ...(fields.metadata as JsonObject) });
-  await draft.write(file, toYaml(Array.isArray(body) ? body : headed(body)));
-  await append(draft, scene, "patches", { path: posix.basename(file), target: targetFor(scene, selector) });
+  await draft.write(file, toYaml(Array.isArray(body) ? body : withIdentity(body)));
+  await append(draft, context, "patches", { path: posix.basename(file), target: targetFor(context, selector) });
 }
 
-/** The root's labels, annotations and replacements come after its `patches`, so only one of its `transformers` can have the last word. */
-export async function addPatchTransformer(draft: Draft, scene: PlanContext, changes: ValueChange[]): Promise<void> {
-  const { name, namespace } = scene.rendered!.metadata;
-  const file = await freeFile(draft, scene, name, "override");
+/** The root's labels, annotations and replacements come after its `patches`, so only one of its `transformers` can override them. */
+export async function addPatchTransformer(draft: Draft, context: PlanContext, changes: ValueChange[]): Promise<void> {
+  const { name, namespace } = context.rendered!.metadata;
+  const file = await freeFile(draft, context, name, "override");
   const transformer = {
     apiVersion: "builtin",
     kind: "PatchTransformer",
     metadata: { name: posix.basename(file, ".yaml") },
-    target: targetFor(scene, { name, namespace }),
+    target: targetFor(context, { name, namespace }),
     patch: toYaml(changes.map(operationFor)),
   };
   await draft.write(file, toYaml(transformer));
-  await append(draft, scene, "transformers", posix.basename(file));
+  await append(draft, context, "transformers", posix.basename(file));
 }
 
 export type PatchFormat = "merge" | "operations";
 
 /** Overrides values that come from files which are not this environment's to edit. */
-export function addOverlayPatch(draft: Draft, scene: PlanContext, changes: ValueChange[], wanted: Json, form: PatchFormat): Promise<void> {
-  if (form === "operations") return addPatch(draft, scene, "patch", changes.map(operationFor));
+export function addOverlayPatch(
+  draft: Draft,
+  context: PlanContext,
+  changes: ValueChange[],
+  wanted: Json,
+  form: PatchFormat,
+): Promise<void> {
+  if (form === "operations") return addPatch(draft, context, "patch", changes.map(operationFor));
   const fields = changes.reduce<Json | undefined>(
     (patch, { path }) => withValue(patch, upToList(path), valueAt(wanted, upToList(path)) ?? null),
     {},
   );
-  const operations = listOperations(changes, scene.rendered as Json);
+  const operations = listOperations(changes, context.rendered as Json);
   const length = (body: Json | undefined): number => toYaml(body).split("\n").length - 1;
-  const isListed = changes.some(({ path }) => Array.isArray(valueAt(scene.rendered, upToList(path))));
+  const isListed = changes.some(({ path }) => Array.isArray(valueAt(context.rendered, upToList(path))));
   const repeatsTooMuch = isListed && length(fields) > longestRepeat && length(operations) < length(fields) + headingLines;
-  return addPatch(draft, scene, "patch", repeatsTooMuch ? operations : (fields as JsonObject));
+  return addPatch(draft, context, "patch", repeatsTooMuch ? operations : (fields as JsonObject));
 }

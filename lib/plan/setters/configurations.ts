@@ -1,14 +1,14 @@
 import { valueAt, type Json, type Path } from "@/lib/model/resource";
 import { settingsAt, stringsAt } from "@/lib/render/kustomize/references";
 import { documentsNamed } from "./patches";
-import type { PlanContext } from "../context";
+import type { UnitContext } from "./unit-context";
 
 /** The fields that `configurations` add to those that a setting rewrites. */
-export async function configuredFields(scene: PlanContext, setting: "images" | "replicas"): Promise<Json[]> {
+export async function configuredFields(context: UnitContext, setting: "images" | "replicas"): Promise<Json[]> {
   const fields: Json[] = [];
-  for (const layer of scene.inputs.layers) {
+  for (const layer of context.inputs.layers) {
     for (const reference of stringsAt(layer.settings, "configurations")) {
-      for (const { value } of await documentsNamed(scene, layer, reference)) fields.push(...settingsAt(value, setting));
+      for (const { value } of await documentsNamed(context, layer, reference)) fields.push(...settingsAt(value, setting));
     }
   }
   return fields;

@@ -1,12 +1,12 @@
 import { withValue } from "@/lib/manifests/edit";
 import { isJsonObject, type Json, type Path } from "@/lib/model/resource";
 import { stringsAt } from "@/lib/render/kustomize/references";
-import { matchesWhole } from "@/lib/render/kustomize/selectors";
+import { matchesWhole } from "@/lib/render/kustomize/target";
 import type { ValueChange } from "../value-changes";
 import { isConfiguredField } from "./configurations";
-import type { Written } from "./patches";
-import type { PlanContext } from "../context";
+import type { WrittenValue } from "./patches";
 import type { Setter } from "./setters";
+import type { UnitContext } from "./unit-context";
 
 /** As kustomize cuts an image, which is more lenient than a registry. */
 function split(image: Json | undefined): { name: string; tag?: string; digest?: string } {
@@ -26,7 +26,11 @@ function imagesIn(value: Json | undefined, kind: string, fields: Json[], path: P
 }
 
 /** One entry of `images:`. */
-export function imageSetter({ target, neighbours }: PlanContext, { site, value }: Written<Json | undefined>, fields: Json[]): Setter {
+export function imageSetter(
+  { target, neighbours }: UnitContext,
+  { location, value }: WrittenValue<Json | undefined>,
+  fields: Json[],
+): Setter {
   const keys = ["name", "newName", "newTag", "digest", "tagSuffix"];
   const [name, newName, newTag, digest, tagSuffix] = keys.map((key) => stringsAt(value, key)[0]);
   // An entry's name is a regular expression, and may have a tag of its own.
@@ -36,11 +40,11 @@ export function imageSetter({ target, neighbours }: PlanContext, { site, value }
     typeof after === "string" && isImageField(path, target.kind, fields) && isOutcome(before);
   const withOldName = (image: Json | undefined): string => `${split(name).name}${String(image).slice(split(image).name.length)}`;
   return {
-    site,
+    location,
     isDedicated: false,
     isShared: () => neighbours.some((other) => imagesIn(other as Json, other.kind, fields).some(isOutcome)),
-    binds: true,
-    takesAnything: false,
+    keepsInStep: true,
+    acceptsAnyField: false,
     sets: (change) => applies(change) && Boolean(newTag ?? digest ?? tagSuffix ?? (newName && split(change.after).name !== newName)),
     beneath: (change) =>
       applies(change) && split(change.after).name === newName

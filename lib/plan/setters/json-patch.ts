@@ -3,8 +3,8 @@ import { withValue } from "@/lib/manifests/edit";
 import { valueAt, type Json, type JsonObject, type Path } from "@/lib/model/resource";
 import { overlaps, startsWith, upToList, type ValueChange } from "../value-changes";
 import type { Patch } from "./patches";
-import type { PlanContext } from "../context";
 import type { Setter } from "./setters";
+import type { UnitContext } from "./unit-context";
 
 export function pointerTo(path: Path): string {
   return path.map((step) => `/${String(step).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
@@ -18,7 +18,7 @@ export function operationFor({ path, before, after }: ValueChange): JsonObject {
 }
 
 /** Where an operation took effect. One that appends is found by its value. */
-function placeOf(operation: JsonObject, rendered: unknown): Path {
+function pathOfOperation(operation: JsonObject, rendered: unknown): Path {
   const path = String(operation.path)
     .split("/")
     .slice(1)
@@ -45,50 +45,52 @@ function withAppends(operations: JsonObject[], { path, before, after }: ValueCha
 
 /** A JSON 6902 patch. */
 export function operationsSetter(
-  { rendered }: PlanContext,
-  { site, value }: Patch,
+  { rendered }: UnitContext,
+  { location, value }: Patch,
   wanted: Json,
   isDedicated: boolean,
 ): Omit<Setter, "isShared"> {
   const appended = new Map<string, Path>();
   // An appended value is looked up before the first edit to it, and stays in its place through later ones.
-  const placesOf = (operations: JsonObject[]): (Path | undefined)[] =>
+  const pathsOf = (operations: JsonObject[]): (Path | undefined)[] =>
     operations.map((operation, index) => {
       const key = `${index} ${operation.path}`;
-      if (!appended.has(key)) appended.set(key, placeOf(operation, rendered));
+      if (!appended.has(key)) appended.set(key, pathOfOperation(operation, rendered));
       return operation.op === "test" ? undefined : appended.get(key);
     });
   const shiftsItems = (operation: JsonObject, path: Path): boolean =>
-    operation.op !== "replace" && /\/\d+$/.test(String(operation.path)) && startsWith(path, placeOf(operation, rendered).slice(0, -1));
+    operation.op !== "replace" &&
+    /\/\d+$/.test(String(operation.path)) &&
+    startsWith(path, pathOfOperation(operation, rendered).slice(0, -1));
 
   function revised(operations: JsonObject[], change: ValueChange, isSetBelow: boolean): JsonObject[] {
     const { path, after } = change;
-    const places = placesOf(operations);
-    const index = places.findLastIndex((place) => place && overlaps(path, place));
-    const [operation, place = []] = [operations[index], places[index]];
-    if (operation && place.length <= path.length && ["add", "replace"].includes(String(operation.op))) {
-      const edited = withValue(operation.value, path.slice(place.length), after);
+    const paths = pathsOf(operations);
+    const index = paths.findLastIndex((other) => other && overlaps(path, other));
+    const [operation, own = []] = [operations[index], paths[index]];
+    if (operation && own.length <= path.length && ["add", "replace"].includes(String(operation.op))) {
+      const edited = withValue(operation.value, path.slice(own.length), after);
       if (edited !== undefined) return operations.with(index, { ...operation, value: edited });
       if (isSetBelow) return operations.with(index, operationFor(change));
       return operations.toSpliced(index, 1);
     }
-    if (operation?.op === "remove" && place.length === path.length && place.every((step) => !/^\d+$/.test(String(step)))) {
+    if (operation?.op === "remove" && own.length === path.length && own.every((step) => !/^\d+$/.test(String(step)))) {
       return operations.with(index, { ...operationFor(change), op: "add" });
     }
     const extended = withAppends(operations, change);
     if (extended) return extended;
     // A test of something within goes too, since it may count on the operations that go.
     const rest = operations.filter((other) => !String(other.path).startsWith(`${pointerTo(path)}/`));
-    const isInRemoved = operation?.op === "remove" && place.length < path.length && upToList(path) === path;
-    return [...rest, operationFor(isInRemoved ? { path: place, after: valueAt(wanted, place) } : change)];
+    const isInRemoved = operation?.op === "remove" && own.length < path.length && upToList(path) === path;
+    return [...rest, operationFor(isInRemoved ? { path: own, after: valueAt(wanted, own) } : change)];
   }
 
   const operations = value as JsonObject[];
   /** The change without what this patch appends, if appending is all that it does to that list and those items are to stay last. */
   function beneath(change: ValueChange): ValueChange {
     const { path, before, after } = change;
-    const places = placesOf(operations);
-    const touching = operations.filter((_, index) => places[index] && overlaps(path, places[index]));
+    const paths = pathsOf(operations);
+    const touching = operations.filter((_, index) => paths[index] && overlaps(path, paths[index]));
     const tail = touching.map((operation) => operation.value);
     const endsSo = (list: Json | undefined): list is Json[] => Array.isArray(list) && deepEqual(list.slice(-tail.length), tail);
     const onlyAppends = tail.length > 0 && touching.every((operation) => operation.path === pointerTo([...path, "-"]));
@@ -98,12 +100,17 @@ export function operationsSetter(
   }
 
   return {
-    site,
+    location,
     isDedicated,
-    takesAnything: isDedicated,
+    acceptsAnyField: isDedicated,
+    pathTo(field) {
+      const paths = pathsOf(operations);
+      const index = paths.findLastIndex((path) => path && overlaps(field, path));
+      return index < 0 ? [] : [index, "value", ...field.slice(paths[index]!.length)];
+    },
     sets: (change) =>
       beneath(change) === change &&
-      placesOf(operations).some((place, index) => place && (overlaps(change.path, place) || shiftsItems(operations[index]!, change.path))),
+      pathsOf(operations).some((other, index) => other && (overlaps(change.path, other) || shiftsItems(operations[index]!, change.path))),
     beneath,
     revised(old, change, isSetBelow) {
       const left = revised(old as JsonObject[], change, isSetBelow);

@@ -1,46 +1,48 @@
-import { groupOf, isJsonObject, valueAt, type Json, type JsonObject, type Path, type Resource } from "@/lib/model/resource";
-import type { Layer } from "@/lib/render/kustomize/inputs";
-import { inlineDocuments, isRemote, stringsAt } from "@/lib/render/kustomize/references";
-import { affixesOf, identityAfter, type Origin } from "@/lib/render/render";
-import { documentsOf, valuesIn } from "@/lib/render/workspace";
 import { isDirectory, pathFrom } from "@/lib/git/tree";
-import { siteBelow, type Draft, type Site } from "../edit/draft";
+import { isJsonObject, valueAt, type Json, type JsonObject, type Path, type Resource } from "@/lib/model/resource";
+import { inlineDocuments, isRemote, stringsAt } from "@/lib/render/kustomize/references";
+import { affixesOf, identityAfter } from "@/lib/render/kustomize/renames";
+import { matchesTarget, type Candidate, type Identity } from "@/lib/render/kustomize/target";
+import type { Origin } from "@/lib/render/origins";
+import type { Layer } from "@/lib/render/renderer";
+import { documentsOf, valuesIn } from "@/lib/render/workspace";
 import type { PlanContext } from "../context";
-import { matchesSelector, matchesWhole } from "@/lib/render/kustomize/selectors";
+import { locationBelow, type Draft, type Location } from "../edit/draft";
+import type { UnitContext } from "./unit-context";
 
 /** A value, and where it is written. */
-export interface Written<Value = Json> {
-  site: Site;
+export interface WrittenValue<Value = Json> {
+  location: Location;
   value: Value;
 }
 
 /** A strategic merge patch, or a list of JSON 6902 operations. */
-export interface Patch extends Written {
+export interface Patch extends WrittenValue {
   layer: Layer;
   /** What to remove when the patch's file or string is gone. */
-  entry: Site;
+  entry: Location;
   target?: JsonObject;
   /** It runs after its layer has renamed the resources. */
   isLate: boolean;
 }
 
-export function settingOf(layer: Layer, ...path: Path): Written<Json | undefined> {
-  return { site: { file: layer.file, document: 0, path }, value: valueAt(layer.settings, path) };
+export function settingOf(layer: Layer, ...path: Path): WrittenValue<Json | undefined> {
+  return { location: { file: layer.file, document: 0, path }, value: valueAt(layer.settings, path) };
 }
 
-export function fieldOf({ site, value }: Written<Json | undefined>, key: string): Written<Json | undefined> {
-  return { site: siteBelow(site, key), value: valueAt(value, [key]) };
+export function fieldOf({ location, value }: WrittenValue<Json | undefined>, key: string): WrittenValue<Json | undefined> {
+  return { location: locationBelow(location, key), value: valueAt(value, [key]) };
 }
 
-export function itemsOf({ site, value }: Written<Json | undefined>): Written[] {
-  return Array.isArray(value) ? value.map((item, index) => ({ site: siteBelow(site, index), value: item })) : [];
+export function itemsOf({ location, value }: WrittenValue<Json | undefined>): WrittenValue[] {
+  return Array.isArray(value) ? value.map((item, index) => ({ location: locationBelow(location, index), value: item })) : [];
 }
 
 /** The labels and annotations that a layer puts on everything. */
-export function commonMetadataSettings(layer: Layer): (Written<Json | undefined> & { field: "labels" | "annotations" })[] {
+export function commonMetadataSettings(layer: Layer): (WrittenValue<Json | undefined> & { field: "labels" | "annotations" })[] {
   const labels = [...itemsOf(settingOf(layer, "labels")).map((item) => fieldOf(item, "pairs")), settingOf(layer, "commonLabels")];
   return [
-    ...labels.map((marks) => ({ ...marks, field: "labels" as const })),
+    ...labels.map((pairs) => ({ ...pairs, field: "labels" as const })),
     { ...settingOf(layer, "commonAnnotations"), field: "annotations" },
   ];
 }
@@ -49,51 +51,55 @@ export type CommonMetadata = Pick<Resource["metadata"], "labels" | "annotations"
 
 /** The labels and annotations that a resource gets from passing through those layers. */
 export function commonMetadataOf(...layers: (Layer | undefined)[]): CommonMetadata {
-  const marks: CommonMetadata = {};
+  const pairs: CommonMetadata = {};
   for (const { field, value } of layers.flatMap((layer) => (layer ? commonMetadataSettings(layer) : [])))
-    if (isJsonObject(value)) marks[field] = { ...marks[field], ...(value as Record<string, string>) };
-  return marks;
+    if (isJsonObject(value)) pairs[field] = { ...pairs[field], ...(value as Record<string, string>) };
+  return pairs;
 }
 
-function inlineAt({ site, value }: Written<Json | undefined>): Written[] {
-  if (typeof value !== "string" || site.inner) return [];
-  return valuesIn(value, site.file).map((each, document) => ({ site: { ...site, inner: { document, path: [] } }, value: each }));
+function inlineAt({ location, value }: WrittenValue<Json | undefined>): WrittenValue[] {
+  if (typeof value !== "string" || location.inner) return [];
+  return valuesIn(value, location.file).map((each, document) => ({
+    location: { ...location, inner: { document, path: [] } },
+    value: each,
+  }));
 }
 
 export async function documentsNamed(
-  { workspace, inputs: { tree } }: PlanContext,
+  { workspace, inputs: { tree } }: UnitContext,
   layer: Layer,
   reference: Json | undefined,
-): Promise<Written[]> {
+): Promise<WrittenValue[]> {
   if (typeof reference !== "string" || reference === "" || isRemote(reference)) return [];
   const { path, entry } = await tree.find(pathFrom(layer.directory, reference)!);
   if (!entry || isDirectory(entry)) return [];
   return (await documentsOf(workspace, tree, { path, entry })).map((value, document) => ({
-    site: { file: path, document, path: [] },
+    location: { file: path, document, path: [] },
     value,
   }));
 }
 
 /** For the fields whose items are either a path or the YAML itself. */
-export async function documentsListed(scene: PlanContext, layer: Layer, item: Written): Promise<Written[]> {
-  return inlineDocuments(String(item.value)) ? inlineAt(item) : documentsNamed(scene, layer, item.value);
+export async function documentsListed(context: UnitContext, layer: Layer, item: WrittenValue): Promise<WrittenValue[]> {
+  return inlineDocuments(String(item.value)) ? inlineAt(item) : documentsNamed(context, layer, item.value);
 }
 
 /** The patches of an entry that has `path` or `patch`, and perhaps `target`. */
-export async function patchesOfEntry(scene: PlanContext, layer: Layer, entry: Written, isLate: boolean): Promise<Patch[]> {
+export async function patchesOfEntry(context: UnitContext, layer: Layer, entry: WrittenValue, isLate: boolean): Promise<Patch[]> {
   const target = valueAt(entry.value, ["target"]);
-  const bodies = [...inlineAt(fieldOf(entry, "patch")), ...(await documentsNamed(scene, layer, valueAt(entry.value, ["path"])))];
-  return bodies.map((body) => ({ ...body, layer, entry: entry.site, target: isJsonObject(target) ? target : undefined, isLate }));
+  const bodies = [...inlineAt(fieldOf(entry, "patch")), ...(await documentsNamed(context, layer, valueAt(entry.value, ["path"])))];
+  return bodies.map((body) => ({ ...body, layer, entry: entry.location, target: isJsonObject(target) ? target : undefined, isLate }));
 }
 
 /** A layer's patches, in the order that kustomize applies them. */
-export async function patchesOf(scene: PlanContext, layer: Layer): Promise<Patch[]> {
+export async function patchesOf(context: UnitContext, layer: Layer): Promise<Patch[]> {
   const patches: Patch[] = [];
   for (const item of itemsOf(settingOf(layer, "patchesStrategicMerge"))) {
-    patches.push(...(await documentsListed(scene, layer, item)).map((body) => ({ ...body, layer, entry: item.site, isLate: false })));
+    patches.push(...(await documentsListed(context, layer, item)).map((body) => ({ ...body, layer, entry: item.location, isLate: false })));
   }
   for (const field of ["patches", "patchesJson6902"]) {
-    for (const entry of itemsOf(settingOf(layer, field))) patches.push(...(await patchesOfEntry(scene, layer, entry, field !== "patches")));
+    for (const entry of itemsOf(settingOf(layer, field)))
+      patches.push(...(await patchesOfEntry(context, layer, entry, field !== "patches")));
   }
   return patches;
 }
@@ -107,55 +113,44 @@ export function renameAnnotations(written: Resource, layers: Layer[]): Record<st
     const moves = stringsAt(layer.settings, "namespace").map(() => had(index));
     return [...moves, ...affixesOf(layer).flatMap((affix) => (affix ? [had(index + 1)] : []))];
   });
-  const marks = Object.entries({ prefixes: affixes(0), suffixes: affixes(1), previousNamespaces }).filter(([, list]) => list.length > 0);
-  return Object.fromEntries(marks.map(([key, list]) => [`internal.config.kubernetes.io/${key}`, list.join(",")]));
+  const pairs = Object.entries({ prefixes: affixes(0), suffixes: affixes(1), previousNamespaces }).filter(([, list]) => list.length > 0);
+  return Object.fromEntries(pairs.map(([key, list]) => [`internal.config.kubernetes.io/${key}`, list.join(",")]));
 }
 
-function layersBefore({ layer, isLate }: Patch, { source: { chain } }: Origin): Layer[] {
-  return chain.slice(0, chain.indexOf(layer) + (isLate ? 1 : 0));
-}
-
-/** Kustomize knows a resource by the identity it was written with, and by the one it has come to have. */
-function identitiesOf(written: Resource, passed: Layer[]): { name: string; namespace: string }[] {
-  const identities = Array.from({ length: passed.length + 1 }, (_, count) => identityAfter(written, passed.slice(0, count)));
-  return identities.map(({ name, namespace }) => ({ name, namespace: namespace || "default" }));
-}
-
-/** A good guess at whether kustomize applies the patch. Only the proof is certain. */
-export function reaches(patch: Patch, origin: Origin, rendered?: Resource): boolean {
+/** The resource as kustomize knows it when a setting of that layer runs. `isLate` means after the layer has renamed it. */
+export function candidateAt({ layer, isLate }: Pick<Patch, "layer" | "isLate">, origin: Origin, rendered?: Resource): Candidate {
   const { written, source } = origin;
-  if (!source.chain.includes(patch.layer)) return false;
-  const passed = layersBefore(patch, origin);
-  const identities = identitiesOf(written, passed);
+  const passed = source.chain.slice(0, source.chain.indexOf(layer) + (isLate ? 1 : 0));
+  const identities = Array.from({ length: passed.length + 1 }, (_, count) => identityAfter(written, passed.slice(0, count)));
   const isRenamed = rendered && identityAfter(written, source.chain).name !== rendered.metadata.name;
   if (isRenamed) identities.push({ ...identities.at(-1)!, name: rendered.metadata.name });
-  const { target } = patch;
-  if (!target) {
-    const { apiVersion, kind, metadata } = patch.value as Partial<Resource>;
-    const isNamed = identities.some(({ name, namespace }) => name === metadata?.name && namespace === (metadata.namespace || "default"));
-    return isNamed && kind === written.kind && apiVersion === written.apiVersion;
-  }
-  const type = { group: groupOf(written.apiVersion), version: written.apiVersion.split("/").at(-1)!, kind: written.kind };
-  const marks = (field: keyof CommonMetadata): Record<string, string>[] => [
+  const possible = (field: keyof CommonMetadata): Record<string, string>[] => [
     { ...written.metadata[field], ...commonMetadataOf(...passed)[field] },
     ...(rendered ? [rendered.metadata[field] ?? {}] : []),
   ];
-  return (
-    Object.entries(type).every(([field, text]) => matchesWhole(target[field], text)) &&
-    (["name", "namespace"] as const).every((field) => identities.some((identity) => matchesWhole(target[field], identity[field]))) &&
-    marks("labels").some((labels) => matchesSelector(target.labelSelector, labels)) &&
-    marks("annotations").some((own) => matchesSelector(target.annotationSelector, { ...own, ...renameAnnotations(written, passed) }))
-  );
+  const annotations = possible("annotations").map((own) => ({ ...own, ...renameAnnotations(written, passed) }));
+  return { apiVersion: written.apiVersion, kind: written.kind, identities, labels: possible("labels"), annotations };
 }
 
-export function reachesOthers(patch: Patch, origin: Origin, { origins }: PlanContext): boolean {
-  return origins.some((other) => other !== origin && reaches(patch, other));
+/** Predicts whether kustomize applies the patch to that resource. Only the proof is certain. */
+export function appliesTo(patch: Patch, origin: Origin, rendered?: Resource): boolean {
+  if (!origin.source.chain.includes(patch.layer)) return false;
+  const candidate = candidateAt(patch, origin, rendered);
+  if (patch.target) return matchesTarget(patch.target, candidate);
+  const { apiVersion, kind, metadata } = patch.value as Partial<Resource>;
+  const isNamed = ({ name, namespace }: Partial<Identity>): boolean =>
+    name === metadata?.name && (namespace || "default") === (metadata?.namespace || "default");
+  return kind === candidate.kind && apiVersion === candidate.apiVersion && candidate.identities.some(isNamed);
 }
 
-/** It names this resource and reaches no other. One for a whole kind is a rule for those to come as well. */
-export function isDedicated(patch: Patch, origin: Origin, scene: PlanContext): boolean {
+export function appliesToOthers(patch: Patch, origin: Origin, { origins }: UnitContext): boolean {
+  return origins.some((other) => other !== origin && appliesTo(patch, other));
+}
+
+/** Whether the patch names this resource and applies to no other. A patch for a whole kind is meant for future resources too. */
+export function isDedicated(patch: Patch, origin: Origin, context: UnitContext): boolean {
   if (patch.target && !/^[^*+]+$/.test(String(patch.target.name ?? ""))) return false;
-  return !reachesOthers(patch, origin, scene);
+  return !appliesToOthers(patch, origin, context);
 }
 
 export function isDeletion({ value }: Patch): boolean {
@@ -163,26 +158,27 @@ export function isDeletion({ value }: Patch): boolean {
 }
 
 /** Takes an item out of a list setting, and the setting out with its last item. */
-export async function removeItem(draft: Draft, { path, ...site }: Site): Promise<void> {
+export async function removeItem(draft: Draft, { path, ...location }: Location): Promise<void> {
   const index = Number(path.at(-1));
-  await draft.revise({ ...site, path: path.slice(0, -1) }, (list) =>
+  await draft.revise({ ...location, path: path.slice(0, -1) }, (list) =>
     Array.isArray(list) && list.length > 1 ? list.toSpliced(index, 1) : undefined,
   );
 }
 
 /** Removes patches, given in their order, with the files and entries that they leave empty. */
-export async function removePatches(draft: Draft, scene: PlanContext, patches: Patch[]): Promise<void> {
-  const key = (site: Site): string => JSON.stringify(site);
-  const all = (await Promise.all(scene.inputs.layers.map((layer) => patchesOf(scene, layer)))).flat();
-  const going = new Set(patches.map(({ site, entry }) => key(site) + key(entry)));
-  const staying = all.filter(({ site, entry }) => !going.has(key(site) + key(entry)));
+export async function removePatches(draft: Draft, context: PlanContext, patches: Patch[]): Promise<void> {
+  const key = (location: Location): string => JSON.stringify(location);
+  const all = (await Promise.all(context.inputs.layers.map((layer) => patchesOf(context, layer)))).flat();
+  const removed = new Set(patches.map(({ location, entry }) => key(location) + key(entry)));
+  const staying = all.filter(({ location, entry }) => !removed.has(key(location) + key(entry)));
   const done = new Set<string>();
-  const isNew = (site: Site): boolean => done.size < done.add(key(site)).size;
-  // Last first, so that the indexes of the others hold.
-  for (const { site, entry } of patches.toReversed()) {
+  const isNew = (location: Location): boolean => done.size < done.add(key(location)).size;
+  // Removing from the end keeps the indexes of the others valid.
+  for (const { location, entry } of patches.toReversed()) {
     const emptiesEntry = !staying.some((other) => key(other.entry) === key(entry));
-    const isReused = staying.some((other) => key(other.site) === key(site)) || (!site.inner && scene.shared.has(site.file));
-    if (!isReused && !(site.inner && emptiesEntry) && isNew(site)) await draft.revise(site, () => undefined);
+    const isReused =
+      staying.some((other) => key(other.location) === key(location)) || (!location.inner && context.shared.has(location.file));
+    if (!isReused && !(location.inner && emptiesEntry) && isNew(location)) await draft.revise(location, () => undefined);
     if (emptiesEntry && isNew(entry)) await removeItem(draft, entry);
   }
 }

@@ -1,12 +1,13 @@
 import { isJsonObject, valueAt, type Json, type Path } from "@/lib/model/resource";
-import type { Layer } from "@/lib/render/kustomize/inputs";
 import { settingsAt, stringsAt } from "@/lib/render/kustomize/references";
-import type { Origin } from "@/lib/render/render";
+import { matchesTarget } from "@/lib/render/kustomize/target";
+import type { Origin } from "@/lib/render/origins";
+import type { Layer } from "@/lib/render/renderer";
+import { locationBelow, type Location } from "../edit/draft";
 import { overlaps } from "../value-changes";
-import { siteBelow, type Site } from "../edit/draft";
-import { documentsNamed, fieldOf, itemsOf, reaches, settingOf, type Written } from "./patches";
-import type { PlanContext } from "../context";
+import { candidateAt, documentsNamed, fieldOf, itemsOf, settingOf, type WrittenValue } from "./patches";
 import type { Setter } from "./setters";
+import type { UnitContext } from "./unit-context";
 
 /** Reads a replacement's notation, such as `spec.env.[name=MODE].value` or `metadata.labels.[example.io/tier]`, against a resource. */
 function pathOf(notation: string, resource: unknown): Path {
@@ -28,15 +29,16 @@ function pathOf(notation: string, resource: unknown): Path {
 }
 
 function selects(selector: Json | undefined, layer: Layer, origin: Origin): boolean {
-  const { site } = settingOf(layer);
-  return isJsonObject(selector) && reaches({ site, entry: site, value: null, layer, target: selector, isLate: true }, origin);
+  return (
+    isJsonObject(selector) && origin.source.chain.includes(layer) && matchesTarget(selector, candidateAt({ layer, isLate: true }, origin))
+  );
 }
 
-async function replacementsOf(scene: PlanContext, layer: Layer): Promise<Written[]> {
-  const replacements: Written[] = [];
+async function replacementsOf(context: UnitContext, layer: Layer): Promise<WrittenValue[]> {
+  const replacements: WrittenValue[] = [];
   for (const item of itemsOf(settingOf(layer, "replacements"))) {
     const reference = valueAt(item.value, ["path"]);
-    const documents = reference ? await documentsNamed(scene, layer, reference) : [item];
+    const documents = reference ? await documentsNamed(context, layer, reference) : [item];
     replacements.push(...documents.flatMap((document) => (Array.isArray(document.value) ? itemsOf(document) : [document])));
   }
   return replacements;
@@ -45,13 +47,13 @@ async function replacementsOf(scene: PlanContext, layer: Layer): Promise<Written
 const sourceFieldOf = (replacement: Json): string => stringsAt(replacement, "source.fieldPath")[0] ?? "metadata.name";
 
 /** Where the copied value is written, unless that is a resource which is deployed, and so must stay as it is. */
-function sourceSiteOf({ origins }: PlanContext, layer: Layer, replacement: Written): Site | undefined {
+function sourceLocationOf({ origins }: UnitContext, layer: Layer, replacement: WrittenValue): Location | undefined {
   const literal = fieldOf(replacement, "sourceValue");
-  if (literal.value !== undefined) return literal.site;
+  if (literal.value !== undefined) return literal.location;
   const origin = origins.find((each) => selects(valueAt(replacement.value, ["source"]), layer, each));
   if (!origin?.written.metadata.annotations?.["config.kubernetes.io/local-config"]) return undefined;
-  const site = { file: origin.source.path, document: origin.index, path: [] };
-  return siteBelow(site, ...pathOf(sourceFieldOf(replacement.value), origin.written));
+  const location = { file: origin.source.path, document: origin.index, path: [] };
+  return locationBelow(location, ...pathOf(sourceFieldOf(replacement.value), origin.written));
 }
 
 /** The piece of a text that a target's `delimiter` and `index` stand for. */
@@ -61,25 +63,25 @@ function pieceOf(whole: Json | undefined, target: Json): Json | undefined {
 }
 
 /** A layer's `replacements` that write to the target. One that copies within the target follows from its own fields, and is left out. */
-export async function replacementSetters(scene: PlanContext, layer: Layer, origin: Origin): Promise<Setter[]> {
+export async function replacementSetters(context: UnitContext, layer: Layer, origin: Origin): Promise<Setter[]> {
   const setters: Setter[] = [];
-  for (const replacement of await replacementsOf(scene, layer)) {
+  for (const replacement of await replacementsOf(context, layer)) {
     if (selects(valueAt(replacement.value, ["source"]), layer, origin)) continue;
     const targets = settingsAt(replacement.value, "targets");
     const writesTo = (target: Json, other: Origin): boolean =>
       selects(valueAt(target, ["select"]), layer, other) && !settingsAt(target, "reject").some((each) => selects(each, layer, other));
-    const site = sourceSiteOf(scene, layer, replacement);
-    const isShared = (): boolean => scene.origins.some((other) => other !== origin && targets.some((target) => writesTo(target, other)));
+    const location = sourceLocationOf(context, layer, replacement);
+    const isShared = (): boolean => context.origins.some((other) => other !== origin && targets.some((target) => writesTo(target, other)));
     for (const target of targets.filter((each) => writesTo(each, origin))) {
-      const fields = stringsAt(target, "fieldPaths").map((notation) => pathOf(notation, scene.rendered));
+      const fields = stringsAt(target, "fieldPaths").map((notation) => pathOf(notation, context.rendered));
       setters.push({
-        site: site ?? replacement.site,
-        isFixed: !site,
+        location: location ?? replacement.location,
+        isFixed: !location,
         isDedicated: false,
         isShared,
-        takesAnything: false,
+        acceptsAnyField: false,
         sets: ({ path, before, after }) =>
-          fields.some((field) => overlaps(field, path)) && pieceOf(before, target) !== pieceOf(after, target),
+          fields.some((field) => overlaps(field, path)) && (before === after || pieceOf(before, target) !== pieceOf(after, target)),
         revised(old, { after }) {
           const piece = pieceOf(after, target) ?? old;
           // Kustomize gives a copied text the type of the field that it lands in, and a ConfigMap holds only text.
@@ -92,11 +94,11 @@ export async function replacementSetters(scene: PlanContext, layer: Layer, origi
 }
 
 /** The target's fields that replacements copy elsewhere. */
-export async function copiedFieldsOf(scene: PlanContext): Promise<Path[]> {
+export async function copiedFieldsOf(context: UnitContext): Promise<Path[]> {
   const fields: Path[] = [];
-  for (const layer of scene.origin?.source.chain ?? []) {
-    for (const { value } of await replacementsOf(scene, layer))
-      if (selects(valueAt(value, ["source"]), layer, scene.origin!)) fields.push(pathOf(sourceFieldOf(value), scene.rendered));
+  for (const layer of context.origin?.source.chain ?? []) {
+    for (const { value } of await replacementsOf(context, layer))
+      if (selects(valueAt(value, ["source"]), layer, context.origin!)) fields.push(pathOf(sourceFieldOf(value), context.rendered));
   }
   return fields;
 }

@@ -1,19 +1,20 @@
 import { groupOf, keyOf, refOf } from "@/lib/model/resource";
-import { resourcesIn, type RenderedResource, type EnvironmentIndex } from "./render-index";
+import { resourcesIn, type EnvironmentIndex, type RenderedResource } from "./render-index";
 
 function isSameKind({ resource: one }: RenderedResource, { resource: other }: RenderedResource): boolean {
-  return one.kind === other.kind && groupOf(one.apiVersion) === groupOf(other.apiVersion);
+  return one.kindd === other.kindd && groupOf(one.apiVersion) === groupOf(other.apiVersion);
 }
 
 const sameName = (one: RenderedResource, other: RenderedResource): boolean => one.resource.metadata.name === other.resource.metadata.name;
 const sameNamespace = (one: RenderedResource, other: RenderedResource): boolean =>
   one.resource.metadata.namespace === other.resource.metadata.namespace;
-const sameHome = (one: RenderedResource, other: RenderedResource): boolean => one.home !== undefined && one.home === other.home;
+const sameWildcard = (one: RenderedResource, other: RenderedResource): boolean =>
+  one.wildcard !== undefined && one.wildcard === other.wildcard;
 
-/** Directories per resource may all be built on one template, which makes them no kin. */
+/** Two `*` directories that share a template do not hold counterparts, so neither is promoted to the other. */
 function sameBase(one: RenderedResource, other: RenderedResource): boolean {
   const sameDocument = one.file === other.file && one.writtenName === other.writtenName && one.writtenNamespace === other.writtenNamespace;
-  return sameDocument && (one.home === undefined || other.home === undefined || one.home === other.home);
+  return sameDocument && (one.wildcard === undefined || other.wildcard === undefined || one.wildcard === other.wildcard);
 }
 
 /** `todo-dev` and `todo-prod` have the stem `todo`. */
@@ -30,51 +31,51 @@ const namespaceStem = ({ resource, environment }: RenderedResource): string => s
 
 /** The resources of `to` that are most like the source. */
 export function closest(source: RenderedResource, from: EnvironmentIndex, to: EnvironmentIndex): RenderedResource[] {
-  const isOnlyOne = (placed: RenderedResource, { roots }: EnvironmentIndex): boolean =>
-    resourcesIn([roots.get(placed.root)], (other) => isSameKind(placed, other)).length === 1;
-  const kin = resourcesIn(
+  const isOnlyOne = (rendered: RenderedResource, { roots }: EnvironmentIndex): boolean =>
+    resourcesIn([roots.get(rendered.root)], (other) => isSameKind(rendered, other)).length === 1;
+  const related = resourcesIn(
     to.roots.values(),
-    (other) => (sameName(source, other) || sameHome(source, other) || sameBase(source, other)) && isSameKind(source, other),
+    (other) => (sameName(source, other) || sameWildcard(source, other) || sameBase(source, other)) && isSameKind(source, other),
   );
-  const bonds: ((other: RenderedResource) => boolean)[] = [
+  const relations: ((other: RenderedResource) => boolean)[] = [
     (other) => sameBase(source, other),
     (other) =>
-      sameHome(source, other) &&
+      sameWildcard(source, other) &&
       (source.writtenName === other.writtenName || sameName(source, other) || (isOnlyOne(source, from) && isOnlyOne(other, to))),
     (other) => sameName(source, other),
   ];
-  const tieBreakers: typeof bonds = [
+  const tieBreakers: typeof relations = [
     (other) => sameName(source, other),
     (other) => sameNamespace(source, other),
     (other) => nameStem(source) === nameStem(other),
     (other) => namespaceStem(source) === namespaceStem(other),
   ];
-  const bonded = bonds.map((bond) => kin.filter(bond)).find((found) => found.length > 0) ?? [];
-  return tieBreakers.reduce((left, prefers) => (left.some(prefers) ? left.filter(prefers) : left), bonded);
+  const best = relations.map((relation) => related.filter(relation)).find((found) => found.length > 0) ?? [];
+  return tieBreakers.reduce((left, prefers) => (left.some(prefers) ? left.filter(prefers) : left), best);
 }
 
-/** What a promotion could change; more than one is ambiguous. A namesake that is closer to another team's resource is left out. */
+/** What a promotion could change; more than one is ambiguous. A resource of the same name is left out if it is more like another team's. */
 export function counterpartsOf(source: RenderedResource, from: EnvironmentIndex, to: EnvironmentIndex): RenderedResource[] {
   return closest(source, from, to).filter((other) => closest(other, to, from).includes(source));
 }
 
-/** Shared by a resource, its counterparts and perhaps their namesakes. */
-export function familyOf({ resource, home, writtenName }: RenderedResource): string {
-  return `${groupOf(resource.apiVersion)}/${resource.kind}/${home ?? writtenName}`;
+/** Equal for a resource and its counterparts, and perhaps for other resources of the same name. */
+export function counterpartGroupOf({ resource, wildcard, writtenName }: RenderedResource): string {
+  return `${groupOf(resource.apiVersion)}/${resource.kindd}/${wildcard ?? writtenName}`;
 }
 
-const distinctions: ((placed: RenderedResource) => string)[] = [
+const distinctions: ((rendered: RenderedResource) => string)[] = [
   () => "",
   ({ writtenName }) => `/${writtenName}`,
   ({ writtenName, writtenNamespace, environment }) => `/${writtenName}/${stemOf(writtenNamespace, environment)}`,
-  (placed) => `/${nameStem(placed)}/${namespaceStem(placed)}`,
+  (rendered) => `/${nameStem(rendered)}/${namespaceStem(rendered)}`,
   ({ resource }) => `/${keyOf(refOf(resource))}`,
 ];
 
-/** The lineage of each member of a family: the least that tells apart those of one environment. */
-export function lineagesOf(family: RenderedResource[]): string[] {
-  const separates = (distinction: (placed: RenderedResource) => string): boolean =>
-    new Set(family.map((placed) => `${placed.environment} ${distinction(placed)}`)).size === family.length;
+/** A key for each member of a group, which is equal for counterparts. It uses the least detail that tells apart the members in one environment. */
+export function counterpartKeysOf(group: RenderedResource[]): string[] {
+  const separates = (distinction: (rendered: RenderedResource) => string): boolean =>
+    new Set(group.map((rendered) => `${rendered.environment} ${distinction(rendered)}`)).size === group.length;
   const distinction = distinctions.find(separates) ?? distinctions.at(-1)!;
-  return family.map((placed) => familyOf(placed) + distinction(placed));
+  return group.map((rendered) => counterpartGroupOf(rendered) + distinction(rendered));
 }

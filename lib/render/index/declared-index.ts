@@ -1,11 +1,11 @@
 import { deepEqual } from "fast-equals";
-import type { Crd } from "@/lib/model/crd";
+import type { KindSchema } from "@/lib/model/kind-schema";
 import { groupOf, keyOf, refOf, type ResourceRef } from "@/lib/model/resource";
 import type { Declared } from "../contract";
-import { familyOf, lineagesOf } from "./counterparts";
 import { withEffectiveNamespace } from "../identity";
+import { yieldToEventLoop } from "../yield";
+import { counterpartGroupOf, counterpartKeysOf } from "./counterparts";
 import type { RenderedResource, RenderIndex, Unit } from "./render-index";
-import { yieldToEventLoop } from "../workspace";
 
 export interface Delta {
   upserts: Declared[];
@@ -16,7 +16,7 @@ function addressOf(environment: string, ref: ResourceRef): string {
   return `${environment} ${keyOf(ref)}`;
 }
 
-/** The units of the one survey that the other does not have. */
+/** The units that one index has and the other does not. */
 function unitsOnlyIn(one: RenderIndex | undefined, other: RenderIndex | undefined): Unit[] {
   return (one?.environments ?? []).flatMap(({ environment, roots }) => {
     const otherRoots = other?.environments.find((each) => each.environment.name === environment.name)?.roots;
@@ -30,14 +30,14 @@ function unitsOnlyIn(one: RenderIndex | undefined, other: RenderIndex | undefine
   });
 }
 
-/** A survey's resources by identity, kept up by the difference from one survey to the next. */
+/** The resources of a render index by identity, updated from the difference between one index and the next. */
 export class DeclaredIndex {
   private readonly declared = new Map<string, Declared>();
-  /** Lineages are settled a family at a time, since a namesake's arrival can change them. */
-  private readonly families = new Map<string, { members: RenderedResource[]; declared: Declared[] }>();
-  /** The runners-up of identities that are declared more than once. */
+  /** Counterpart keys are computed for a whole group, since a new resource of the same name can change the others' keys. */
+  private readonly counterpartGroups = new Map<string, { members: RenderedResource[]; declared: Declared[] }>();
+  /** The further declarations of each identity that is declared more than once. */
   private readonly shadowed = new Map<string, Declared[]>();
-  private survey?: RenderIndex;
+  private renderIndex?: RenderIndex;
   private rules = "";
 
   all(): Iterable<Declared> {
@@ -48,48 +48,51 @@ export class DeclaredIndex {
     return this.declared.get(addressOf(environment, ref));
   }
 
-  /** Prepares at leisure. The function that it returns moves the index in one step. */
-  async prepare(survey: RenderIndex, groups: string[], crds: Crd[]): Promise<() => Delta> {
-    const environments = new Map(survey.environments.map(({ environment }) => [environment.name, environment]));
+  /** Does the slow work first. The function that it returns then updates the index in one step. */
+  async prepare(renderIndex: RenderIndex, groups: string[], kinds: KindSchema[]): Promise<() => Delta> {
+    const environments = new Map(renderIndex.environments.map(({ environment }) => [environment.name, environment]));
     const rules = JSON.stringify([
       groups,
-      crds.map(({ metadata, spec }) => [metadata.name, spec.scope]),
+      kinds.map(({ group, kind, namespaced }) => [group, kind, namespaced]),
       [...environments.values()].map(({ namespaces }) => namespaces),
     ]);
-    const isAfresh = rules !== this.rules;
-    const gone = new Set(unitsOnlyIn(this.survey, isAfresh ? undefined : survey).flatMap(({ placed }) => placed));
-    const come = unitsOnlyIn(survey, isAfresh ? undefined : this.survey).flatMap(({ placed }) => placed);
+    const startsOver = rules !== this.rules;
+    const removed = new Set(unitsOnlyIn(this.renderIndex, startsOver ? undefined : renderIndex).flatMap(({ resources }) => resources));
+    const added = unitsOnlyIn(renderIndex, startsOver ? undefined : this.renderIndex).flatMap(({ resources }) => resources);
 
     const touched = new Map<string, { members: RenderedResource[]; declared: Declared[] }>();
-    const membersBeside = (placed: RenderedResource): RenderedResource[] => {
-      const name = familyOf(placed);
+    const membersBeside = (rendered: RenderedResource): RenderedResource[] => {
+      const name = counterpartGroupOf(rendered);
       if (!touched.has(name))
-        touched.set(name, { members: this.families.get(name)?.members.filter((member) => !gone.has(member)) ?? [], declared: [] });
+        touched.set(name, {
+          members: this.counterpartGroups.get(name)?.members.filter((member) => !removed.has(member)) ?? [],
+          declared: [],
+        });
       return touched.get(name)!.members;
     };
-    gone.forEach(membersBeside);
-    for (const placed of come) if (groups.includes(groupOf(placed.resource.apiVersion))) membersBeside(placed).push(placed);
-    for (const family of touched.values()) {
+    removed.forEach(membersBeside);
+    for (const rendered of added) if (groups.includes(groupOf(rendered.resource.apiVersion))) membersBeside(rendered).push(rendered);
+    for (const group of touched.values()) {
       await yieldToEventLoop();
-      const lineages = lineagesOf(family.members);
-      family.declared = family.members.map(({ environment, file, root, resource }, index) => {
+      const keys = counterpartKeysOf(group.members);
+      group.declared = group.members.map(({ environment, file, root, resource }, index) => {
         return {
           environment,
-          resource: withEffectiveNamespace(resource, environments.get(environment)!, crds),
+          resource: withEffectiveNamespace(resource, environments.get(environment)!, kinds),
           file,
           root,
-          lineage: lineages[index]!,
+          lineage: keys[index]!,
         };
       });
     }
 
     return () => {
-      [this.survey, this.rules] = [survey, rules];
+      [this.renderIndex, this.rules] = [renderIndex, rules];
       return this.replace(touched);
     };
   }
 
-  private replace(families: DeclaredIndex["families"]): Delta {
+  private replace(counterpartGroups: DeclaredIndex["counterpartGroups"]): Delta {
     const claims = new Map<string, Declared[]>();
     const claimsTo = ({ environment, resource }: Declared): Declared[] => {
       const address = addressOf(environment, refOf(resource));
@@ -97,19 +100,19 @@ export class DeclaredIndex {
       if (!claims.has(address)) claims.set(address, holder ? [holder, ...(this.shadowed.get(address) ?? [])] : []);
       return claims.get(address)!;
     };
-    for (const [name, family] of families) {
-      const earlier = this.families.get(name)?.declared ?? [];
+    for (const [name, group] of counterpartGroups) {
+      const earlier = this.counterpartGroups.get(name)?.declared ?? [];
       for (const old of earlier) claimsTo(old).splice(claimsTo(old).indexOf(old), 1);
       // What has not changed keeps its identity, and so is not announced again.
-      family.declared = family.declared.map((declared) => {
+      group.declared = group.declared.map((declared) => {
         const holder = this.get(declared.environment, refOf(declared.resource));
         return holder && earlier.includes(holder) && !claimsTo(declared).includes(holder) && deepEqual(holder, declared)
           ? holder
           : declared;
       });
-      for (const declared of family.declared) claimsTo(declared).push(declared);
-      if (family.members.length > 0) this.families.set(name, family);
-      else this.families.delete(name);
+      for (const declared of group.declared) claimsTo(declared).push(declared);
+      if (group.members.length > 0) this.counterpartGroups.set(name, group);
+      else this.counterpartGroups.delete(name);
     }
 
     const delta: Delta = { upserts: [], removals: [] };

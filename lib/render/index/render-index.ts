@@ -2,14 +2,15 @@ import { availableParallelism } from "node:os";
 import { posix } from "node:path";
 import pLimit from "p-limit";
 import type { Environment } from "@/lib/config/platform-config";
+import { childPath, type Tree } from "@/lib/git/tree";
 import { explain, isPortalError } from "@/lib/model/errors";
 import type { Resource } from "@/lib/model/resource";
-import { childPath, type Tree } from "@/lib/git/tree";
-import { inputsOfUnit, unitsIn, type Inputs } from "../kustomize/inputs";
 import { kustomizationNames } from "../kustomize/references";
-import { originsIn, renderEach, trace, type Groups } from "../render";
-import { wildcardOf, possibleRoots } from "./roots";
+import { matchOrigins, originsIn } from "../origins";
+import { readInputs, renderEach, unitsIn } from "../render";
+import type { Groups, Inputs } from "../renderer";
 import type { Workspace } from "../workspace";
+import { possibleRoots, wildcardOf } from "./roots";
 
 /** Kustomize slows down with the square of what it holds, so past this many directories a call saves nothing. */
 const batchSize = 48;
@@ -19,7 +20,7 @@ export interface RenderedResource {
   environment: string;
   root: string;
   /** What the `*` of the environment's path stands for. */
-  home?: string;
+  wildcard?: string;
   unit: string;
   file: string;
   /** As that file has them. */
@@ -28,13 +29,26 @@ export interface RenderedResource {
   resource: Resource;
 }
 
+export interface UnitFailure {
+  message: string;
+  /** The files at fault, where they are known. */
+  files: string[];
+  /** It may not happen again, as with a build that timed out or a program that is missing. */
+  isTransient: boolean;
+}
+
+export interface RenderFailure extends UnitFailure {
+  environment: string;
+  root: string;
+}
+
 export interface Unit {
   path: string;
   digest: string;
   files: string[];
-  placed: RenderedResource[];
-  failure?: { message: string; isPassing: boolean };
-  /** Set while a deferred survey has not built it. Until `reveal` does, only its files are known. */
+  resources: RenderedResource[];
+  failure?: UnitFailure;
+  /** Set while a lazy index has not built it. Until `lazyBuild` does, only its files are known. */
   unbuilt?: Inputs;
 }
 
@@ -49,13 +63,13 @@ export interface EnvironmentIndex {
   roots: ReadonlyMap<string, Root>;
 }
 
-/** What the environments render from one tree. It shares with its successor what a commit did not touch. Only `reveal` adds to it. */
+/** What the environments render from one tree. The next index shares the parts that a commit did not touch. Only `lazyBuild` adds to it. */
 export interface RenderIndex {
   tree: Tree;
   groups: Groups;
   environments: EnvironmentIndex[];
   /** Something failed that may not fail again, such as a build that timed out. */
-  hasPassingFailure: boolean;
+  hasTransientFailure: boolean;
 }
 
 export function* unitsOf(roots: Iterable<Root | undefined>): Generator<Unit> {
@@ -64,11 +78,10 @@ export function* unitsOf(roots: Iterable<Root | undefined>): Generator<Unit> {
 
 export function resourcesIn(
   roots: Iterable<Root | undefined>,
-  isWanted: (placed: RenderedResource) => boolean = () => true,
+  isWanted: (rendered: RenderedResource) => boolean = () => true,
 ): RenderedResource[] {
   const found: RenderedResource[] = [];
-  for (const root of roots)
-    for (const unit of root?.units ?? []) for (const placed of unit.placed) if (isWanted(placed)) found.push(placed);
+  for (const root of roots) for (const unit of root?.units ?? []) for (const each of unit.resources) if (isWanted(each)) found.push(each);
   return found;
 }
 
@@ -79,11 +92,11 @@ export async function touchedRoots({ environment, roots }: EnvironmentIndex, tre
     // A second kustomization file breaks every directory that reads the first.
     if (kustomizationNames.includes(posix.basename(path)))
       kustomizationNames.forEach((name) => touched.add(childPath(posix.dirname(path), name)));
-    for (let place = path; place !== "."; place = posix.dirname(place)) touched.add(place);
+    for (let above = path; above !== "."; above = posix.dirname(above)) touched.add(above);
   }
   const found = new Set(await possibleRoots(tree, environment, paths));
   for (const [path, { directory, units }] of roots) {
-    // A broken unit may be waiting for a file that it could not list among its own.
+    // A broken unit may lack a file, which is then not among its inputs, so any commit may fix it.
     if (
       touched.has(directory) ||
       touched.has(path) ||
@@ -102,7 +115,7 @@ interface Pending {
   unit: Unit;
 }
 
-/** A root in which the units that `known` does not have as they are now are yet to be rendered. */
+/** A root as it is in the tree. Its new and changed units are `pending`: they have yet to be rendered. */
 export async function inspectRoot(
   workspace: Workspace,
   tree: Tree,
@@ -110,15 +123,15 @@ export async function inspectRoot(
   path: string,
 ): Promise<{ root?: Root; pending: Pending[] }> {
   const found = await unitsIn(tree, path, environment.recurse);
-  const earlier = new Map(known.get(path)?.units.flatMap((unit) => (unit.failure?.isPassing ? [] : [[unit.path, unit]])));
+  const earlier = new Map(known.get(path)?.units.flatMap((unit) => (unit.failure?.isTransient ? [] : [[unit.path, unit]])));
   const pending: Pending[] = [];
   const units: Unit[] = [];
-  for (const place of found?.units ?? []) {
-    let unit = earlier.get(place.path);
-    if (!unit || unit.digest !== place.digest) {
-      const inputs = await inputsOfUnit(workspace, tree, place.path);
+  for (const listed of found?.units ?? []) {
+    let unit = earlier.get(listed.path);
+    if (!unit || unit.digest !== listed.digest) {
+      const inputs = await readInputs(workspace, tree, listed.path);
       if (unit?.digest !== inputs.digest) {
-        unit = { path: place.path, digest: place.digest ?? inputs.digest, files: [...inputs.files.keys()], placed: [] };
+        unit = { path: listed.path, digest: listed.digest ?? inputs.digest, files: [...inputs.files.keys()], resources: [] };
         pending.push({ root: path, inputs, unit });
       }
     }
@@ -137,18 +150,23 @@ export async function renderPending(workspace: Workspace, environment: Environme
     pending.map(({ inputs }) => inputs),
     groups,
   );
-  const placing = pending.map(async ({ root, inputs, unit }, index) => {
+  const filling = pending.map(async ({ root, inputs, unit }, index) => {
     const resources = results[index]!;
-    if (isPortalError(resources)) return void (unit.failure = { message: explain(resources), isPassing: resources.code === "unavailable" });
-    const traced = trace(resources, resources.length > 0 ? await originsIn(workspace, inputs) : []);
-    const placed = resources.map((resource): RenderedResource => {
-      const origin = traced.get(resource);
+    if (isPortalError(resources))
+      return void (unit.failure = {
+        message: explain(resources),
+        files: resources.facts.files ?? [],
+        isTransient: resources.code === "unavailable",
+      });
+    const origins = matchOrigins(resources, resources.length > 0 ? await originsIn(workspace, inputs) : []);
+    const rendered = resources.map((resource): RenderedResource => {
+      const origin = origins.get(resource);
       const { name: writtenName, namespace: writtenNamespace = "" } = (origin?.written ?? resource).metadata;
       const file = origin?.source.path ?? inputs.top!.file;
       return {
         environment: environment.name,
         root,
-        home: wildcardOf(environment, root),
+        wildcard: wildcardOf(environment, root),
         unit: unit.path,
         file,
         writtenName,
@@ -156,22 +174,22 @@ export async function renderPending(workspace: Workspace, environment: Environme
         resource,
       };
     });
-    // A parsed string is a slice that keeps all of the text around it in memory, and a copy is not.
-    Object.assign(unit, JSON.parse(JSON.stringify({ files: unit.files, placed })));
+    // A parsed string is a slice that keeps the whole output in memory. Copying it lets that go.
+    Object.assign(unit, JSON.parse(JSON.stringify({ files: unit.files, resources: rendered })));
   });
-  await Promise.all(placing);
+  await Promise.all(filling);
 }
 
 /** Those roots as they are in the tree. Only units that differ from the known ones are rendered. */
 export async function indexRoots(
   workspace: Workspace,
-  { tree, groups, defersBuilds }: Pick<IndexOptions, "tree" | "groups" | "defersBuilds">,
+  { tree, groups, lazy }: Pick<IndexOptions, "tree" | "groups" | "lazy">,
   known: EnvironmentIndex,
   paths: string[],
 ): Promise<(Root | undefined)[]> {
   const inspected = await Promise.all(paths.map((path) => inspectRoot(workspace, tree, known, path)));
   const pending = inspected.flatMap((each) => each.pending);
-  if (defersBuilds) for (const { inputs, unit } of pending) if (inputs.top && !inputs.failure) unit.unbuilt = inputs;
+  if (lazy) for (const { inputs, unit } of pending) if (inputs.top && !inputs.failure) unit.unbuilt = inputs;
   for (const batch of batchesOf(pending.filter(({ unit }) => !unit.unbuilt)))
     await renderPending(workspace, known.environment, batch, groups);
   return inspected.map(({ root }) => root);
@@ -182,8 +200,8 @@ export interface IndexOptions {
   environments: Environment[];
   groups: Groups;
   previous?: RenderIndex;
-  /** Learns which files each directory reads, and leaves running kustomize to `reveal`. */
-  defersBuilds?: boolean;
+  /** Only finds which files each directory reads, and leaves running kustomize to `lazyBuild`. */
+  lazy?: boolean;
   onProgress?(progress: { done: number; total: number }): void;
 }
 
@@ -193,10 +211,10 @@ export function coversGroups(survey: RenderIndex | undefined, groups: Groups): s
 
 export async function buildIndex(
   workspace: Workspace,
-  { tree, environments, previous: offered, onProgress, defersBuilds, ...order }: IndexOptions,
+  { tree, environments, previous: offered, onProgress, lazy, ...options }: IndexOptions,
 ): Promise<RenderIndex> {
-  const previous = coversGroups(offered, order.groups) ? offered : undefined;
-  const groups = (previous ?? order).groups;
+  const previous = coversGroups(offered, options.groups) ? offered : undefined;
+  const groups = (previous ?? options).groups;
   const changed = previous ? (await tree.differencesFrom(previous.tree)).map(({ path }) => path) : [];
   const listing = environments.map(async (environment) => {
     const { name, path, recurse } = environment;
@@ -206,7 +224,7 @@ export async function buildIndex(
     const known: EnvironmentIndex = { environment, roots: earlier?.roots ?? new Map() };
     const paths = !earlier
       ? await possibleRoots(tree, environment)
-      : changed.length > 0 || previous?.hasPassingFailure
+      : changed.length > 0 || previous?.hasTransientFailure
         ? await touchedRoots(known, tree, changed)
         : [];
     return { known, paths };
@@ -214,33 +232,37 @@ export async function buildIndex(
   const work = await Promise.all(listing);
 
   const progress = { done: 0, total: work.reduce((sum, { paths }) => sum + paths.length, 0) };
-  // One more than the cores, so that kustomize is kept busy while this process reads and parses.
+  // There is one more worker than cores, so that kustomize is kept busy while this process reads and parses.
   const limit = pLimit(Math.min(availableParallelism(), 4) + 1);
-  let hasPassingFailure = false;
-  const surveying = work.map(async ({ known, paths }): Promise<EnvironmentIndex> => {
+  let hasTransientFailure = false;
+  const indexing = work.map(async ({ known, paths }): Promise<EnvironmentIndex> => {
     if (paths.length === 0) return known;
     const found = await limit.map(batchesOf(paths), async (batch) => {
-      const surveyed = await indexRoots(workspace, { tree, groups, defersBuilds }, known, batch);
-      hasPassingFailure ||= [...unitsOf(surveyed)].some(({ failure }) => failure?.isPassing);
+      const indexed = await indexRoots(workspace, { tree, groups, lazy }, known, batch);
+      hasTransientFailure ||= [...unitsOf(indexed)].some(({ failure }) => failure?.isTransient);
       onProgress?.({ ...progress, done: (progress.done += batch.length) });
-      return surveyed;
+      return indexed;
     });
     const roots = new Map(known.roots);
     found.flat().forEach((root, index) => (root ? roots.set(paths[index]!, root) : roots.delete(paths[index]!)));
     return { environment: known.environment, roots };
   });
   try {
-    return { tree, groups, environments: await Promise.all(surveying), hasPassingFailure };
+    return { tree, groups, environments: await Promise.all(indexing), hasTransientFailure };
   } finally {
     limit.clearQueue();
   }
 }
 
-export function failuresOf({ environments }: RenderIndex): { environment: string; root: string; message: string }[] {
+export function failuresOf({ environments }: RenderIndex): RenderFailure[] {
   const failures = [];
   for (const { environment, roots } of environments) {
     for (const [root, { units }] of roots)
-      for (const { failure } of units) if (failure) failures.push({ environment: environment.name, root, message: failure.message });
+      for (const { failure } of units) if (failure) failures.push({ environment: environment.name, root, ...failure });
   }
   return failures;
+}
+
+export function environmentIn({ environments }: RenderIndex, name: string): EnvironmentIndex {
+  return environments.find(({ environment }) => environment.name === name)!;
 }

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Environment } from "@/lib/config/platform-config";
 import { childPath, isInside, type Tree } from "@/lib/git/tree";
-import { unlessRefused } from "../workspace";
+import { unlessRefused } from "@/lib/model/errors";
 
 /** An environment's path, cut around its `*`: `apps/svc-` and `/overlays/dev`, say. */
 function partsOf({ path }: Environment): [head: string, tail: string] | undefined {

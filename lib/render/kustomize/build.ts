@@ -1,10 +1,11 @@
-import { execFile } from "node:child_process";
+import { execFile, type ExecFileException } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { join, posix } from "node:path";
 import { PortalError } from "@/lib/model/errors";
-import type { Inputs } from "./inputs";
+import type { Inputs } from "../renderer";
 import { Scratch } from "../scratch";
-import { yieldToEventLoop, type Workspace } from "../workspace";
+import type { Workspace } from "../workspace";
+import { yieldToEventLoop } from "../yield";
 
 const timeoutMs = 300_000;
 const mostOutputBytes = 256 * 1024 * 1024;
@@ -13,7 +14,7 @@ const mostComplaintLength = 400;
 const splitInto = 6;
 
 /** What kustomize printed, or why it could not. */
-export type Built = string | PortalError;
+export type Built = string | { error: PortalError; isDuplicate?: boolean };
 
 /** The portal's own variables hold its secrets, and kustomize has no use for them. */
 function variablesFor({ usesRemote }: Inputs): NodeJS.ProcessEnv {
@@ -22,30 +23,37 @@ function variablesFor({ usesRemote }: Inputs): NodeJS.ProcessEnv {
   return { ...inherited, GIT_TERMINAL_PROMPT: "0", GIT_ALLOW_PROTOCOL: usesRemote ? "https:http:ssh" : "none" };
 }
 
+function failureOf({ path, files }: Inputs, cause: ExecFileException, stderr: string): Built {
+  if (cause.code === "ENOENT")
+    return {
+      error: new PortalError("unavailable", { message: `${path} needs kustomize, which is not installed.`, remedy: "Put it on PATH." }),
+    };
+  if (typeof cause.code !== "number")
+    return { error: new PortalError("unavailable", { message: `kustomize did not finish building ${path}.`, cause }) };
+  const complaint = stderr
+    .replace(/^# Warning.*$|^Error: /gm, "")
+    .replace(/\s+/g, " ")
+    .trim();
+  // Kustomize nests one failure in another, so the cause is at the end of its message.
+  const shown = complaint.length > mostComplaintLength ? `…${complaint.slice(-mostComplaintLength)}` : complaint;
+  const named = [...files.keys()].filter((file) => complaint.includes(posix.basename(file)));
+  return {
+    error: new PortalError("refused", { message: `${path} does not build: ${shown}`, files: named }),
+    isDuplicate: complaint.includes("already registered id"),
+  };
+}
+
 function runKustomize({ directory: scratch }: Scratch, directory: string, unit: Inputs): Promise<Built> {
   // Lifting the restriction is safe only when every reference was walked, which a remote's were not.
   const args = [
     "build",
-    ...(unit.reachesOut && !unit.usesRemote ? ["--load-restrictor=LoadRestrictionsNone"] : []),
+    ...(unit.loadsOutsideRoot && !unit.usesRemote ? ["--load-restrictor=LoadRestrictionsNone"] : []),
     join(scratch, directory),
   ];
   return new Promise((resolve) => {
     execFile("kustomize", args, { env: variablesFor(unit), timeout: timeoutMs, maxBuffer: mostOutputBytes }, (error, stdout, stderr) => {
       if (!error) return resolve(stdout);
-      if (error.code === "ENOENT")
-        return resolve(
-          new PortalError("unavailable", { message: `${unit.path} needs kustomize, which is not installed.`, remedy: "Put it on PATH." }),
-        );
-      if (typeof error.code !== "number")
-        return resolve(new PortalError("unavailable", { message: `kustomize did not finish building ${unit.path}.`, cause: error }));
-      // Its message nests one failure in another, and the cause comes last.
-      const complaint = stderr
-        .replace(/^# Warning.*$|^Error: /gm, "")
-        .replaceAll(`${scratch}/repository/`, "")
-        .replace(/\s+/g, " ")
-        .trim();
-      const shown = complaint.length > mostComplaintLength ? `…${complaint.slice(-mostComplaintLength)}` : complaint;
-      resolve(new PortalError("refused", { message: `${unit.path} does not build: ${shown}` }));
+      resolve(failureOf(unit, error, stderr.replaceAll(`${scratch}/repository/`, "")));
     });
   });
 }
@@ -87,8 +95,8 @@ export async function build(workspace: Workspace, units: Inputs[]): Promise<Map<
   const batches = new Map<unknown, Inputs[]>();
   for (const unit of units) {
     const known = workspace.built.get(unit.digest);
-    const company = unit.buildsAlone || unit.usesRemote ? unit : Boolean(unit.reachesOut);
-    if (known === undefined) batches.set(company, [...(batches.get(company) ?? []), unit]);
+    const batchKey = unit.buildsAlone || unit.usesRemote ? unit : Boolean(unit.loadsOutsideRoot);
+    if (known === undefined) batches.set(batchKey, [...(batches.get(batchKey) ?? []), unit]);
     else results.set(unit, known);
   }
   if (batches.size === 0) return results;
@@ -99,7 +107,7 @@ export async function build(workspace: Workspace, units: Inputs[]): Promise<Map<
     for (const batch of batches.values()) {
       const outputs = await buildTogether(scratch, batch);
       batch.forEach((unit, index) => results.set(unit, outputs[index]!));
-      // Proofs draw on this cache, so it takes only what was built exactly as a syncer would.
+      // Proofs use this cache, so it only holds directories that were built alone, as a syncer builds them.
       if (batch.length === 1 && typeof outputs[0] === "string") workspace.built.set(batch[0]!.digest, outputs[0]);
     }
   } finally {

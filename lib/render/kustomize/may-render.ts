@@ -1,10 +1,11 @@
-// What can be told about a kustomize directory from its files, without building it. In doubt, the answer is yes.
-import { valueAt, type Json } from "@/lib/model/resource";
+// What can be told about a kustomize directory from its files, without building it. When in doubt, these answer yes.
 import { pathFrom } from "@/lib/git/tree";
-import type { Inputs, Layer } from "./inputs";
+import { unlessRefused } from "@/lib/model/errors";
+import { isResource, valueAt, type Json } from "@/lib/model/resource";
+import type { Inputs, Layer } from "../renderer";
+import { documentsOf, valuesIn, type Workspace } from "../workspace";
 import { inlineDocuments, settingsAt, stringsAt } from "./references";
-import { identityAfter } from "../render";
-import { documentsOf, isResource, unlessRefused, valuesIn, type Workspace } from "../workspace";
+import { identityAfter } from "./renames";
 
 async function documentsAt(workspace: Workspace, { tree }: Inputs, layer: Layer, references: string[]): Promise<Json[]> {
   const documents: Json[] = [];
@@ -59,7 +60,7 @@ async function pluginsMayRename(workspace: Workspace, inputs: Inputs, layer: Lay
   return false;
 }
 
-async function foresee(workspace: Workspace, inputs: Inputs, name: string): Promise<boolean> {
+async function predict(workspace: Workspace, inputs: Inputs, name: string): Promise<boolean> {
   // Variables and name references can rewrite any field.
   if (inputs.usesRemote || inputs.buildsAlone) return true;
   for (const source of inputs.sources) {
@@ -76,5 +77,5 @@ async function foresee(workspace: Workspace, inputs: Inputs, name: string): Prom
 
 /** False only if no custom resource of that name can come out of the directory. */
 export async function mayRender(workspace: Workspace, inputs: Inputs, name: string): Promise<boolean> {
-  return (await unlessRefused(foresee(workspace, inputs, name))) ?? true;
+  return (await unlessRefused(predict(workspace, inputs, name))) ?? true;
 }

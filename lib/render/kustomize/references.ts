@@ -1,6 +1,5 @@
 import { readManifests } from "@/lib/manifests/read";
-import { isJsonObject, type Json } from "@/lib/model/resource";
-import { isResource } from "../workspace";
+import { isJsonObject, isResource, type Json } from "@/lib/model/resource";
 
 export const kustomizationNames = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 

@@ -1,13 +1,9 @@
 import { valueAt, type Json, type Resource } from "@/lib/model/resource";
+import type { Layer } from "../renderer";
 import { stringsAt } from "./references";
-import { matchesSelector, matchesWhole } from "./selectors";
+import { matchesTarget, type Identity } from "./target";
 
-export interface Identity {
-  name: string;
-  namespace: string;
-}
-
-/** A patch that gives what it reaches another name or namespace. */
+/** A patch that gives its targets another name or namespace. */
 export interface Rename {
   target: Json | undefined;
   field: keyof Identity;
@@ -31,16 +27,27 @@ export function renamesIn(entry: Json, documents: Json[], isLate: boolean): Rena
   });
 }
 
-/** The identity that a document has after those renames. A target knows it by the one it has, and by the one it was written with. */
-export function renamed({ kind, metadata }: Resource, identity: Identity, renames: Rename[]): Identity {
-  return renames.reduce((current, { target, field, value }) => {
-    const asked = (key: string): Json | undefined => valueAt(target, [key]);
-    const isReached =
-      matchesWhole(asked("kind"), kind) &&
-      [metadata, current].some(({ name }) => matchesWhole(asked("name"), String(name))) &&
-      [metadata, current].some(({ namespace }) => matchesWhole(asked("namespace"), String(namespace || "default"))) &&
-      matchesSelector(asked("labelSelector"), metadata.labels ?? {}) &&
-      matchesSelector(asked("annotationSelector"), metadata.annotations ?? {});
-    return isReached ? { ...current, [field]: value } : current;
-  }, identity);
+function renamed({ apiVersion, kind, metadata }: Resource, identity: Identity, renames: Rename[]): Identity {
+  const candidate = { apiVersion, kind, labels: [metadata.labels ?? {}], annotations: [metadata.annotations ?? {}] };
+  return renames.reduce(
+    (current, { target, field, value }) =>
+      matchesTarget(target, { ...candidate, identities: [metadata, current] }) ? { ...current, [field]: value } : current,
+    identity,
+  );
+}
+
+export function affixesOf({ settings }: Layer): [prefix: string, suffix: string] {
+  return [stringsAt(settings, "namePrefix").join(""), stringsAt(settings, "nameSuffix").join("")];
+}
+
+/** A document's name and namespace once it has passed through those layers. */
+export function identityAfter(written: Resource, layers: Layer[]): Identity {
+  let identity = { name: written.metadata.name, namespace: written.metadata.namespace ?? "" };
+  for (const layer of layers) {
+    const renames = (isLate: boolean): Rename[] => layer.renames.filter((rename) => rename.isLate === isLate);
+    const { name, namespace } = renamed(written, identity, renames(false));
+    identity = { name: affixesOf(layer).join(name), namespace: stringsAt(layer.settings, "namespace")[0] ?? namespace };
+    identity = renamed(written, identity, renames(true));
+  }
+  return identity;
 }

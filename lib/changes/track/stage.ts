@@ -1,0 +1,33 @@
+import type { Stage } from "@/lib/model/change";
+import type { Outcome } from "../record/record";
+import { currentOutcome } from "./outcome";
+import { hasReached, type Progress } from "./progress";
+import type { ChangeState } from "./state";
+
+/** Where one item of a change stands, with the facts that exist at that stage. */
+export type ItemStage =
+  | { name: "in-review" | "declined" }
+  | { name: "merged"; commit: string }
+  | { name: "synced"; commit: string; progress: Progress }
+  | { name: "ready" | "failed" | "superseded"; commit: string; outcome: Outcome };
+
+export function itemStageOf({ pull, items, comments }: ChangeState, position: number): ItemStage {
+  if (pull.state !== "merged") return { name: pull.state === "open" ? "in-review" : "declined" };
+  const item = items[position]!;
+  const commit = pull.mergeCommit ?? "";
+  // While the cluster does not answer, an overtaken item is shown as superseded, although that is not recorded yet.
+  const provisional = comments?.readAtUpdate === undefined ? undefined : currentOutcome(pull, item);
+  const outcome = item.outcome ?? (provisional?.stage === "superseded" ? provisional : undefined);
+  if (outcome) return { name: outcome.stage, commit, outcome };
+  return item.effect && hasReached(item.progress, "synced")
+    ? { name: "synced", commit, progress: item.progress }
+    : { name: "merged", commit };
+}
+
+const worstFirst: Stage[] = ["failed", "in-review", "declined", "merged", "synced", "superseded", "ready"];
+
+/** A change has failed if any item has. Otherwise it is as far as its least advanced item. */
+export function stageOf(change: ChangeState): Stage {
+  const stages = change.items.map((_, position) => itemStageOf(change, position).name);
+  return worstFirst.find((stage) => stages.includes(stage))!;
+}

@@ -1,0 +1,53 @@
+// What has to be read or written for a change. This is pure, and the tracker queues whatever it lists.
+import { deepEqual } from "fast-equals";
+import type { Pull } from "@/lib/forge/contract";
+import type { Snapshot } from "@/lib/git/mirror";
+import { outranks } from "./outcome";
+import { isFinal, isItemFinal } from "./reducer";
+import type { ChangeState, ItemState } from "./state";
+
+export type Task = "comments" | "main" | "report" | "branch" | "feedback";
+
+/** The state of the world that decides whether a change's own state is current. */
+export interface World {
+  /** The commit of main that the index has reached. */
+  indexedCommit?: string;
+  /** Absent while the repository cannot be fetched. */
+  refs?: Snapshot;
+  forgeAnswers: boolean;
+}
+
+/** Changes whenever the branch needs another check. Undefined while the mirror does not have the branch. */
+export function branchVersion({ branch, headCommit, body }: Pull, refs: Snapshot | undefined): string | undefined {
+  const tip = refs?.branches.get(branch);
+  return tip && [refs!.head, tip, headCommit, body].join(" ");
+}
+
+export function needsReport({ items, comments }: ChangeState): boolean {
+  const [first, second] = comments?.reports ?? [];
+  return second !== undefined || items.some(({ outcome }, position) => outranks(outcome, first?.[position]));
+}
+
+function needsFeedback({ pull: { state, updatedAt, headCommit }, feedback }: ChangeState): boolean {
+  // An approval may have come just before the merge, so a change that was open is read once more.
+  return state === "open" ? !deepEqual(feedback?.of, { state, updatedAt, headCommit }) : feedback?.of.state === "open";
+}
+
+export function tasksDue(change: ChangeState, { indexedCommit, refs, forgeAnswers }: World): Task[] {
+  const { pull, items, comments, branch } = change;
+  const isMerged = pull.state === "merged";
+  const isBehindMain = (item: ItemState): boolean =>
+    !isItemFinal(pull, item) && (!item.goal || (isMerged && item.effect?.asOf !== indexedCommit));
+  const version = pull.state === "open" ? branchVersion(pull, refs) : undefined;
+  const due: Record<Task, boolean> = {
+    comments:
+      forgeAnswers && isMerged && (comments?.readAtUpdate === undefined || (!isFinal(change) && comments.readAtUpdate !== pull.updatedAt)),
+    // Most merged changes have their outcome in a comment, which spares the work on Git.
+    main: (!isMerged || comments !== undefined) && items.some(isBehindMain),
+    report: forgeAnswers && needsReport(change),
+    // Planning again needs the index, and a worker must not wait for it.
+    branch: forgeAnswers && version !== undefined && version !== branch?.version && indexedCommit === refs?.head,
+    feedback: forgeAnswers && needsFeedback(change),
+  };
+  return (Object.keys(due) as Task[]).filter((task) => due[task]);
+}

@@ -1,0 +1,77 @@
+import { environmentNamed, type Environment, type PlatformConfig } from "@/lib/config/platform-config";
+import type { Target } from "@/lib/model/change-request";
+import { microserviceCrdName } from "@/lib/model/crd";
+import { PortalError } from "@/lib/model/errors";
+import type { KindSchema } from "@/lib/model/kind-schema";
+import { refOf, valueAt, type Path, type Resource } from "@/lib/model/resource";
+import { describeResource, withEffectiveNamespace } from "@/lib/render/identity";
+import { closest, counterpartsOf } from "@/lib/render/index/counterparts";
+import type { ResourceQuery } from "@/lib/render/index/lazy-build";
+import { environmentIn, type RenderedResource } from "@/lib/render/index/render-index";
+import { invalid } from "../limits";
+import { copyFields } from "./copy-fields";
+import { buildMatching, findExisting, whyMissing, type Existing, type Lookup } from "./lookup";
+
+/** Reads a dotted path from `slipway.yaml`. A key may itself hold dots, as a label's does, so the resources decide where it ends. */
+function pathOfHint(hint: string, resources: unknown[]): Path {
+  const words = hint.split(".");
+  const path: Path = [];
+  while (words.length > 0) {
+    const isKey = (count: number): boolean =>
+      resources.some((resource) => valueAt(resource, [...path, words.slice(0, count).join(".")]) !== undefined);
+    path.push(words.splice(0, words.map((_, index) => index + 1).find(isKey) ?? 1).join("."));
+  }
+  return path;
+}
+
+/** Two resources are counterparts only if each is the other's best match, so the candidates' own matches must be built too. */
+async function findCounterparts(
+  lookup: Lookup,
+  source: RenderedResource,
+  origin: Environment,
+  destination: Environment,
+): Promise<RenderedResource[]> {
+  const [from, to] = [environmentIn(lookup.index, origin.name), environmentIn(lookup.index, destination.name)];
+  const related = ({ resource, wildcard, file }: RenderedResource): ResourceQuery => ({
+    name: resource.metadata.name,
+    wildcard,
+    file: wildcard ? undefined : file,
+  });
+  await buildMatching(lookup, destination, related(source));
+  for (const candidate of closest(source, from, to)) await buildMatching(lookup, origin, related(candidate));
+  return counterpartsOf(source, from, to);
+}
+
+function promotedFields({ kinds }: PlatformConfig, { plural, group }: KindSchema): string[] {
+  const name = `${plural}.${group}`;
+  return kinds.find(({ crd }) => crd === name)?.promote ?? [name === microserviceCrdName ? "spec.image" : "spec"];
+}
+
+export async function resolvePromotion(
+  lookup: Lookup,
+  environment: Environment,
+  { from, target }: { from: string; target: Target },
+): Promise<Existing & { after: Resource }> {
+  const origin = environmentNamed(lookup.config, from);
+  if (origin === environment)
+    throw invalid(["from"], `${from} is also the environment to promote to.`, "Choose two different environments.", "FieldValueInvalid");
+  const source = await findExisting(lookup, origin, target);
+  const counterparts = await findCounterparts(lookup, source.rendered, origin, environment);
+  const described = describeResource(refOf(source.resource));
+  if (!counterparts[0]) {
+    const message = `${described} has no counterpart in ${environment.name}.`;
+    const facts = { message, remedy: "Create it there first.", extensions: { noCounterpart: true } };
+    throw whyMissing(lookup, environment, refOf(source.resource), new PortalError("not-found", facts));
+  }
+  const existing = await findExisting(
+    lookup,
+    environment,
+    refOf(withEffectiveNamespace(counterparts[0].resource, environment, [source.kind])),
+  );
+  if (counterparts.length > 1) {
+    const message = `${described} has several possible counterparts in ${environment.name}: ${counterparts.map(({ file }) => file).join(" and ")}.`;
+    throw new PortalError("refused", { message, remedy: "Update the one that you mean." });
+  }
+  const paths = promotedFields(lookup.config, source.kind).map((hint) => pathOfHint(hint, [source.resource, existing.resource]));
+  return { ...existing, after: copyFields(paths, source.resource, existing.resource) };
+}

@@ -1,0 +1,41 @@
+import { deepEqual } from "fast-equals";
+import type { Environment } from "@/lib/config/platform-config";
+import { commitNamed, isAncestor } from "@/lib/git/git";
+import { PortalError } from "@/lib/model/errors";
+import { refOf, type Resource } from "@/lib/model/resource";
+import { ResourceHistory } from "@/lib/render/history";
+import { describeResource } from "@/lib/render/identity";
+import { invalid } from "../limits";
+import { copyFields } from "./copy-fields";
+import type { Existing, Lookup } from "./lookup";
+
+/** The resource with the `spec` that it had at the commit `to`. */
+export async function resolveRollback(
+  { repository, commit: head }: Lookup,
+  environment: Environment,
+  { resource, kind }: Existing,
+  to: string,
+): Promise<Resource> {
+  // HEAD means the commit that is planned against, which a mirror's own HEAD need not be.
+  const commit = await commitNamed(repository.gitDir, to.replace(/^(HEAD|@)(?=$|[~^])/, head));
+  // Without this check, anyone who can push a branch could pass off its content as a version that was once approved.
+  if (!commit || !(await isAncestor(repository.gitDir, commit, head))) {
+    throw invalid(
+      ["to"],
+      `"${to}" is not a commit in the history of this branch.`,
+      "Choose one from the resource's history.",
+      "FieldValueInvalid",
+    );
+  }
+  const { all, failure } = await new ResourceHistory(repository, environment, refOf(resource), [kind]).declarationsAt(commit);
+  if (all.some((other) => !deepEqual(other.resource.spec, all[0]!.resource.spec))) {
+    const message = `${describeResource(refOf(resource))} was declared more than once at ${to}: ${all.map(({ file }) => file).join(" and ")}.`;
+    throw new PortalError("refused", { field: "to", message, remedy: "Choose another commit." });
+  }
+  if (all[0]) return copyFields([["spec"]], all[0].resource, resource);
+  throw new PortalError("not-found", {
+    field: "to",
+    message: `${environment.name} did not render ${describeResource(refOf(resource))} at ${to}.${failure ? ` ${failure}` : ""}`,
+    remedy: failure ? "Choose another commit." : "Choose a later commit, or delete it.",
+  });
+}
