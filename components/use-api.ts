@@ -1,13 +1,14 @@
 "use client";
-import { useEffect, useMemo, useRef, useState } from "react";
-import useSWR from "swr";
+// SWR would add 6 kB to the form's first load, for a cache that must not be used here: a dry run, a log or a registry's answer is only
+// true at the moment that it was requested.
+import { useEffect, useState } from "react";
 import { callApi, type ApiResult } from "./api";
 
 interface ApiOptions {
-  /** Makes the request a POST, whose result is never reused for a later request. */
+  /** Makes the request a POST. */
   body?: unknown;
   /** The request is sent again when this changes. */
-  version?: string;
+  version?: string | number;
   /** The request is sent only after it has stayed the same for this long. */
   debounceMs?: number;
 }
@@ -15,40 +16,28 @@ interface ApiOptions {
 interface Fetched<Value> {
   /** The result of the current request. It is undefined until that arrives. */
   result?: ApiResult<Value>;
-  /** The result of the current request or, until that arrives, of the one before. */
+  /** The last result that arrived, which may be that of an earlier request. */
   latest?: ApiResult<Value>;
-  refresh(): void;
 }
 
-/** Returns the key once it has stayed the same for `ms`, and undefined until then. */
-function useDebounced(key: string | undefined, ms: number): string | undefined {
-  const [steady, setSteady] = useState<string>();
-  useEffect(() => {
-    const timer = setTimeout(() => setSteady(key), ms);
-    return () => clearTimeout(timer);
-  }, [key, ms]);
-  return ms === 0 || steady === key ? key : undefined;
-}
-
-/** Fetches from the portal's API while `path` is defined. A failure is a result like any other, and is not retried. */
+/** Fetches from the portal's API while `path` is defined. A new request cancels the previous one, and a failure is not retried. */
 export function useApi<Value>(path: string | undefined, { body, version, debounceMs = 0 }: ApiOptions = {}): Fetched<Value> {
-  const request = path && JSON.stringify([path, body, version]);
-  const isPost = body !== undefined;
-  // A dry run is about main as it was at the time, so each gets a cache key of its own.
-  const key = useMemo(() => (request && isPost ? `${request} ${Math.random()}` : request), [request, isPost]);
-  const lastPost = useRef<AbortController>(undefined);
+  const request = path && JSON.stringify({ path, body, version });
+  const [last, setLast] = useState<{ request: string; result: ApiResult<Value> }>();
 
-  function send(): Promise<ApiResult<Value>> {
-    if (!isPost) return callApi(path!);
-    // A slow request that nobody waits for would hold one of the browser's few connections.
-    lastPost.current?.abort();
-    lastPost.current = new AbortController();
-    return callApi(path!, { body, signal: lastPost.current.signal });
-  }
+  useEffect(() => {
+    if (!request) return;
+    const { path, body } = JSON.parse(request) as { path: string; body?: unknown };
+    const cancel = new AbortController();
+    const timer = setTimeout(async () => {
+      const result = await callApi<Value>(path, { body, signal: cancel.signal });
+      if (!cancel.signal.aborted) setLast({ request, result });
+    }, debounceMs);
+    return () => {
+      clearTimeout(timer);
+      cancel.abort();
+    };
+  }, [request, debounceMs]);
 
-  const options = { revalidateOnFocus: false, revalidateOnReconnect: false, dedupingInterval: 0 };
-  const { data: result, mutate } = useSWR(useDebounced(key, debounceMs), send, options);
-  const previous = useRef(result);
-  useEffect(() => void (previous.current = result ?? previous.current));
-  return { result, latest: result ?? previous.current, refresh: () => void mutate() };
+  return { result: last?.request === request ? last?.result : undefined, latest: last?.result };
 }

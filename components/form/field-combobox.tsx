@@ -34,6 +34,8 @@ export function FieldCombobox({ input, query, matches, onQuery, onChoose }: Comb
     >
       <Autocomplete.Input
         render={input}
+        // Base UI reports an inline list as always expanded.
+        aria-expanded={matches.length > 0}
         onBlur={() => onQuery("")}
         onKeyDown={(event) => {
           if (event.key === "Escape") onQuery("");

@@ -14,8 +14,9 @@ import type { PodSummary, ResourceDetail } from "@/lib/model/status";
 
 function LogsDialog({ resource, pod, onClose }: { resource: ResourceDetail; pod: PodSummary; onClose(): void }): ReactNode {
   const [previous, setPrevious] = useState(false);
+  const [refreshes, setRefreshes] = useState(0);
   const url = withQuery(`/api${resourcePath(resource)}/logs`, { pod: pod.name, previous });
-  const { latest: logs, refresh } = useApi<{ text: string }>(url);
+  const logs = useApi<{ text: string }>(url, { version: refreshes }).latest;
 
   return (
     <Dialog title={`Logs of ${pod.name}`} onClose={onClose}>
@@ -42,7 +43,7 @@ function LogsDialog({ resource, pod, onClose }: { resource: ResourceDetail; pod:
               Before the last restart
             </label>
           )}
-          <Button className="ml-auto" onClick={refresh}>
+          <Button className="ml-auto" onClick={() => setRefreshes(refreshes + 1)}>
             <RefreshCw />
             Refresh
           </Button>

@@ -9,7 +9,7 @@ const refreshMs = 10_000;
 
 /**
  * The layout is not rendered again on navigation, so the banners refresh themselves: on each new page, and at intervals while any is
- * shown. This is on every page, so it does without `useApi` to keep SWR out of their first load.
+ * shown.
  */
 export function Notices({ initial }: { initial: Notice[] }): ReactNode {
   const [notices, setNotices] = useState(initial);

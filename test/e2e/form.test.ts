@@ -103,6 +103,7 @@ describe("fields", () => {
     await see(search).toHaveAttribute("aria-activedescendant", (await options.nth(1).getAttribute("id"))!);
     await page.keyboard.press("Escape");
     await see(search).toHaveValue("");
+    await see(search).toHaveAttribute("aria-expanded", "false");
     await page.keyboard.type("zzz");
     await page.keyboard.press("Enter");
     await see(page.getByText("No field matches")).toBeVisible();
