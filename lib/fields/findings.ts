@@ -6,12 +6,12 @@ import type { Form } from "./form";
 import { pathsNamedBy } from "./rules";
 import { isBlank, isWithin } from "./values";
 
-/** Something to show at a field. */
+/** An error or a warning to show at a field. */
 export interface Finding {
   path: Path;
   text: string;
   level: "error" | "warning";
-  /** It says only that the field has not been filled in, which can wait until someone has had the chance. */
+  /** True if it only says that the field is empty. Such a finding is hidden until the user has touched the field or tried to submit. */
   unfilled?: boolean;
 }
 
@@ -24,7 +24,7 @@ export function messagesOf(findings: Finding[]): { errors: string[]; warnings: s
   return { errors: texts("error"), warnings: texts("warning") };
 }
 
-/** As much of the path as names fields: the rest of a CEL selector is a method, such as `.size()`. */
+/** The leading steps of a CEL selector that name fields. The rest is a method call, such as `.size()`. */
 function knownPart(field: Field, steps: string[]): string[] {
   const child = field.shape === "group" && steps[0] ? childOf(field, steps[0]) : undefined;
   return child ? [child.key, ...knownPart(child, steps.slice(1))] : [];
@@ -46,7 +46,7 @@ function concernedPath({ root }: Form, { path, message, rule: expression }: Fiel
   return [...path, ...(mentioned[0] ?? leaves[0] ?? [])];
 }
 
-/** Every name must be a subdomain. Beside a CRD's own pattern for names, that looser rule would only contradict it. */
+/** Every name must be a DNS subdomain. When a CRD has a stricter pattern for names, showing both errors would be confusing. */
 function isLooserNameRule(error: FieldError, errors: FieldError[]): boolean {
   return error.code === "subdomain" && errors.some(({ field, code }) => field === error.field && code === "pattern");
 }
@@ -57,14 +57,14 @@ export function findingsOf(form: Form, resource: JsonObject, errors: FieldError[
     .map((error) => {
       const path = concernedPath(form, error);
       const [field, value] = [fieldAt(form.root, error.path), valueAt(resource, error.path)];
-      // An error at a label with no value yet is about its key, which has been typed.
+      // If a label has a key and no value yet, the error is about the key, so it is shown at once.
       const typedKey = error.path[0] === "metadata" && error.path.at(-1) !== "";
       const unfilled = field?.isItem ? isBlank(field, value) && !typedKey : value === undefined && error.reason === "FieldValueRequired";
       return { path, text: error.plain, level, unfilled };
     });
 }
 
-/** Rows added to a map and left without a key. The API server would take them, but nobody means them. */
+/** Finds the rows of a map that have no key. The API server would accept them, but they are never intended. */
 export function keylessEntries(field: Field | undefined, value: Json | undefined, path: Path = []): Finding[] {
   if (!field || typeof value !== "object" || value === null) return [];
   const entries = Array.isArray(value) ? [...value.entries()] : Object.entries(value);

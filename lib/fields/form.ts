@@ -59,7 +59,7 @@ export function formOf({ group, kind, namespaced, crd }: CrdKindSchema, versionN
   const identityFirst = ({ key }: Field): number => -["metadata", "kind", "apiVersion"].indexOf(key);
   root.fields.sort((one, other) => identityFirst(one) - identityFirst(other));
 
-  const owner = fieldOf({ type: "string", maxLength: 63, description: "The team that answers for it." });
+  const owner = fieldOf({ type: "string", maxLength: 63, description: "The team that is responsible for it." });
   const lifted = [...new Set(hints.first)].flatMap((id) => lift(root, id, hints));
   return {
     apiVersion: `${group}/${versionName}`,

@@ -1,39 +1,14 @@
-import type { Condition, Resource } from "@/lib/model/resource";
+import type { CoreV1Event, V1ContainerStatus, V1PodSpec, V1PodStatus } from "@kubernetes/client-node";
+import type { Resource } from "@/lib/model/resource";
 import type { EventSummary, PodSummary } from "@/lib/model/status";
 
-interface Termination {
-  reason?: string;
-  exitCode?: number;
-}
+export type Pod = Resource<Partial<V1PodSpec>, V1PodStatus>;
 
-export interface ContainerStatus {
-  name: string;
-  image?: string;
-  restartCount?: number;
-  state?: { waiting?: { reason?: string; message?: string }; terminated?: Termination };
-  lastState?: { terminated?: Termination };
-}
-
-export type Pod = Resource<
-  { containers?: { name: string; image?: string }[]; initContainers?: { name: string; image?: string }[] },
-  {
-    phase?: string;
-    reason?: string;
-    conditions?: Condition[];
-    containerStatuses?: ContainerStatus[];
-    initContainerStatuses?: ContainerStatus[];
-  }
->;
-
-export interface ClusterEvent extends Resource {
-  type?: string;
-  reason?: string;
-  message?: string;
-  count?: number;
+/** client-node types times as dates, but the portal reads raw JSON, in which they are strings. */
+export interface ClusterEvent extends Resource, Pick<CoreV1Event, "type" | "reason" | "message" | "count" | "involvedObject"> {
   series?: { count?: number; lastObservedTime?: string };
   lastTimestamp?: string | null;
   eventTime?: string | null;
-  involvedObject: { kind?: string; name?: string; uid?: string };
 }
 
 /** The workloads that a resource owns, and their events. */
@@ -71,7 +46,7 @@ export function currentPods(workloads: Workloads): Pod[] {
   return workloads.pods.filter((pod) => !outdated.has(pod) && !pod.metadata.deletionTimestamp);
 }
 
-export function containersOf({ status }: Pod): ContainerStatus[] {
+export function containersOf({ status }: Pod): V1ContainerStatus[] {
   return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
 }
 

@@ -8,7 +8,7 @@ export function matchesEnvironmentAndKind({ environment, kind }: EnvironmentKind
   return filter.kind === undefined || filter.kind === kind.kind || filter.kind === `${kind.kind}.${kind.group}`;
 }
 
-/** Tests every filter except `environment` and `kind`, which `matchesEnvironmentAndKind` tests once for all the entries that share them. */
+/** Tests every filter except `environment` and `kind`, which `matchesEnvironmentAndKind` tests. */
 export function entryMatcher({ namespace, owner, health, q }: ResourceFilter): (entry: StatusEntry) => boolean {
   const terms = termsOf(q);
   return (entry) => {

@@ -54,7 +54,7 @@ test.each([
     { conditions: [{ type: "Progressing", status: "False", reason: "ProgressDeadlineExceeded" }] },
     "did not become ready in time",
   ],
-  ["the controller's words, where the pods tell nothing", {}, "The controller's own words."],
+  ["the controller's message, when the pods show no cause", {}, "The controller's own words."],
   ["no fault of an earlier version's pod", { pod: waiting("ImagePullBackOff"), replicaSet: "old" }, "The controller's own words."],
   [
     "no pod before a controller has seen the change",

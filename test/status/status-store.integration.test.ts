@@ -213,7 +213,7 @@ describe("a lost connection", () => {
       .toEqual({ "dev/web": "ready", "prod/old": "unknown, stale", "prod/web": "unknown, stale" });
     expect((await viewer.take()).stale).toBe(true);
     expect(store.observe(addressIn("prod", "cold-prod", "web")).connection).toBe("unreachable");
-    // Nobody can say what this user may see there, so it is hidden, and the rest is served.
+    // The cluster cannot review this user's access, so its rows are hidden and the others are served.
     expect(await healths({}, reader)).toEqual({ "dev/web": "ready" });
     expect((await store.overview(reader, {}, 1)).environments).toEqual([
       { name: "dev", stale: false },
