@@ -1,20 +1,29 @@
-// Generated cases go to a real API server and to the validator, which must agree. SLIPWAY_SEED picks other cases.
-import { deepEqual } from "fast-equals";
+// Sends generated cases to a real API server and to the validator, which must agree.
+// SLIPWAY_SEED picks other cases, and may be `random`. SLIPWAY_RECORD=1 saves the server's answers for recorded.test.ts.
+import { randomInt } from "node:crypto";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import type { Crd, CrdVersion, Schema } from "@/lib/model/crd";
 import type { JsonObject, Resource } from "@/lib/model/resource";
-import { compile, compileAdmission, compileWithAdmission, type Verdict } from "@/lib/validation";
+import type { Admission } from "@/lib/model/verdict";
 import { startControlPlane, type TestControlPlane } from "@/test/support/control-plane";
-import { corners, versionedUpdates, versionsThatDiffer } from "./differential/corners";
+import { edgeCases, versionedUpdates, versionsThatDiffer } from "./differential/edge-cases";
+import { differenceOf, disagreementsIn, validatorFor, withoutMetadata, type Answer, type Suite } from "./differential/compare";
 import { expressionsFor } from "./differential/expressions";
 import { namespaces, params, policyFor, sentinel, thingFor, thingSchema } from "./differential/policies";
 import { seeded, type Random } from "./differential/random";
+import { writeRecording } from "./differential/recording";
 import { edited, metadataFor, object, valueFor } from "./differential/schemas";
-import { subjectFor, subjectSchema } from "./differential/subject";
+import { celInputFor, celInputSchema } from "./differential/cel-input";
 import { formats, texts } from "./differential/texts";
-import { connectForDryRuns, type Cause } from "./server-verdict";
+import { connectForDryRuns } from "./server-verdict";
 
-const seed = Number(process.env.SLIPWAY_SEED ?? 1);
+const { SLIPWAY_SEED = "1", SLIPWAY_RECORD } = process.env;
+if (!/^(random|\d{1,9})$/.test(SLIPWAY_SEED)) throw new Error('SLIPWAY_SEED must be a whole number of up to nine digits, or "random".');
+const seed = SLIPWAY_SEED === "random" ? randomInt(1e9) : Number(SLIPWAY_SEED);
+console.log(`The differential test runs with SLIPWAY_SEED=${seed}`);
+
+const suites: Suite[] = [];
+let kubernetes: string;
 const timeout = 400_000;
 let plane: TestControlPlane;
 let server: ReturnType<typeof connectForDryRuns>;
@@ -23,11 +32,13 @@ beforeAll(async () => {
   plane = await startControlPlane();
   server = connectForDryRuns(plane);
   await plane.apply(...namespaces, ...params);
+  kubernetes = String((await plane.request("GET", "/version")).gitVersion);
 });
 
 afterAll(async () => {
   server?.close();
   await plane?.stop();
+  if (SLIPWAY_RECORD && suites.length > 0) writeRecording({ kubernetes, seed, suites });
 });
 
 /** A second version that accepts anything stores the old objects that the first would refuse. */
@@ -60,63 +71,47 @@ function send(resource: Resource, resourceVersion?: string) {
   });
 }
 
-type Answer = Awaited<ReturnType<typeof send>>;
-const isDenial = ({ message }: Cause) => message.startsWith("ValidatingAdmissionPolicy");
-const lineOf = (cause: Cause) => (isDenial(cause) ? cause.message : `${cause.field} | ${cause.reason} | ${cause.message}`);
+async function ask(before: Resource | undefined, after: Resource | undefined, resourceVersion?: string): Promise<Answer> {
+  const { errors, warnings, object } = await (after
+    ? send(after, resourceVersion)
+    : server.dryRun("DELETE", `${collectionOf(before!)}/${before!.metadata.name}`));
+  return { errors, warnings, stored: after && errors.length === 0 ? withoutMetadata(object) : undefined };
+}
 
-/** The server holds each creation for two seconds while its CRD is new, so CRDs are tried side by side, each with its own generator. */
-function sideBySide<Result>(count: number, work: (random: Random, index: number) => Promise<Result>) {
+/** The server holds each creation for two seconds while its CRD is new, so CRDs are tried in parallel, each with its own generator. */
+function inParallel<Result>(count: number, work: (random: Random, index: number) => Promise<Result>) {
   return Promise.all(Array.from({ length: count }, (_, index) => work(seeded(seed * 1000 + index), index)));
 }
 
-type Ours = Omit<Verdict, "object"> & { object?: Resource };
-
-/** The server stops at unknown fields, and at the first policy that denies. */
-function differenceOf(answer: Answer, verdict: Ours) {
-  const stopsEarly = answer.errors[0]?.reason === "UnknownField";
-  const errors = verdict.errors.filter(({ reason }) => !stopsEarly || reason === "UnknownField");
-  const warnings = verdict.warnings.map(({ field, message }) =>
-    /^(Validation failed|\.metadata)| is deprecated/.test(message) ? message : `${field}: ${message}`,
-  );
-  const accepted = answer.errors.length === 0;
-  const theirs = [...answer.errors.map(lineOf), ...(accepted ? answer.warnings : [])];
-  const ours = [...errors.map(lineOf), ...(accepted ? warnings : []), ...verdict.unchecked.map(({ why }) => why)];
-  const onlyTheirs = theirs.filter((line) => !ours.includes(line));
-  const onlyOurs = answer.errors.some(isDenial) ? [] : ours.filter((line) => !theirs.includes(line));
-  const stored = [answer.object, verdict.object].map((each) => JSON.parse(JSON.stringify({ ...each, metadata: null })));
-  const storedDiffers = accepted && verdict.object && !deepEqual(stored[0], stored[1]);
-  return onlyTheirs.length + onlyOurs.length > 0 || storedDiffers ? { onlyTheirs, onlyOurs, ...(storedDiffers && { stored }) } : undefined;
+/** Starts a suite, and returns the function that adds a case to it with the server's answer. */
+async function startSuite(topic: string, crd: Crd, admission?: Admission) {
+  const suite: Suite = { topic, crd, admission, cases: [] };
+  suites.push(suite);
+  const validate = await validatorFor(suite);
+  return async (before: Resource | undefined, after: Resource | undefined, resourceVersion?: string) => {
+    // Go walks a map in random order, so a rule that compares objects stops at whichever bad or unequal field comes first.
+    // The server then has several answers to one request, and the validator's must be exactly one of them.
+    const verdict = validate(before, after);
+    let answer = await ask(before, after, resourceVersion);
+    for (let again = 0; again < 200 && differenceOf(answer, verdict); again++) answer = await ask(before, after, resourceVersion);
+    suite.cases.push({ before, after, answer });
+  };
 }
 
-function createTally() {
-  const tally = { cases: 0, rejected: 0, disagreements: [] as unknown[] };
-
-  /**
-   * Go walks a map in random order, so a rule that compares objects stops at whichever bad or unequal field comes first, and the
-   * server answers one request in several ways. Ours must be exactly one of them.
-   */
-  async function compare(ask: () => Promise<Answer>, verdict: Ours, context: unknown) {
-    let answer = await ask();
-    for (let again = 0; again < 200 && differenceOf(answer, verdict); again++) answer = await ask();
-    const difference = differenceOf(answer, verdict);
-    tally.cases++;
-    tally.rejected += Number(answer.errors.length > 0);
-    if (difference) tally.disagreements.push({ ...difference, context });
-  }
-
-  function expectAgreement(cases: number, leastAccepted: number) {
-    expect(tally.disagreements.slice(0, 3).map((each) => JSON.stringify(each))).toEqual([]);
-    expect(tally.cases).toBe(cases);
-    expect(tally.rejected).toBeGreaterThanOrEqual(cases / 3);
-    expect(cases - tally.rejected).toBeGreaterThanOrEqual(leastAccepted);
-  }
-
-  return { compare, expectAgreement, disagreements: tally.disagreements };
+/** With `generated`, also checks that the generator gave a useful mix of refused and accepted cases. */
+async function expectAgreement(topic: string, generated?: { cases: number; leastAccepted: number }) {
+  const chosen = suites.filter((suite) => suite.topic === topic);
+  expect(await disagreementsIn(chosen), `with SLIPWAY_SEED=${seed}`).toEqual([]);
+  if (!generated) return;
+  const cases = chosen.flatMap((suite) => suite.cases);
+  const refused = cases.filter(({ answer }) => answer.errors.length > 0).length;
+  expect(cases.length).toBe(generated.cases);
+  expect(refused).toBeGreaterThanOrEqual(cases.length / 3);
+  expect(cases.length - refused).toBeGreaterThanOrEqual(generated.leastAccepted);
 }
 
 test("agrees on random schemas, for new objects and for updates of objects that no longer fit", { timeout }, async () => {
-  const tally = createTally();
-  await sideBySide(30, async (random, index) => {
+  await inParallel(30, async (random, index) => {
     const [spec, status] = [object(random, 3, true), object(random, 1, true)];
     const metadata = { type: "object", properties: { name: { type: "string", pattern: "[^7]$" } } };
     const crd = crdFor(
@@ -125,110 +120,111 @@ test("agrees on random schemas, for new objects and for updates of objects that 
       random.maybe(0.5, { status: {} }),
     );
     await plane.apply(crd);
-    const validate = await compile(crd);
+    const addCase = await startSuite("schemas", crd);
     for (let count = 0; count < 40; count++) {
-      const oddness = random.pick([0, 0, 0.05, 0.2]);
-      const body = { spec: valueFor(random, spec, oddness), ...random.maybe(0.2, { status: valueFor(random, status, oddness) }) };
+      const mistakeRate = random.pick([0, 0, 0.05, 0.2]);
+      const body = { spec: valueFor(random, spec, mistakeRate), ...random.maybe(0.2, { status: valueFor(random, status, mistakeRate) }) };
       const previous = count % 2 ? thing(crd, `thing-${count}`, body) : undefined;
-      const name = previous || !random.chance(oddness) ? `thing-${count}` : random.pick(texts.word);
+      const name = previous || !random.chance(mistakeRate) ? `thing-${count}` : random.pick(texts.word);
       const resource = thing(crd, name, {
         ...body,
         ...(previous && { spec: edited(random, body.spec, spec) }),
-        metadata: metadataFor(random, oddness),
+        metadata: metadataFor(random, mistakeRate),
       });
       const resourceVersion = previous && (await store(previous));
-      await tally.compare(() => send(resource, resourceVersion), validate(resource, previous), { resource, previous, spec, status });
+      await addCase(previous, resource, resourceVersion);
     }
   });
-  tally.expectAgreement(1200, 200);
+  await expectAgreement("schemas", { cases: 1200, leastAccepted: 200 });
 });
 
 test("agrees on which strings each format accepts", { timeout }, async () => {
-  const [random, tally] = [seeded(seed), createTally()];
+  const random = seeded(seed);
   const properties = Object.fromEntries(formats.map((format) => [format, { type: "string", format }]));
   const crd = crdFor("formats.example.com", { spec: { type: "object", properties } });
   await plane.apply(crd);
-  const validate = await compile(crd);
+  const addCase = await startSuite("formats", crd);
   for (let count = 0; count < 200; count++) {
     const spec = Object.fromEntries(
       formats.map((format) => [format, random.times(1, 2, Number).reduce(random.typo, random.pick(texts[format]))]),
     );
     const resource = thing(crd, "thing", { spec });
-    await tally.compare(() => send(resource), validate(resource), "formats");
+    await addCase(undefined, resource);
   }
-  tally.expectAgreement(200, 0);
+  await expectAgreement("formats", { cases: 200, leastAccepted: 0 });
 });
 
 test("agrees on the value or the error of random CEL expressions", { timeout }, async () => {
-  const tally = createTally();
-  await sideBySide(3, async (random, index) => {
+  await inParallel(3, async (random, index) => {
     // Each rule fails, so that its message shows the expression's value.
     let rules = [...new Set(expressionsFor(random))].map((expression, number) => {
       return { rule: `size([${expression}]) == 0`, messageExpression: `'${number} %s'.format([[${expression}]])` };
     });
     const written = rules.length;
-    const crdWithRules = () => crdFor(`cel${index}.example.com`, { spec: { ...subjectSchema, "x-kubernetes-validations": rules } });
+    const crdWithRules = () => crdFor(`cel${index}.example.com`, { spec: { ...celInputSchema, "x-kubernetes-validations": rules } });
     // The server refuses a rule whose cost it cannot bound.
     const { errors } = await server.dryRun("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", crdWithRules());
     rules = rules.filter((_, number) => !errors.some(({ field }) => field?.includes(`validations[${number}]`)));
     expect(rules.length).toBeGreaterThan(written * 0.8);
     const crd = crdWithRules();
     await plane.apply(crd);
-    const validate = await compile(crd);
+    const addCase = await startSuite("CEL expressions", crd);
     for (let count = 0; count < 50; count++) {
-      const resource = thing(crd, "thing", { spec: subjectFor(random) });
-      await tally.compare(() => send(resource), validate(resource), resource.spec);
+      const resource = thing(crd, "thing", { spec: celInputFor(random) });
+      await addCase(undefined, resource);
     }
   });
-  tally.expectAgreement(150, 0);
+  await expectAgreement("CEL expressions", { cases: 150, leastAccepted: 0 });
 });
 
-test.concurrent.for(corners.map((corner, index) => ({ ...corner, index })))("agrees on $name", { timeout }, async (corner, { expect }) => {
-  const tally = createTally();
-  const crd = crdFor(`corner${corner.index}.example.com`, { spec: corner.spec });
-  await plane.apply(crd);
-  const validate = await compile(crd);
-  for (const [count, { old, ...body }] of corner.cases.entries()) {
-    const [resource, previous] = [thing(crd, `thing-${count}`, body), old && thing(crd, `thing-${count}`, old)];
-    const resourceVersion = previous && (await store(previous));
-    await tally.compare(() => send(resource, resourceVersion), validate(resource, previous), body);
-  }
-  expect(tally.disagreements).toEqual([]);
-});
+test.concurrent.for(edgeCases.map((edgeCase, index) => ({ ...edgeCase, index })))(
+  "agrees on $name",
+  { timeout },
+  async (edgeCase, { expect }) => {
+    const crd = crdFor(`edge${edgeCase.index}.example.com`, { spec: edgeCase.spec });
+    await plane.apply(crd);
+    const addCase = await startSuite("edge cases", crd);
+    for (const [count, { old, ...body }] of edgeCase.cases.entries()) {
+      const [resource, previous] = [thing(crd, `thing-${count}`, body), old && thing(crd, `thing-${count}`, old)];
+      const resourceVersion = previous && (await store(previous));
+      await addCase(previous, resource, resourceVersion);
+    }
+    expect(await disagreementsIn(suites.filter((suite) => suite.crd === crd))).toEqual([]);
+  },
+);
 
 test("agrees on what survives the storage version, and on which version to use instead", { timeout }, async () => {
-  const [tally, crd] = [createTally(), crdFor("versions.example.com", {})];
+  const crd = crdFor("versions.example.com", {});
   crd.spec.versions = versionsThatDiffer;
   await plane.apply(crd);
-  const validate = await compile(crd);
+  const addCase = await startSuite("versions", crd);
   for (const [count, [from, to, wanted]] of versionedUpdates.entries()) {
     const inVersion = (name: string, spec: JsonObject) => thing(crd, `thing-${count}`, { apiVersion: `${crd.spec.group}/${name}`, spec });
     const [previous, resource] = [inVersion(from, {}), inVersion(to, wanted)];
-    await tally.compare(() => send(resource), validate(resource), resource);
+    await addCase(undefined, resource);
     const { metadata } = await plane.request("POST", collectionOf(previous), previous);
-    await tally.compare(() => send(resource, metadata.resourceVersion), validate(resource, previous), { resource, previous });
+    await addCase(previous, resource, metadata.resourceVersion);
   }
-  expect(tally.disagreements).toEqual([]);
+  await expectAgreement("versions");
 });
 
 test("agrees that a resource being deleted gains no finalizer", { timeout }, async () => {
-  const [tally, crd] = [createTally(), crdFor("deleted.example.com", {})];
+  const crd = crdFor("deleted.example.com", {});
   await plane.apply(crd);
   const held = thing(crd, "thing", { metadata: { finalizers: ["a/b"] } });
   await store(held);
   await plane.request("DELETE", `${collectionOf(held)}/thing`);
   const previous = await plane.request("GET", `${collectionOf(held)}/thing`);
-  const validate = await compile(crd);
+  const addCase = await startSuite("finalizers", crd);
   for (const finalizers of [["a/b"], ["a/b", "a/d", "a/c"]]) {
     const resource = thing(crd, "thing", { metadata: { finalizers } });
-    await tally.compare(() => send(resource, previous.metadata.resourceVersion), validate(resource, previous), finalizers);
+    await addCase(previous, resource, previous.metadata.resourceVersion);
   }
-  expect(tally.disagreements).toEqual([]);
+  await expectAgreement("finalizers");
 });
 
 test("agrees on what random policies deny and warn of, in creations, updates and deletions", { timeout }, async () => {
-  const tally = createTally();
-  const worlds = await sideBySide(10, async (random, index) => {
+  const setups = await inParallel(10, async (random, index) => {
     const crd = crdFor(`policy${index}.example.com`, { spec: thingSchema });
     await plane.apply(crd);
     const existing = [];
@@ -238,12 +234,12 @@ test("agrees on what random policies deny and warn of, in creations, updates and
     }
     return { random, crd, existing, pairs: random.times(5, 6, (number) => policyFor(random, crd.spec.group, `policy-${index}-${number}`)) };
   });
-  await Promise.all(worlds.map(({ pairs }) => plane.apply(...pairs.flat())));
+  await Promise.all(setups.map(({ pairs }) => plane.apply(...pairs.flat())));
   await plane.apply(...sentinel);
   const probe = () => server.dryRun("POST", "/api/v1/namespaces/dev/configmaps", { metadata: { name: "sentinel" } });
   await expect.poll(async () => (await probe()).errors[0]?.message).toContain("in force");
 
-  for (const { random, crd, existing, pairs } of worlds) {
+  for (const { random, crd, existing, pairs } of setups) {
     const admission = {
       policies: pairs.map(([policy]) => policy),
       bindings: pairs.map(([, binding]) => binding),
@@ -251,17 +247,16 @@ test("agrees on what random policies deny and warn of, in creations, updates and
       namespaces,
       webhooks: [],
     };
-    const [validate, admit, plain] = await Promise.all([compileWithAdmission(crd, admission), compileAdmission(admission), compile(crd)]);
+    const addCase = await startSuite("policies", crd, admission);
     for (const { previous, resourceVersion } of existing) {
       const { name, namespace } = previous.metadata;
       for (let count = 0; count < 3; count++) {
         const [created, updated] = [thing(crd, `new-${count}`, thingFor(random), namespace), thing(crd, name, thingFor(random), namespace)];
-        await tally.compare(() => send(created), validate(created), { created, pairs });
-        await tally.compare(() => send(updated, resourceVersion), validate(updated, previous), { updated, previous, pairs });
+        await addCase(undefined, created);
+        await addCase(previous, updated, resourceVersion);
       }
-      const deletion = admit({ previous: plain(previous).object, plural: "things", versions: ["v1", "loose"] });
-      await tally.compare(() => server.dryRun("DELETE", `${collectionOf(previous)}/${name}`), deletion, { deleted: previous, pairs });
+      await addCase(previous, undefined);
     }
   }
-  tally.expectAgreement(630, 100);
+  await expectAgreement("policies", { cases: 630, leastAccepted: 100 });
 });

@@ -1,4 +1,4 @@
-// Random well-typed CEL over the subject, from the standard functions and the Kubernetes libraries.
+// Random well-typed CEL over the object of cel-input.ts, from the standard functions and the Kubernetes libraries.
 import type { Random } from "./random";
 import { patterns } from "./texts";
 

@@ -1,4 +1,4 @@
-// Random policies and bindings over one kind, and the world that they select from.
+// Random policies and bindings over one kind, and the namespaces and parameters that they select from.
 import type { Resource } from "@/lib/model/resource";
 import { namespace } from "@/test/support/control-plane";
 import type { Random } from "./random";

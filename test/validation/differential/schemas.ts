@@ -144,53 +144,56 @@ function schemaFor(random: Random, depth: number, correlated: boolean): Schema {
   return { ...schema, ...random.maybe(0.12, { nullable: true }) };
 }
 
-export function metadataFor(random: Random, oddness: number): JsonObject {
-  const word = () => (random.chance(oddness) ? random.pick([...texts.word, "a".repeat(64), "a/b/c"]) : "abc");
+export function metadataFor(random: Random, mistakeRate: number): JsonObject {
+  const word = () => (random.chance(mistakeRate) ? random.pick([...texts.word, "a".repeat(64), "a/b/c"]) : "abc");
   const owner = () => ({
     apiVersion: random.pick(["v1", "apps/v1"]),
     kind: "Thing",
     name: word(),
     uid: word(),
-    controller: random.chance(oddness),
+    controller: random.chance(mistakeRate),
   });
   return {
     ...random.maybe(0.3, { labels: { [word()]: random.chance(0.1) ? null : word() } }),
     ...random.maybe(0.2, { annotations: { [word()]: word() } }),
     ...random.maybe(0.1, { finalizers: random.times(0, 2, word) }),
     ...random.maybe(0.1, { ownerReferences: random.times(1, 2, owner) }),
-    ...random.maybe(oddness / 10, { lables: {} }),
+    ...random.maybe(mistakeRate / 10, { lables: {} }),
   };
 }
 
-/** `oddness` is the chance of a mistake at each place. */
-export function valueFor(random: Random, schema: Schema, oddness: number): Json {
+/** `mistakeRate` is the chance of a mistake in each value. */
+export function valueFor(random: Random, schema: Schema, mistakeRate: number): Json {
   const { chance, pick, times } = random;
   if (schema["x-kubernetes-embedded-resource"]) {
-    const metadata = { name: chance(oddness) ? "a/b" : "A b", ...metadataFor(random, oddness) };
+    const metadata = { name: chance(mistakeRate) ? "a/b" : "A b", ...metadataFor(random, mistakeRate) };
     return {
-      apiVersion: chance(oddness) ? "a/b/c" : "v1",
-      ...random.maybe(1 - oddness, { kind: chance(oddness) ? "a_b" : "Thing" }),
+      apiVersion: chance(mistakeRate) ? "a/b/c" : "v1",
+      ...random.maybe(1 - mistakeRate, { kind: chance(mistakeRate) ? "a_b" : "Thing" }),
       metadata,
       data: pick(junk),
     };
   }
-  if (chance(oddness / 2) || (schema["x-kubernetes-preserve-unknown-fields"] && !schema.type)) return pick(junk);
-  if (schema.enum && !chance(oddness)) return pick(schema.enum);
-  if (schema.type === "array") return times(schema.minItems ?? 0, chance(oddness) ? 5 : 2, () => valueFor(random, schema.items!, oddness));
+  if (chance(mistakeRate / 2) || (schema["x-kubernetes-preserve-unknown-fields"] && !schema.type)) return pick(junk);
+  if (schema.enum && !chance(mistakeRate)) return pick(schema.enum);
+  if (schema.type === "array")
+    return times(schema.minItems ?? 0, chance(mistakeRate) ? 5 : 2, () => valueFor(random, schema.items!, mistakeRate));
   if (schema.properties) {
-    const present = Object.entries(schema.properties).filter(([key]) => (schema.required?.includes(key) ? !chance(oddness) : chance(0.6)));
-    const unknown = random.maybe(schema["x-kubernetes-preserve-unknown-fields"] ? 0.4 : oddness / 6, { extra: pick(junk) });
-    return { ...Object.fromEntries(present.map(([key, field]) => [key, valueFor(random, field, oddness)])), ...unknown };
+    const present = Object.entries(schema.properties).filter(([key]) =>
+      schema.required?.includes(key) ? !chance(mistakeRate) : chance(0.6),
+    );
+    const unknown = random.maybe(schema["x-kubernetes-preserve-unknown-fields"] ? 0.4 : mistakeRate / 6, { extra: pick(junk) });
+    return { ...Object.fromEntries(present.map(([key, field]) => [key, valueFor(random, field, mistakeRate)])), ...unknown };
   }
   if (schema.type === "object") {
     const values = typeof schema.additionalProperties === "object" ? schema.additionalProperties : { type: "string" };
-    return Object.fromEntries(times(0, chance(oddness) ? 5 : 2, () => [pick(keys), valueFor(random, values, oddness)]));
+    return Object.fromEntries(times(0, chance(mistakeRate) ? 5 : 2, () => [pick(keys), valueFor(random, values, mistakeRate)]));
   }
   if (schema.type === "boolean") return chance(0.8);
   if (schema.type === "integer" || schema.type === "number" || (!schema.type && chance(0.5)))
-    return pick(chance(oddness * 3) ? numbers : [2, 4, 6]);
-  const text = pick(texts[schema.format as keyof typeof texts] ?? (chance(oddness * 3) ? texts.word : ["ab", "abc", "b"]));
-  return chance(oddness) ? random.typo(text) : text;
+    return pick(chance(mistakeRate * 3) ? numbers : [2, 4, 6]);
+  const text = pick(texts[schema.format as keyof typeof texts] ?? (chance(mistakeRate * 3) ? texts.word : ["ab", "abc", "b"]));
+  return chance(mistakeRate) ? random.typo(text) : text;
 }
 
 /** Most of the value as it was, so that ratcheting has something to keep. */

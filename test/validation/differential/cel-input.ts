@@ -14,7 +14,7 @@ const port: Schema = {
 const ports = listOf(port, { "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name", "namespace"] });
 const set = listOf({ type: "integer" }, { "x-kubernetes-list-type": "set" });
 
-export const subjectSchema: Schema = {
+export const celInputSchema: Schema = {
   type: "object",
   properties: {
     ...Object.fromEntries(["s", "t", "url", "ip", "cidr", "q", "r", "v", "w", "span", "moment"].map((name) => [name, text])),
@@ -40,7 +40,7 @@ export const subjectSchema: Schema = {
   },
 };
 
-export function subjectFor(random: Random): JsonObject {
+export function celInputFor(random: Random): JsonObject {
   const { pick, times, chance } = random;
   const misspelt = (examples: string[]) => (chance(0.4) ? random.typo(pick(examples)) : pick(examples));
   const int = () => pick([0, 1, 1, 2, 2, 3, -1, 7, 255, -1234567, 2 ** 53 - 1]);

@@ -2,7 +2,7 @@
 import type { CrdVersion, Schema } from "@/lib/model/crd";
 import type { Json, JsonObject } from "@/lib/model/resource";
 
-interface Corner {
+interface EdgeCase {
   name: string;
   spec: Schema;
   /** With `old`, an update of that. */
@@ -33,7 +33,7 @@ const positive = ruled(integer, "self > 0");
 const untyped: Schema = { ...keeps, properties: { count: positive } };
 const labels = ruled(mapOf({ ...text, minLength: 1 }), "'team' in self");
 
-export const corners: Corner[] = [
+export const edgeCases: EdgeCase[] = [
   {
     name: "bytes in a URL that are not UTF-8",
     spec: showing(text, "url(self).getHost()", "url(self).getEscapedPath()", "url(self).getQuery()", "url(self) == url('http://a/b%20c')"),
