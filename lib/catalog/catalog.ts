@@ -18,12 +18,12 @@ interface CatalogParts {
   clusters: Clusters;
   access: Access;
   declarations?: Declarations;
-  /** In force for as long as the repository gives no configuration. */
+  /** The configuration to use while the repository has none. */
   fallback?: PlatformConfig;
 }
 
-/** The old value where it equals the new one, so that what is keyed by identity stays cached. */
-function settled<Value>(old: Value | undefined, next: Value): Value {
+/** Returns the old value when it equals the new one, so that caches keyed by identity stay valid. */
+function keepIfEqual<Value>(old: Value | undefined, next: Value): Value {
   return deepEqual(old, next) ? (old as Value) : next;
 }
 
@@ -68,15 +68,15 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
   function refresh(): void {
     const before = [config, kinds, ...admissions.values()];
     definitions = declarations?.definitions();
-    config = settled(config, definitions?.config ?? fallback);
+    config = keepIfEqual(config, definitions?.config ?? fallback);
     const offers = config.kinds.map((hints) => offerKind(hints, { git: definitions?.crds ?? [], cluster: crdInCluster }));
     const offered = offers.filter((offer) => "crd" in offer);
-    kinds = settled(
+    kinds = keepIfEqual(
       kinds,
-      offered.map((offer) => settled(findKind(offer.kind, offer.group), offer)),
+      offered.map((offer) => keepIfEqual(findKind(offer.kind, offer.group), offer)),
     );
     kindNotices = offers.filter((offer) => "message" in offer);
-    admissions = new Map(config.environments.map((each) => [each.name, settled(admissions.get(each.name), admissionOf(each))]));
+    admissions = new Map(config.environments.map((each) => [each.name, keepIfEqual(admissions.get(each.name), admissionOf(each))]));
     if ([config, kinds, ...admissions.values()].some((part, index) => part !== before[index])) changed.emit();
   }
 
@@ -129,19 +129,19 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
     admission,
     validator: (environment, kind) => cachedValidator(kind, admission(environment)),
     namespaces,
-    async allows(user, verb, place) {
-      const environment = config.environments.find(({ name }) => name === place.environment);
-      const kind = findKind(place.kind, place.group);
+    async allows(user, verb, scope) {
+      const environment = config.environments.find(({ name }) => name === scope.environment);
+      const kind = findKind(scope.kind, scope.group);
       if (!environment || !kind) return false;
       const right =
         verb === "logs"
           ? ({ verb: "get", group: "", resource: "pods", subresource: "log" } as const)
           : { verb, group: kind.group, resource: kind.plural };
-      // A right in some namespace must not reach a cluster-scoped resource.
+      // A cluster-scoped kind needs a cluster-wide right, so no namespace is given for it.
       return access.allows(user, {
         ...right,
         cluster: environment.cluster,
-        namespace: kind.namespaced || verb === "logs" ? place.namespace : "",
+        namespace: kind.namespaced || verb === "logs" ? scope.namespace : "",
       });
     },
     loading: watches.loading,

@@ -21,7 +21,7 @@ export interface Notice {
   remedy?: string;
 }
 
-/** Where a right is asked for. */
+/** The environment, kind and namespace in which a right is checked. */
 export interface AccessScope {
   environment: string;
   group: string;
@@ -29,21 +29,21 @@ export interface AccessScope {
   namespace: string;
 }
 
-/** What is on offer, and where: `slipway.yaml` joined with the schemas and policies of Git and the clusters. */
+/** The kinds and environments on offer. It combines `slipway.yaml` with the schemas and policies from Git and the clusters. */
 export interface Catalog extends Runnable {
   config(): PlatformConfig;
-  /** Each keeps its identity until its CRD or hints change, so it can key a `WeakMap`. */
+  /** Each kind stays the same object until its CRD or hints change, so it can be the key of a `WeakMap`. */
   kinds(): OfferedKind[];
   findKind(kind: string, group?: string): OfferedKind | undefined;
-  /** Keeps its identity until a policy, binding, parameter or namespace changes. */
+  /** Returns the same object until a policy, binding, parameter or namespace changes. */
   admission(environment: Environment): Admission;
   /** Checks a change against the kind's schema and the environment's policies. It is compiled again only when one of them changes. */
   validator(environment: Environment, kind: KindSchema): Promise<ValidateChange>;
   /** `exists` is undefined where the cluster cannot tell. */
   namespaces(environment: Environment): { name: string; exists?: boolean }[];
   /** False for an environment or kind that is not on offer. */
-  allows(user: User, verb: Exclude<AccessQuestion["verb"], "get"> | "logs", place: AccessScope): Promise<boolean>;
-  /** Some cluster has not yet answered, or failed to answer, its first list. */
+  allows(user: User, verb: Exclude<AccessQuestion["verb"], "get"> | "logs", scope: AccessScope): Promise<boolean>;
+  /** True while a first request to some cluster has neither succeeded nor failed. */
   loading(): boolean;
   /** The environments whose cluster has stopped answering. */
   unreachable(): string[];

@@ -18,7 +18,7 @@ function findCrd(name: string, sources: CrdSources): Pick<OfferedKind, "crd" | "
   return { crd: builtInCrd(), source: "built-in" };
 }
 
-/** The kind that an entry of `slipway.yaml` offers, or why it offers none. */
+/** The kind that an item of `kinds` in `slipway.yaml` offers, or a notice that says why it cannot be offered. */
 export function offerKind(hints: KindHints, sources: CrdSources): OfferedKind | Notice {
   const found = findCrd(hints.crd, sources);
   if (!found) {

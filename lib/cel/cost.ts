@@ -1,9 +1,9 @@
-// The cost of an evaluation, in the server's units. Evaluation is synchronous, so one meter serves every function.
+// Meters the cost of an evaluation, in the API server's units. Evaluation is synchronous, so one counter can serve every function.
 
-/** What the server allows one expression, and all the expressions of one request. */
+/** The API server's limits for one expression, and for all the expressions of one request. */
 export const costLimits = { expression: 1_000_000, request: 10_000_000 };
 
-/** Unlike an error in CEL, no `||` or `exists` can absorb this. */
+/** This is not a CelError, so that `||` and `exists` cannot absorb it. */
 export class CostExceeded extends Error {
   constructor() {
     super("operation cancelled: actual cost limit exceeded");

@@ -8,7 +8,7 @@ import { read, type CelError } from "./values";
 
 const regexes = createRegexes(compileRe2);
 
-/** An expression over plain JSON. It throws an Error here for bad syntax, and when called for anything else. */
+/** Compiles an expression over plain JSON. Bad syntax throws an Error at once, and any other problem throws when the result is called. */
 export function compileExpression(source: string): (variables: Record<string, unknown>) => unknown {
   function explained<Result>(problem: string, work: () => Result): Result {
     try {

@@ -1,4 +1,4 @@
-// The string formats that the server enforces, as loosely as it does. It ignores every other, `int32` and `float` among them.
+// The string formats that the API server checks, with the same leniency. It ignores all other formats, including `int32` and `float`.
 import { parseAddress } from "./go/ip";
 import { exceedsBytes } from "./go/print";
 import { parseDate, parseDurationField } from "./go/time";
@@ -33,7 +33,10 @@ function isCidr(text: string): boolean {
   return isAddress(withoutLeadingZeros(address)) && /^\d+$/.test(bits) && Number(bits) <= (address.includes(":") ? 128 : 32);
 }
 
-/** Any character may start the fraction, any two digits make an offset, and what follows a second "t" is ignored. */
+/**
+ * As in the API server, any character may start the fraction, any two digits are a valid offset, and text after a second "t" is
+ * ignored.
+ */
 function isDateTime(text: string): boolean {
   const [date = "", time = ""] = text.toLowerCase().split("t");
   return isDate(date) && /^([01]\d|2[0-3]):[0-5]\d:[0-5]\d([^\n]\d+)?(z|[+-]\d\d:\d\d)$/u.test(time);
@@ -56,7 +59,7 @@ const comments = String.raw`[ \t]*(?:\((?:[^()\\]|\\.|\([^()]*\))*\)[ \t]*)*`;
 const mailboxes = [new RegExp(`^${addressSpec}${comments}$`), new RegExp(`^${phrase}*<${addressSpec}>${comments}$`)];
 const mailGroup = new RegExp(`^${phrase}+:([^;]*);${comments}$`);
 
-/** RFC 5322, so a display name or a group of one is allowed. */
+/** The API server parses RFC 5322, which also allows a display name, or a group with one member. */
 function isEmail(text: string): boolean {
   const mailbox = mailGroup.exec(text)?.[1] ?? text;
   const found = mailboxes.map((pattern) => pattern.exec(mailbox)).find(Boolean);

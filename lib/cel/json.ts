@@ -27,7 +27,7 @@ export class JsonMap extends CelMap {
   }
 }
 
-/** Beyond 2^53, the digits that JSON would carry to the server. */
+/** A number beyond 2^53 is converted by the digits that JSON would send to the API server. */
 export function intOf(value: number): bigint {
   return BigInt(Number.isSafeInteger(value) ? value : String(value));
 }

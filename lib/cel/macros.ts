@@ -13,6 +13,8 @@ import {
   printKey,
   read,
   typeOf,
+  NoSuchOverload,
+  noSuchOverload,
   type Slot,
   type Value,
 } from "./values";
@@ -30,14 +32,14 @@ export interface Loop {
   body: Step;
 }
 
-/** Of two errors the first counts, unless the second might still turn out to decide the result. */
-export function weightier(first: CelError | undefined, second: CelError): CelError {
+/** The first error is reported, unless the second is Undecidable: the unknown value might have decided the result without any error. */
+export function decidingError(first: CelError | undefined, second: CelError): CelError {
   return !first || (second instanceof Undecidable && !(first instanceof Undecidable)) ? second : first;
 }
 
 export function attemptBool(step: Step, frame: Frame): boolean | CelError {
   const result = attempt(step, frame);
-  return typeof result === "boolean" || result instanceof CelError ? result : new CelError("no such overload");
+  return typeof result === "boolean" || result instanceof CelError ? result : new NoSuchOverload();
 }
 
 /** Binds the variables for each element in turn, until `visit` answers true. */
@@ -65,20 +67,20 @@ function quantifier(decisive: boolean): (loop: Loop) => Step {
     iterate(loop, frame, () => {
       spend(decisive ? 4 : 3);
       const result = attemptBool(loop.body, frame);
-      if (result instanceof CelError) error = weightier(error, result);
+      if (result instanceof CelError) error = decidingError(error, result);
       return (decided = result === decisive);
     });
     return decided ? decisive : read(error ?? !decisive);
   };
 }
 
-/** The server's loop runs on after an error: a later filter's error replaces it, and a later body's does not. */
+/** As in the API server, the loop continues after an error. A later error in the filter replaces it, but the body is not run again. */
 function gather(loop: Loop, frame: Frame, cost: number, collect: (value: Value) => void): void {
   let error: CelError | undefined;
   const step = (): null => (collect(loop.body(frame)), null);
   iterate(loop, frame, () => {
     const kept = loop.filter ? attemptBool(loop.filter, frame) : true;
-    // The server charges nothing to skip an element, but the loop must end in time.
+    // The API server charges nothing for a skipped element. A small cost here ensures that a huge loop still ends.
     spend(kept === true ? cost : 0.1);
     const result = kept === true && !error ? attempt(step, undefined) : kept;
     if (result instanceof CelError) error = result;
@@ -121,7 +123,7 @@ const transformMapEntry =
   (frame) => {
     const map = new BuiltMap();
     gather(loop, frame, 2, (entries) => {
-      if (!(entries instanceof CelMap)) return fail("no such overload");
+      if (!(entries instanceof CelMap)) return noSuchOverload();
       for (const key of entries.keys()) {
         if (map.find(key) !== undefined) fail(`insert failed: key ${printKey(key)} already exists`);
         map.set(key, read(entries.find(key)!));
@@ -142,14 +144,14 @@ function onOptional(wrap: (result: Value) => Value): (loop: Loop) => Step {
   return ({ range, position, body }) =>
     (frame) => {
       const optional = range(frame);
-      if (!(optional instanceof Optional)) return fail(`no such overload: hasValue(${typeOf(optional)})`);
+      if (!(optional instanceof Optional)) return noSuchOverload(`hasValue(${typeOf(optional)})`);
       if (optional.value === undefined) return optional;
       frame[position] = optional.value;
       return wrap(body(frame));
     };
 }
 
-/** By name and number of arguments: how many of those are variables, and what to do. One argument more is a filter. */
+/** Maps a name and a number of arguments to how many of them are variables, and how to build the loop. A spare argument is a filter. */
 export const macros = new Map<string, [variables: number, build: (loop: Loop) => Step]>([
   ["all/2", [1, quantifier(false)]],
   ["all/3", [2, quantifier(false)]],

@@ -1,6 +1,6 @@
 import { spend, spendOnText } from "./cost";
 import { second, wholeSeconds } from "./go/time";
-import { CelError, CelList, CelMap, Duration, Optional, Timestamp, Uint } from "./values";
+import { CelError, CelList, CelMap, Duration, Optional, Timestamp, Uint, noSuchOverload } from "./values";
 import { compare, equals, fail, isOrdered, printKey, read, typeOf, type Value } from "./values";
 
 export function int(value: bigint): bigint {
@@ -11,7 +11,7 @@ export function uint(value: bigint): Uint {
   return BigInt.asUintN(64, value) === value ? new Uint(value) : fail("unsigned integer overflow");
 }
 
-/** From the year 1 to the year 9999. */
+/** A timestamp must be between the years 1 and 9999. */
 export function timestamp(sinceEpoch: bigint, offset = 0): Timestamp {
   const seconds = wholeSeconds(sinceEpoch);
   return seconds < -62_135_596_800n || seconds > 253_402_300_799n ? fail("timestamp overflow") : new Timestamp(sinceEpoch, offset);
@@ -26,9 +26,9 @@ type Binary = (left: Value, right: Value) => Value;
 const numeric = /^(u?int|double)$/;
 const hasMethods = /^(string|google.*)$/;
 
-/** The server names the operator only when the left side has neither that operator nor methods of its own. */
+/** The API server's message names the operator only when the left operand's type supports neither that operator nor any method. */
 function mismatch(operator: string, left: Value, leftTypes: RegExp): never {
-  return fail(leftTypes.test(typeOf(left)) || hasMethods.test(typeOf(left)) ? "no such overload" : `no such overload: ${operator}`);
+  return noSuchOverload(leftTypes.test(typeOf(left)) || hasMethods.test(typeOf(left)) ? undefined : operator);
 }
 
 function arithmetic(
@@ -78,7 +78,7 @@ function remainder(left: bigint, right: bigint): bigint {
 }
 
 function ordering(operator: string, holds: (order: number) => boolean): Binary {
-  return (left, right) => (isOrdered(left) ? holds(compare(left, right)) : fail(`no such overload: _${operator}_`));
+  return (left, right) => (isOrdered(left) ? holds(compare(left, right)) : noSuchOverload(`_${operator}_`));
 }
 
 export function contains({ slots }: CelList, wanted: Value): boolean {
@@ -90,10 +90,10 @@ export function contains({ slots }: CelList, wanted: Value): boolean {
 
 function isIn(wanted: Value, collection: Value): boolean {
   if (collection instanceof CelList) return contains(collection, wanted);
-  return collection instanceof CelMap ? lookUp(collection, wanted) !== undefined : fail("no such overload");
+  return collection instanceof CelMap ? lookUp(collection, wanted) !== undefined : noSuchOverload();
 }
 
-/** An error met while comparing counts as a difference. */
+/** An error during the comparison makes the values count as different. */
 function differs(left: Value, right: Value): boolean {
   try {
     return !equals(left, right);
@@ -141,7 +141,7 @@ export function negate(value: Value): Value {
 }
 
 export function asBool(value: Value): boolean {
-  return typeof value === "boolean" ? value : fail("no such overload");
+  return typeof value === "boolean" ? value : noSuchOverload();
 }
 
 function indexIn(key: Value): number {

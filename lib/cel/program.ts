@@ -1,7 +1,7 @@
-// Turns a parsed expression into closures. Kubernetes type-checks expressions when it stores them, so types are checked here only as they run.
+// Turns a parsed expression into closures. Types are checked only at run time, since Kubernetes type-checks an expression when storing it.
 import { metered, spend, type Budget } from "./cost";
 import { findFunction } from "./library";
-import { attemptBool, macros, weightier, type Frame, type Step } from "./macros";
+import { attemptBool, macros, decidingError, type Frame, type Step } from "./macros";
 import { asBool, binaryOperators, lookUp, negate, select } from "./operators";
 import type { Regexes } from "./regex";
 import { optionalElement, type Node, type Parsed } from "./syntax";
@@ -16,13 +16,13 @@ import {
   Uint,
   attempt,
   equals,
-  fail,
   read,
+  noSuchOverload,
   type Slot,
   type Value,
 } from "./values";
 
-/** Takes the variables in the order they were declared. Answers a CelError as a value, and throws only CostExceeded. */
+/** Takes the variables in the order in which they were declared. It returns a CelError as a value, and throws only CostExceeded. */
 export type Program = (variables: Slot[], budget: Budget) => Slot;
 
 interface Scope {
@@ -61,11 +61,11 @@ function compileLogic(operands: [Node, Node], decisive: boolean, scope: Scope): 
     if (first === decisive) return decisive;
     const second = attemptBool(right, frame);
     if (second === decisive || !(first instanceof CelError)) return read(second);
-    throw second instanceof CelError ? weightier(first, second) : first;
+    throw second instanceof CelError ? decidingError(first, second) : first;
   };
 }
 
-/** An empty list from `map` has no type here, so its sum takes the type of what it is set against. */
+/** An empty list from `map` has no item type here, so its sum takes the type of the other operand. */
 function zeroLike(sum: Value, other: Value): Value {
   if (sum !== 0n) return sum;
   return other instanceof Duration ? new Duration(0n) : other instanceof Uint ? new Uint(0n) : typeof other === "number" ? 0 : sum;
@@ -74,7 +74,7 @@ function zeroLike(sum: Value, other: Value): Value {
 function compileBinary(operator: keyof typeof binaryOperators, operands: [Node, Node], scope: Scope): Step {
   const [left, right, apply] = [compile(operands[0], scope), compile(operands[1], scope), binaryOperators[operator]];
   const [leftIsSum, rightIsSum] = operands.map((operand) => operand.op === "rcall" && operand.args[0] === "sum");
-  // The server folds this before it evaluates the left side.
+  // The API server replaces `x in []` with false, and never evaluates the left side.
   if (operator === "in" && operands[1].op === "list" && operands[1].args.length === 0) return constant(false);
   if (operator === "in" && operands[1].op === "list" && operands[1].args.every(({ op }) => op === "value")) {
     // The server makes a set of a list of literals, and charges nothing for a look-up.
@@ -99,17 +99,17 @@ function compileSelect(container: Node, key: Step, optional: boolean, scope: Sco
   return (frame) => {
     const value = operand(frame);
     spend(1);
-    // The server loses the schema of an optional that a chain starts from, as in `list.first().name`.
+    // The API server forgets the schema of an optional at the start of a chain of selections, as in `list.first().name`.
     const isUnwrapped = startsChain && value instanceof Optional && value.value instanceof CelObject;
     return select(isUnwrapped ? new Optional((value.value as CelObject).withoutSchema()) : value, key(frame), optional);
   };
 }
 
 function asOptional(value: Value): Optional {
-  return value instanceof Optional ? value : fail("no such overload");
+  return value instanceof Optional ? value : noSuchOverload();
 }
 
-/** An element marked with `?` is left out, as undefined, when it has no value. */
+/** An element marked with `?` that has no value gives undefined, and is left out. */
 function compileElement(node: Node, isOptional: boolean, scope: Scope): (frame: Frame) => Value | undefined {
   const step = compile(node, scope);
   return isOptional ? (frame) => asOptional(step(frame)).value : step;
@@ -165,7 +165,7 @@ function compileMethod(name: string, receiver: Node, nodes: Node[], scope: Scope
   if (receiver.op === "id" && findFunction(`${receiver.args}.${name}`, false, nodes.length, scope.regexes)) {
     return compileCall(`${receiver.args}.${name}`, false, nodes, scope);
   }
-  // Only the cluster can answer the authorizer, so its methods are never reached.
+  // The authorizer is Undecidable here, so a chain of its methods is too, and they need no implementation.
   if (startsAt(receiver, "authorizer") && scope.names.lastIndexOf("authorizer") < scope.declared) return compile(receiver, scope);
 
   const macro = macros.get(`${name}/${nodes.length}`);
@@ -180,7 +180,7 @@ function compileMethod(name: string, receiver: Node, nodes: Node[], scope: Scope
     const [first, otherwise] = [compile(receiver, scope), compile(nodes[0]!, scope)];
     return (frame) => {
       const optional = first(frame);
-      // On a dynamic value that is no optional, the server hands the value back.
+      // When the receiver is not an optional, the API server returns it unchanged.
       if (!(optional instanceof Optional)) return optional;
       return optional.value === undefined ? otherwise(frame) : name === "or" ? optional : optional.value;
     };

@@ -25,7 +25,7 @@ export async function compileAll(sources: string[], names: string[]): Promise<Ma
   const trees = [...new Set(sources)].map((source) => [source, orProblem(() => parse(source))] as const);
   const patterns = trees.flatMap(([, tree]) => (tree instanceof Undecidable ? [] : tree.patterns));
   const regexes = await loadRegexes(patterns);
-  // Compiled now, so that no keystroke pays for it. A bad pattern is reported when its rule runs.
+  // Patterns are compiled in advance, so that validation on a keystroke stays quick. A bad pattern is reported when its rule runs.
   for (const pattern of patterns) if (pattern !== undefined) orProblem(() => regexes.tester(pattern));
   return new Map(
     trees.map(([source, parsed]): [string, Compiled] => {

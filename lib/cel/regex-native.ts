@@ -1,7 +1,9 @@
-// Most patterns in CRDs are simple enough for the engine that JavaScript already has, which saves a browser the RE2 download.
+// This stays because RE2 is 46 kB gzipped. Loading it for the Microservice form would take that page from 268 to 314 kB of JavaScript,
+// which is 2.3 times a bare page's 137 kB. The target in test/bench/form.bench.ts is 2.2.
+// Most patterns in CRDs are simple enough to run as a JavaScript RegExp, and this file decides which.
 
-/** A backtracking engine tries at most this many ways to match for each character of the text. */
-const mostWays = 256;
+/** A pattern may give a backtracking engine at most this many ways to match at each position in the text. */
+const maxWays = 256;
 
 const punctuation = String.raw`\\[!-/:-@[-\x60{-~]`;
 const member = String.raw`(?:${punctuation}|[ -,.-Z^-~])`;
@@ -39,7 +41,7 @@ export function nativeSourceOf(pattern: string): string | undefined {
     if (text[0] === ")") depth--;
     if (text === "|" && depth === 0) anchored = false;
   }
-  if (read < pattern.length || ways > mostWays || scans + Number(!anchored) > 1) return undefined;
+  if (read < pattern.length || ways > maxWays || scans + Number(!anchored) > 1) return undefined;
   try {
     new RegExp(source, "u");
     return source;

@@ -12,13 +12,13 @@ export type CompileRegex = (pattern: string) => Regex;
 export type TestRegex = (text: string) => boolean;
 
 export interface Regexes {
-  /** Native where that is safe. */
+  /** Uses a native RegExp where that is safe, and RE2 otherwise. */
   tester(pattern: string): TestRegex;
-  /** Always RE2. */
+  /** Always uses RE2. */
   compile: CompileRegex;
 }
 
-const mostCached = 2000;
+const maxCached = 2000;
 
 function cached<Value>(make: (pattern: string) => Value): (pattern: string) => Value {
   const cache = new Map<string, Value>();
@@ -26,7 +26,7 @@ function cached<Value>(make: (pattern: string) => Value): (pattern: string) => V
     let value = cache.get(pattern);
     if (value === undefined) {
       // Rules can build patterns from users' values, so the cache must not grow for ever.
-      if (cache.size >= mostCached) cache.clear();
+      if (cache.size >= maxCached) cache.clear();
       cache.set(pattern, (value = make(pattern)));
     }
     return value;
@@ -47,7 +47,7 @@ function withoutRe2(pattern: string): never {
   throw new Error(`RE2 was not loaded for the pattern ${pattern}.`);
 }
 
-/** Loads RE2 only if a pattern needs it. `undefined` stands for a use that always does. */
+/** Loads RE2 only if one of the patterns needs it. `undefined` stands for a call that always needs RE2, whatever its pattern. */
 export async function loadRegexes(patterns: (string | undefined)[]): Promise<Regexes> {
   const allNative = patterns.every((pattern) => pattern !== undefined && nativeSourceOf(pattern) !== undefined);
   return createRegexes(allNative ? withoutRe2 : (await import("./regex-re2")).compileRe2);

@@ -6,7 +6,7 @@ export type Node = ASTNode;
 export interface Parsed {
   root: Node;
   identifiers: Set<string>;
-  /** What `loadRegexes` needs to know. */
+  /** The regular expressions that the expression uses, as `loadRegexes` takes them. */
   patterns: (string | undefined)[];
 }
 
@@ -17,14 +17,14 @@ const quoted = String.raw`"""(?:\\[^]|[^\\])*?"""|'''(?:\\[^]|[^\\])*?'''|"(?:\\
 const rawQuoted = String.raw`"""[^]*?"""|'''[^]*?'''|"[^"\n]*"|'[^'\n]*'`;
 const tokens = new RegExp(String.raw`//.*|([bB]?)(?:[rR](${rawQuoted})|(${quoted}))|\w+(?:\.\d+)?|[[{,]\s*\?|\.\d`, "g");
 
-/** Respells what Kubernetes accepts and the parser does not: `[?a]`, `{?k: v}`, `.5`, raw bytes, and bytes outside ASCII. */
+/** Rewrites syntax that Kubernetes accepts and the parser does not: `[?a]`, `{?k: v}`, `.5`, raw bytes, and bytes outside ASCII. */
 function respell(source: string): string {
   return source.replace(tokens, (token, bytes?: string, raw?: string, plain?: string) => {
     const text = raw?.replaceAll("\\", "\\\\") ?? plain;
     if (text && !bytes) return text;
     if (text) return `b${text.replace(/[\x80-\uffff]+/g, (run) => Array.from(utf8(run), (byte) => `\\x${byte.toString(16)}`).join(""))}`;
     if (token[0] === ".") return `0${token}`;
-    // A conditional binds loosest, so its last branch takes in the whole element.
+    // A conditional has the lowest precedence, so its last branch covers the whole element.
     return /^[[{,]/.test(token) ? `${token[0]}${optionalMark} ? 0 : ` : token;
   });
 }

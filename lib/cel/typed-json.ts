@@ -1,4 +1,4 @@
-// JSON as a CRD's rules see it: the schema decides each value's type.
+// Converts JSON to the values that a CRD's rules see, where the schema decides each value's type.
 import { deepEqual } from "fast-equals";
 import type { Schema } from "@/lib/model/crd";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
@@ -6,7 +6,7 @@ import { spend } from "./cost";
 import { goTypeOf, isInt64, printJson } from "./go/print";
 import { parseDate, parseDateTimeField, parseDurationField, type Instant } from "./go/time";
 import { JsonMap, fromJson, intOf } from "./json";
-import { CelError, CelList, CelMap, CelObject, Duration, Optional, Timestamp } from "./values";
+import { CelError, CelList, CelMap, CelObject, Duration, Optional, Timestamp, NoSuchOverload, noSuchOverload } from "./values";
 import { equalSlots, fail, read, type Slot, type Value } from "./values";
 
 const reservedWords =
@@ -29,7 +29,7 @@ function escapeProperty(key: string): string {
 const text: Schema = { type: "string" };
 const resourceProperties = { apiVersion: text, kind: text, metadata: { type: "object", properties: { name: text, generateName: text } } };
 
-/** Of a resource's metadata, rules see only the names, unless the schema itself declares those, `apiVersion` and `kind`. */
+/** Rules see only `name` and `generateName` in a resource's metadata, unless the schema declares those two, `apiVersion` and `kind`. */
 export function asResourceSchema(schema: Schema): Schema {
   const { apiVersion, kind, metadata } = schema.properties ?? {};
   const { name, generateName } = metadata?.properties ?? {};
@@ -38,10 +38,10 @@ export function asResourceSchema(schema: Schema): Schema {
   return { ...schema, "x-kubernetes-embedded-resource": false, properties };
 }
 
-/** A member on the right that is null or of the wrong type is an error against a list or an object, and only a difference elsewhere. */
+/** Comparing a list or an object with null or with another type is an error. For any other left side, the two are just unequal. */
 function equalMembers(ours: Slot, theirs: Slot | undefined): boolean {
   const isContainer = ours instanceof CelList || ours instanceof CelMap;
-  if (isContainer && theirs !== undefined && read(theirs) === null) fail("no such overload");
+  if (isContainer && theirs !== undefined && read(theirs) === null) noSuchOverload();
   return equalSlots(ours, theirs);
 }
 
@@ -74,7 +74,7 @@ class TypedMap extends JsonMap {
   }
 
   override find(name: Value): Slot | undefined {
-    if (typeof name !== "string") return new CelError("no such overload");
+    if (typeof name !== "string") return new NoSuchOverload();
     if (this.converted.has(name)) return this.converted.get(name);
     const key = this.schema.properties ? unescapeProperty(name) : name;
     const schema = this.schemaOf(key);
@@ -87,20 +87,20 @@ class TypedMap extends JsonMap {
 
   /** The server compares the sizes and then only the fields of the left side, so two objects may differ in what is null or unknown. */
   override equals(other: Value): boolean {
-    if (!(other instanceof CelMap)) return fail("no such overload");
+    if (!(other instanceof CelMap)) return noSuchOverload();
     const keys = super.keys();
     if (other.keys().length !== keys.length) return false;
     spend(keys.length / 10);
     return keys.every((key) => {
       const ours = this.find(key);
       if (this.schemaOf(key)) return ours === undefined ? other.find(key) === undefined : equalMembers(ours, other.find(key));
-      if (!(other instanceof TypedMap)) return fail("no such overload");
+      if (!(other instanceof TypedMap)) return noSuchOverload();
       return !Object.hasOwn(other.json, key) || deepEqual(this.json[key], other.json[key]);
     });
   }
 }
 
-/** The server keys a Go map by these values, and reports the panic that a list or an object causes. */
+/** The API server uses these values as keys of a Go map. A list or an object makes Go panic, and the panic becomes the error. */
 function checkHashable(json: unknown): void {
   if (typeof json === "object" && json !== null) fail(`internal error: runtime error: hash of unhashable type ${goTypeOf(json)}`);
 }
@@ -173,7 +173,7 @@ class MapList extends CelList {
   }
 }
 
-/** Preserved data without a type can only be compared. */
+/** A preserved field without a type supports no operation but comparison. */
 class Preserved extends CelObject {
   readonly type = "unknown";
 
@@ -228,7 +228,7 @@ function fromList(json: Json[], schema: Schema): CelList {
   const slots = json.map((item) => fromTypedJson(item, schema.items ?? {}));
   const type = schema["x-kubernetes-list-type"];
   if (type === "set") return new SetList(slots, json);
-  // The server looks each key up under its escaped name, and so overlooks one such as `namespace`.
+  // The API server looks each key up under its escaped name, so it misses a key that needs escaping, such as `namespace`.
   return type === "map"
     ? new MapList(slots, schema["x-kubernetes-list-map-keys"]?.filter((key) => !needsEscape.test(key)) ?? [])
     : new AtomicList(slots);
@@ -266,7 +266,10 @@ export function fromTypedJson(json: Json, schema: Schema): Slot {
   }
 }
 
-/** `oldSelf` under `optionalOldSelf`. The server loses the schema of a list or object there: names are not escaped, and dates are text. */
+/**
+ * `oldSelf` for `optionalOldSelf`.
+ * The API server forgets the schema of a list or object there: names are not escaped, and dates are text.
+ */
 export function optionalOf(typed: Slot | undefined, json: Json | undefined): Slot {
   if (typed instanceof CelError) return new CelError(`unsupported conversion to ref.Val: (*errors.errorString)${typed.message}`);
   return new Optional(typed instanceof CelList || typed instanceof CelMap ? (fromJson(json) as Value) : typed);

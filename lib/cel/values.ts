@@ -4,13 +4,23 @@ import { compareText, printFloat } from "./go/print";
 
 export type Value = null | boolean | bigint | number | string | Uint8Array | CelObject;
 
-/** An error in CEL's sense, which `&&`, `||`, `all` and `exists` may absorb. Rules raise them often, so they take no stack trace. */
+/**
+ * A CEL error, which `&&`, `||`, `all` and `exists` may absorb.
+ * It is not an `Error`, because rules raise many and stack traces are slow.
+ */
 export class CelError {
   constructor(
     readonly message: string,
     /** The field or map key that the expression read, when the error is that it is absent. */
     readonly missingKey?: string,
   ) {}
+}
+
+/** A function or operator was given arguments of a type that it does not take. */
+export class NoSuchOverload extends CelError {
+  constructor(signature?: string) {
+    super(signature ? `no such overload: ${signature}` : "no such overload");
+  }
 }
 
 /** The result depends on something that only the cluster knows. */
@@ -28,7 +38,11 @@ export function fail(message: string): never {
   throw new CelError(message);
 }
 
-/** Runs a parser that throws plain errors, and raises those in CEL. */
+export function noSuchOverload(signature?: string): never {
+  throw new NoSuchOverload(signature);
+}
+
+/** Runs a parser, and turns any Error that it throws into a CelError. */
 export function orFail<Result>(parse: () => Result, explain = (problem: string): string => problem): Result {
   try {
     return parse();
@@ -108,7 +122,7 @@ export class Optional extends CelObject {
 
 export class CelList extends CelObject {
   readonly type = "list";
-  /** Its sum while it is empty. */
+  /** The sum of the list when it is empty, which depends on the type of its items. */
   zero: Value = 0n;
 
   constructor(readonly slots: Slot[]) {
@@ -144,7 +158,7 @@ export abstract class CelMap extends CelObject {
   }
 }
 
-/** Numbers of different types find the same entry. */
+/** Equal numbers of different types, such as 1 and 1.0, are the same key. */
 function identityOf(key: Value): unknown {
   if (key instanceof Scalar) return key.value;
   return typeof key === "number" && Number.isInteger(key) ? BigInt(key) : key;
@@ -181,7 +195,7 @@ function order<Kind>(left: Kind, right: Kind): number {
   return left < right ? -1 : left > right ? 1 : left === right ? 0 : NaN;
 }
 
-/** NaN when one is not a number. An int meets a double as a double. */
+/** Gives NaN when either is NaN. An int is converted to a double to compare it with one. */
 function compareNumbers(left: bigint | number, right: bigint | number): number {
   return typeof left === typeof right ? order(left, right) : order(Number(left), Number(right));
 }
@@ -204,7 +218,7 @@ export function equals(left: Value, right: Value): boolean {
   return (left as CelObject).equals(right);
 }
 
-/** An error on the left is raised, but one on the right is only a difference. */
+/** An error on the left is raised, but an error on the right only makes the two unequal. */
 export function equalSlots(ours: Slot, theirs: Slot | undefined): boolean {
   if (theirs === undefined) return false;
   const value = read(ours);
@@ -222,7 +236,7 @@ export function compare(left: Value, right: Value): number {
     const result = compareNumbers(leftNumber, rightNumber);
     return Number.isNaN(result) ? fail("NaN values cannot be ordered") : result;
   }
-  if (typeOf(left) !== typeOf(right) || !isOrdered(left)) return fail("no such overload");
+  if (typeOf(left) !== typeOf(right) || !isOrdered(left)) return noSuchOverload();
   if (left instanceof Uint8Array) return compareBytes(left, right as Uint8Array);
   if (typeof left !== "string") return left instanceof Scalar ? order(left.value, (right as typeof left).value) : order(left, right);
   spendOnText(Math.min(left.length, (right as string).length));

@@ -26,7 +26,7 @@ export function isFolder(path: string): boolean {
   }
 }
 
-/** In order of name. It leaves out hidden folders, node_modules and Helm's templates, and follows no link to a folder. */
+/** Lists files in order of name. It skips hidden folders, node_modules and Helm templates, and does not follow links to folders. */
 export function manifestFilesIn(folder: string, found: string[] = []): string[] {
   const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
   const isChart = entries.some(({ name }) => name === "Chart.yaml");
@@ -40,7 +40,7 @@ export function manifestFilesIn(folder: string, found: string[] = []): string[] 
   return found;
 }
 
-/** Tells a manifest, even a mistaken one, from the other YAML and JSON that a folder may hold. */
+/** Tells a manifest, even an invalid one, from the other YAML and JSON that a folder may hold. */
 export function looksLikeResource(value: Json | undefined): value is JsonObject {
   return (
     isJsonObject(value) &&
@@ -50,20 +50,20 @@ export function looksLikeResource(value: Json | undefined): value is JsonObject 
 }
 
 export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+  const between = relative(folder, path);
+  return between !== ".." && !between.startsWith(`..${sep}`) && !isAbsolute(between);
 }
 
-/** As people would type it from here. */
+/** The path as people would type it in the current folder. */
 export function displayPath(path: string): string {
   if (path === standardInput) return "<stdin>";
   return isWithin(".", path) ? relative(".", path) || "." : path;
 }
 
-/** The nearest folder at or above the path that holds that entry, looking no further than the top of a Git work tree. */
-export function folderHolding(entry: string, path: string): string | undefined {
+/** The nearest folder at or above the path that holds a file or folder of this name. The search stops at the top of a Git work tree. */
+export function folderHolding(name: string, path: string): string | undefined {
   for (let folder = resolve(path); ; folder = dirname(folder)) {
-    if (existsSync(join(folder, entry))) return folder;
+    if (existsSync(join(folder, name))) return folder;
     if (folder === dirname(folder) || existsSync(join(folder, ".git"))) return undefined;
   }
 }

@@ -2,7 +2,7 @@ import { styleText } from "node:util";
 
 type Style = Parameters<typeof styleText>[0];
 
-/** Text from a manifest or a server, on one line and unable to move the cursor or start a CI command. */
+/** Makes text from a manifest or a server safe to print: it stays on one line, and cannot move the cursor or start a CI command. */
 export function printable(text: string): string {
   return text
     .replace(/\s*\n\s*/g, " ")
@@ -18,14 +18,14 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }
 
-/** `a, b, c and 4 more`. */
-export function firstFew(words: string[], most = 3): string {
-  return words.length > most ? `${words.slice(0, most).join(", ")} and ${words.length - most} more` : words.join(", ");
+/** Shortens a list to its first few words, as in `a, b, c and 4 more`. */
+export function firstFew(words: string[], limit = 3): string {
+  return words.length > limit ? `${words.slice(0, limit).join(", ")} and ${words.length - limit} more` : words.join(", ");
 }
 
 export function table(rows: string[][]): string[] {
   const cells = rows.map((row) => row.map(printable));
-  const widths = cells.reduce<number[]>((most, row) => row.map((cell, column) => Math.max(most[column] ?? 0, cell.length)), []);
+  const widths = cells.reduce<number[]>((widest, row) => row.map((cell, column) => Math.max(widest[column] ?? 0, cell.length)), []);
   return cells.map((row) =>
     row
       .map((cell, column) => cell.padEnd(widths[column]!))

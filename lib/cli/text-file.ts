@@ -4,7 +4,7 @@ import { maxTextBytes, tooLargeMessage } from "@/lib/manifests/read";
 
 export const standardInput = "-";
 
-/** `refusal` names the cause and the mend. */
+/** `refusal` says why the file cannot be read, and how to fix that. */
 type FileText = { text: string; refusal?: undefined } | { text?: undefined; refusal: string };
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -17,7 +17,7 @@ function decodeText(bytes: Uint8Array): FileText {
   }
 }
 
-/** A pipe has no size to ask for, and may never end. */
+/** A pipe's size is not known in advance and it may never end, so the limit is checked while reading. */
 async function readStream(stream: AsyncIterable<Buffer>): Promise<FileText> {
   const chunks: Buffer[] = [];
   let size = 0;

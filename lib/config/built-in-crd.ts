@@ -5,7 +5,10 @@ import { packageFile } from "./package-root";
 
 let crd: Crd | undefined;
 
-/** The Microservice CRD that ships with Slipway, for when neither Git nor a cluster has one. Callers share one copy, and must not modify it. */
+/**
+ * The Microservice CRD that ships with Slipway, for when neither Git nor a cluster has one.
+ * Callers share one copy, and must not modify it.
+ */
 export function builtInCrd(): Crd {
   return (crd ??= parse(readFileSync(packageFile("crd/microservice.yaml"), "utf8")) as Crd);
 }

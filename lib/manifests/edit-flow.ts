@@ -1,10 +1,10 @@
 // Edits to the entries of a collection that is written in brackets, as all of a JSON document is.
 import type { Json } from "@/lib/model/resource";
-import { quoteOf, type Collection, type Entry, type Span, type Splice, type Style, type Syntax } from "./edit-syntax";
+import { quoteOf, type Collection, type CollectionItem, type Span, type Splice, type Style, type ParsedText } from "./edit-syntax";
 import { flowText, hasEntries } from "./write";
 
-function marginAt(syntax: Syntax, offset: number): string {
-  return /^[ \t]*/.exec(syntax.lead(offset))![0];
+function marginAt(syntax: ParsedText, offset: number): string {
+  return /^[ \t]*/.exec(syntax.textBefore(offset))![0];
 }
 
 function entryText(key: string | undefined, value: Json, margin: string, style: Style, quote?: string): string {
@@ -15,13 +15,13 @@ function entryText(key: string | undefined, value: Json, margin: string, style: 
   return key === undefined ? text : `${key}: ${text}`;
 }
 
-/** The comments within the span, each ending its line. */
-function keptComments(syntax: Syntax, span: Span, style: Style): string {
+/** The comments within the span, each followed by a line break. */
+function keptComments(syntax: ParsedText, span: Span, style: Style): string {
   const comments = style.dropsComments ? [] : syntax.tokens("comment", span);
   return comments.map(({ start, text }) => ` ${text}${style.lineBreak}${marginAt(syntax, start)}  `).join("");
 }
 
-export function replaceInFlow(syntax: Syntax, entry: Entry, value: Json, style: Style): Splice[] {
+export function replaceInFlow(syntax: ParsedText, entry: CollectionItem, value: Json, style: Style): Splice[] {
   const node = entry.value;
   const isWritten = node && node.range[0] < node.range[1];
   const span = isWritten ? { start: node.tag ? syntax.startOf(node) : node.range[0], end: node.range[1] } : entry;
@@ -31,7 +31,7 @@ export function replaceInFlow(syntax: Syntax, entry: Entry, value: Json, style: 
 }
 
 export function insertInFlow(
-  syntax: Syntax,
+  syntax: ParsedText,
   collection: Collection,
   index: number,
   key: string | undefined,
@@ -56,7 +56,7 @@ export function insertInFlow(
 }
 
 /** The collection must have another entry. */
-export function removeFromFlow(syntax: Syntax, collection: Collection, index: number, style: Style): Splice[] {
+export function removeFromFlow(syntax: ParsedText, collection: Collection, index: number, style: Style): Splice[] {
   const entries = syntax.entriesOf(collection);
   const entry = entries[index]!;
   const [after] = syntax.tokens("comma", { start: entry.end, end: entries[index + 1]?.start ?? collection.range[1] });

@@ -13,7 +13,7 @@ import {
   type YAMLSeq,
 } from "yaml";
 import { PortalError } from "@/lib/model/errors";
-import { usualLayout, type Layout } from "./write";
+import { defaultLayout, type Layout } from "./write";
 
 export type Collection = YAMLMap.Parsed | YAMLSeq.Parsed;
 
@@ -23,7 +23,7 @@ export interface Span {
 }
 
 /** A key with its value, or a list item with its dash. */
-export interface Entry extends Span {
+export interface CollectionItem extends Span {
   key?: ParsedNode;
   value: ParsedNode | null;
 }
@@ -37,7 +37,7 @@ export interface Style extends Layout {
   lineBreak: string;
   /** For a JSON document, one level of its indentation. */
   jsonIndent?: string;
-  /** Comments go with what is removed, instead of staying behind. */
+  /** Whether the comments of a removed entry are removed with it. */
   dropsComments: boolean;
 }
 
@@ -46,7 +46,7 @@ export function cannotEdit(why: string): PortalError {
 }
 
 /** One document's text, which ends in a line break, with its syntax tree. */
-export class Syntax {
+export class ParsedText {
   readonly document: Document.Parsed;
 
   constructor(readonly text: string) {
@@ -65,7 +65,7 @@ export class Syntax {
     return offset === 0 ? 0 : this.text.lastIndexOf("\n", offset - 1) + 1;
   }
 
-  /** Just before the line break. */
+  /** The offset just before the line break. */
   lineEnd(offset: number): number {
     const end = this.text.indexOf("\n", offset);
     return this.text[end - 1] === "\r" ? end - 1 : end;
@@ -76,12 +76,12 @@ export class Syntax {
   }
 
   /** What precedes the offset on its line. */
-  lead(offset: number): string {
+  textBefore(offset: number): string {
     return this.text.slice(this.lineStart(offset), offset);
   }
 
   startsLine(offset: number): boolean {
-    return this.lead(offset).trim() === "";
+    return this.textBefore(offset).trim() === "";
   }
 
   /** The node whose text ends last. */
@@ -91,20 +91,20 @@ export class Syntax {
     return this.lastLeaf(last);
   }
 
-  /** A node's own range takes in the blank lines and comments after it. */
+  /** Where the node's text ends. The parser's own range also includes the blank lines and comments that follow. */
   endOf(node: ParsedNode): number {
     let [, end] = this.lastLeaf(node).range;
     while (/[ \t\r\n]/.test(this.text[end - 1] ?? "")) end--;
     return end;
   }
 
-  /** With any anchor and tag before it on its line. */
+  /** Where the node starts, including any anchor or tag before it on the same line. */
   startOf(node: ParsedNode): number {
     const [start] = node.range;
-    return node.anchor || node.tag ? start - (/([&!][^\s,[\]{}]*[ \t]+){1,2}$/.exec(this.lead(start))?.[0].length ?? 0) : start;
+    return node.anchor || node.tag ? start - (/([&!][^\s,[\]{}]*[ \t]+){1,2}$/.exec(this.textBefore(start))?.[0].length ?? 0) : start;
   }
 
-  entriesOf(collection: Collection): Entry[] {
+  entriesOf(collection: Collection): CollectionItem[] {
     if (isMap(collection))
       return collection.items.map(({ key, value }) => ({ key, value, start: this.startOf(key), end: this.endOf(value ?? key) }));
     const token = collection.srcToken;
@@ -134,12 +134,13 @@ export class Syntax {
       Map: (_key, map) => {
         for (const { start, value } of map.flow ? [] : this.entriesOf(map as YAMLMap.Parsed)) {
           if (!isCollection(value) || value.flow) continue;
-          found[isSeq(value) ? "listIndent" : "indent"] ??= this.lead(this.entriesOf(value)[0]!.start).length - this.lead(start).length;
+          found[isSeq(value) ? "listIndent" : "indent"] ??=
+            this.textBefore(this.entriesOf(value)[0]!.start).length - this.textBefore(start).length;
         }
         return found.indent !== undefined && found.listIndent !== undefined ? visit.BREAK : undefined;
       },
     });
-    const indent = found.indent ?? Math.max(found.listIndent ?? 0, usualLayout.indent);
+    const indent = found.indent ?? Math.max(found.listIndent ?? 0, defaultLayout.indent);
     return { indent, listIndent: found.listIndent ?? indent };
   }
 

@@ -1,15 +1,15 @@
 import { deepEqual } from "fast-equals";
 import { isMap, isScalar, isSeq, type ParsedNode } from "yaml";
 import { isJsonObject, valueAt, type Json, type Path } from "@/lib/model/resource";
-import { Steps } from "./edit-steps";
-import { cannotEdit, isBlockScalar, Syntax, type Span, type Splice, type Style } from "./edit-syntax";
+import { StepFinder } from "./edit-steps";
+import { cannotEdit, isBlockScalar, ParsedText, type Span, type Splice, type Style } from "./edit-syntax";
 import { readManifests } from "./read";
-import { Mistake } from "./read-syntax";
+import { YamlProblem } from "./read-problems";
 import { ValueReader } from "./read-values";
 
 /** Every step reads the document again, so this bounds the time that one edit can take. */
-const mostCharactersRead = 4_000_000;
-const fewestSteps = 12;
+const maxCharactersRead = 4_000_000;
+const minSteps = 12;
 
 /** A copy with the value at that path, whose missing parents become objects. Undefined removes the key or the list item. */
 export function withValue(root: Json | undefined, [step, ...rest]: Path, value: Json | undefined): Json | undefined {
@@ -25,8 +25,8 @@ export function withValue(root: Json | undefined, [step, ...rest]: Path, value: 
 }
 
 interface Located extends Span {
-  syntax: Syntax;
-  /** From the YAML document to the manifest, which is not empty for the item of a List. */
+  syntax: ParsedText;
+  /** The path from the YAML document to the manifest. It is empty unless the manifest is an item of a List. */
   path: Path;
   lineBreak: string;
 }
@@ -52,17 +52,17 @@ function locate(text: string, index: number): Located {
   const end = markers.find((marker) => marker > offset) ?? text.length;
   const own = text.slice(start, end);
   const lineBreak = /\r?\n/.exec(own)?.[0] ?? /\r?\n/.exec(text)?.[0] ?? "\n";
-  const syntax = new Syntax(own.endsWith("\n") ? own : own + lineBreak);
+  const syntax = new ParsedText(own.endsWith("\n") ? own : own + lineBreak);
   const path = isSeq(syntax.document.contents) ? [] : pathTo(syntax.document.contents, offset - start);
   if (!path) throw cannotEdit("the resource is written through an alias");
   return { start, end, syntax, path, lineBreak };
 }
 
-function valueOf({ text, document }: Syntax): Json {
+function valueOf({ text, document }: ParsedText): Json {
   try {
     return new ValueReader(text.length).read(document).value;
   } catch (error) {
-    throw error instanceof Mistake ? cannotEdit(error.message) : error;
+    throw error instanceof YamlProblem ? cannotEdit(error.message) : error;
   }
 }
 
@@ -75,16 +75,16 @@ function jsonIndentOf(text: string): string | undefined {
   }
 }
 
-/** An indented comment that comes to follow a `|` block would be read as its text, so it moves to the margin. */
-function applied(syntax: Syntax, splices: Splice[]): Syntax {
-  const edited = new Syntax(syntax.spliced(splices));
+/** If an edit puts a `|` block before an indented comment, the comment would become part of the block. It is moved to column 0. */
+function applied(syntax: ParsedText, splices: Splice[]): ParsedText {
+  const edited = new ParsedText(syntax.spliced(splices));
   const last = Math.max(...splices.map(({ end }) => end));
   const [blanks, margin] = /^(?:[ \t]*\r?\n)*( +)(?=#)/.exec(syntax.text.slice(last)) ?? [];
   if (!blanks || !margin) return edited;
   const at = last + blanks.length;
   const moved = at + edited.text.length - syntax.text.length;
   if (edited.tokens("comment", { start: moved, end: moved + 1 }).length > 0) return edited;
-  return new Syntax(syntax.spliced([...splices, { start: at - margin.length, end: at, text: "" }]));
+  return new ParsedText(syntax.spliced([...splices, { start: at - margin.length, end: at, text: "" }]));
 }
 
 function rewrite(
@@ -97,8 +97,8 @@ function rewrite(
   let [syntax, current] = [original, valueOf(original)];
   const wanted = JSON.parse(JSON.stringify(withValue(current, path, value))) as Json;
   for (let step = 0; !deepEqual(current, wanted); step++) {
-    if (step > fewestSteps && step * syntax.text.length > mostCharactersRead) throw cannotEdit("too much of it would change");
-    const edited = applied(syntax, new Steps(syntax, style).next({ node: syntax.document.contents }, current, wanted));
+    if (step > minSteps && step * syntax.text.length > maxCharactersRead) throw cannotEdit("too much of it would change");
+    const edited = applied(syntax, new StepFinder(syntax, style).next({ node: syntax.document.contents }, current, wanted));
     if (edited.text === syntax.text) throw cannotEdit("it is written in a way that Slipway does not follow");
     syntax = edited;
     current = valueOf(syntax);
@@ -123,7 +123,7 @@ export function removeManifest(text: string, index: number): string {
   if (located.path.length > 0) return rewrite(text, located, undefined, true);
   const { syntax, start, end } = located;
   const contents = syntax.document.contents!;
-  // Comments that a blank line sets apart at the top are the file's, and those after the manifest may be the next one's.
+  // Comments above a blank line at the top belong to the file, and comments after the manifest may belong to the next. Both are kept.
   const header = syntax.text.startsWith("---") ? "" : (/^[^]*\n[ \t]*\r?\n/.exec(syntax.text.slice(0, contents.range[0]))?.[0] ?? "");
   const footer = /^#[^]*/m.exec(syntax.text.slice(syntax.nextLine(syntax.endOf(contents))))?.[0] ?? "";
   const isFirst = !syntax.text.startsWith("---");

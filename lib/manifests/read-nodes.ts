@@ -3,13 +3,13 @@ import type { Path } from "@/lib/model/resource";
 import { scalarValue, type WrittenScalar } from "./read-scalars";
 
 export interface FoundNode {
-  /** Of the nearest key on the path. For a list item or a whole document, of its first key or scalar. */
+  /** The range of the last key that was found on the path. For a list item or a whole document, the range of its first key or scalar. */
   keyRange: Range;
-  /** Present when the whole path leads to one. */
+  /** Present when the whole path leads to a scalar. */
   scalar?: WrittenScalar & { range: Range };
 }
 
-interface Entry {
+interface Child {
   key?: ParsedNode;
   value: ParsedNode | null;
 }
@@ -22,19 +22,19 @@ function resolved(node: ParsedNode | null, document: Document.Parsed): ParsedNod
   return isAlias(node) ? (node.resolve(document) as ParsedNode) : node;
 }
 
-function entryOf(holder: ParsedNode | null, step: Path[number], document: Document.Parsed): Entry | undefined {
+function childOf(holder: ParsedNode | null, step: Path[number], document: Document.Parsed): Child | undefined {
   const node = resolved(holder, document);
   if (isSeq(node)) return typeof step === "number" && node.items[step] ? { value: node.items[step] } : undefined;
   if (!isMap(node)) return undefined;
   return entriesOf(node, document).get(String(step));
 }
 
-const indexed = new WeakMap<YAMLMap.Parsed, Map<string, Entry>>();
+const indexed = new WeakMap<YAMLMap.Parsed, Map<string, Child>>();
 
 /** A later key overrides an earlier one, and of several merged maps the first wins. */
-function entriesOf(map: YAMLMap.Parsed, document: Document.Parsed): Map<string, Entry> {
+function entriesOf(map: YAMLMap.Parsed, document: Document.Parsed): Map<string, Child> {
   if (indexed.has(map)) return indexed.get(map)!;
-  const entries = map.items.flatMap((pair): [string, Entry][] => {
+  const entries = map.items.flatMap((pair): [string, Child][] => {
     if (!isMergeKey(pair.key)) return isScalar(pair.key) ? [[String(scalarValue(pair.key)), pair]] : [];
     const sources = (isSeq(pair.value) ? pair.value.items : [pair.value]).map((source) => resolved(source, document));
     return sources.toReversed().flatMap((source) => (isMap(source) ? [...entriesOf(source, document)] : []));
@@ -51,7 +51,7 @@ export function findNode(document: Document.Parsed, path: Path): FoundNode {
   let node = document.contents;
   let keyRange = node ? headOf(node).range : document.range;
   for (const step of path) {
-    const entry = entryOf(node, step, document);
+    const entry = childOf(node, step, document);
     if (!entry) return { keyRange };
     keyRange = (entry.key ?? headOf(entry.value!)).range;
     node = entry.value;

@@ -19,7 +19,7 @@ const keywords = new Map([
 const prefixedInteger = /^([-+]?)(0x[\da-f]+|0o?[0-7]+|0b[01]+)$/i;
 const decimal = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 
-/** Unquoted text as Kubernetes' parser, sigs.k8s.io/yaml, types it: YAML 1.1's words and Go's numbers. Dates stay text. */
+/** Types unquoted text as Kubernetes' parser, sigs.k8s.io/yaml, does: with YAML 1.1's keywords and Go's numbers. Dates stay text. */
 export function resolvePlain(text: string): ScalarValue {
   const keyword = keywords.get(text);
   if (keyword !== undefined) return keyword;
@@ -36,7 +36,7 @@ export function scalarValue({ source = "", type, tag }: WrittenScalar): ScalarVa
   return typed ? resolvePlain(source) : source;
 }
 
-/** A number that Kubernetes reads otherwise than it looks. */
+/** Warns of a number whose leading zero makes Kubernetes read it as octal. */
 export function numberWarning(source: string, value: number, key: string): string | undefined {
   // File modes, such as `defaultMode: 0644`, are octal on purpose.
   if (!/^[-+]?0\d+$/.test(source) || value === Number(source) || /mode$/i.test(key)) return undefined;

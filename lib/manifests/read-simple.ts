@@ -1,4 +1,6 @@
-// Most manifests are plain block YAML with one scalar a line, which can be read many times faster than YAML at large.
+// This second parser stays because `slipway validate` on a checkout of 10,000 manifests takes 1.4 times as long as parsing them with
+// `yaml`, and 2.9 times without it. The target in test/bench/validate.bench.ts is 1.6.
+// It reads only plain block YAML with one scalar on each line, which is how most manifests are written.
 // Anything else, and anything that deserves an error or a warning, is left to the full parser.
 import type { Range } from "yaml";
 import type { Json, JsonObject, Path } from "@/lib/model/resource";
@@ -6,7 +8,7 @@ import type { FoundNode } from "./read-nodes";
 import { resolvePlain } from "./read-scalars";
 
 interface Line {
-  /** Of the dash, where there is one. */
+  /** For a list item, the indent of its dash. */
   indent: number;
   /** The width of a leading dash and its spaces. */
   dash: number;
@@ -19,9 +21,9 @@ interface Line {
   end: number;
 }
 
-type Note = (holder: Json, step: Path[number], line: Line) => void;
+type OnLine = (holder: Json, step: Path[number], line: Line) => void;
 
-const mostDepth = 50;
+const maxDepth = 50;
 const linePattern = /^( *)(- +)?(?:([A-Za-z_][\w./-]{0,300}):(?: +|$))?([ -~]*)$/;
 const valuePattern = /^(?:"([^"\\]*)"|'([^']*)'|(\{\}|\[\])|((?:[\w./$+(]|-[\w-])(?:[^ :]|:(?=[^ ])| +(?=[^ #]))*))(?: +(?:#.*)?)?$/;
 const emptyLine = /^ *(#.*)?$/;
@@ -50,13 +52,13 @@ function linesOf(text: string): Line[] | undefined {
   return lines;
 }
 
-/** The piece's one document, or undefined when it is not that simple. */
-export function readSimple(text: string, note?: Note): Json | undefined {
+/** The chunk's one document, or undefined when it is not that simple. */
+export function readSimple(text: string, onLine?: OnLine): Json | undefined {
   const lines = linesOf(text);
   if (!lines?.length) return undefined;
   let next = 0;
 
-  // Each of these stops at a line that it cannot take. If no other takes it either, lines are left over.
+  // Each of these functions stops at a line that it cannot read. If lines are left over at the end, the chunk goes to the full parser.
   function block(depth: number): Json {
     const { indent, dash } = lines![next]!;
     return dash ? list(indent, depth) : map(indent, depth);
@@ -65,7 +67,7 @@ export function readSimple(text: string, note?: Note): Json | undefined {
   function list(indent: number, depth: number): Json[] {
     const items: Json[] = [];
     for (let line = lines![next]; line?.indent === indent && line.dash; line = lines![next]) {
-      note?.(items, items.length, line);
+      onLine?.(items, items.length, line);
       if (line.key === undefined) items.push(lines![next++]!.value!);
       else items.push(map(Object.assign(line, { indent: indent + line.dash, dash: 0 }).indent, depth + 1));
     }
@@ -75,8 +77,8 @@ export function readSimple(text: string, note?: Note): Json | undefined {
   function map(indent: number, depth: number): JsonObject {
     const object: JsonObject = {};
     for (let line = lines![next]; line?.indent === indent && !line.dash; line = lines![next]) {
-      if (depth > mostDepth || Object.hasOwn(object, line.key!)) break;
-      note?.(object, line.key!, line);
+      if (depth > maxDepth || Object.hasOwn(object, line.key!)) break;
+      onLine?.(object, line.key!, line);
       const below = lines![++next];
       const holdsBlock = line.value === undefined && below && (below.indent > indent || (below.indent === indent && below.dash > 0));
       object[line.key!] = holdsBlock ? block(depth + 1) : (line.value ?? null);
@@ -100,7 +102,7 @@ function foundOn({ key, start, rest, end }: Line): FoundNode {
   };
 }
 
-/** Finds places as `findNode` does, in a text that `readSimple` takes. */
+/** Does what `findNode` does, for a text that `readSimple` accepts. */
 export function simpleFinder(text: string): (path: Path) => FoundNode {
   const lines = new Map<Json | undefined, Map<Path[number], Line>>();
   const root = readSimple(text, (holder, step, line) => lines.set(holder, (lines.get(holder) ?? new Map()).set(step, line)));

@@ -14,8 +14,8 @@ export interface TextProblem extends TextLocation {
   code?: "template" | "duplicate-key";
 }
 
-/** A stretch of the clean text that parses by itself. */
-export interface Piece {
+/** A part of the normalised text that can be parsed on its own, which is usually one document. */
+export interface Chunk {
   start: number;
   text: string;
 }
@@ -58,7 +58,7 @@ class Lines {
   }
 }
 
-/** Text with its line endings and byte order marks evened out, and the way back to places in the original. */
+/** Normalises line endings and byte order marks, and maps offsets in the result back to the original text. */
 export class SourceText {
   private readonly clean: string;
   private lines?: { clean: Lines; original: Lines };
@@ -68,28 +68,28 @@ export class SourceText {
     this.clean = even.endsWith("\n") ? even : `${even}\n`;
   }
 
-  /** Cuts before each document, so that one's mistake does not hide the others. Undefined when there are too many. */
-  pieces(most: number): Piece[] | undefined {
-    const pieces: Piece[] = [];
+  /** Splits the text before each document, so that an error in one does not hide the others. Undefined when there are too many. */
+  chunks(maxCount: number): Chunk[] | undefined {
+    const chunks: Chunk[] = [];
     let [start, count] = [0, 0];
     for (const { index } of this.clean.matchAll(/^\s*\{/.test(this.clean) ? markerOrNextObject : documentMarker)) {
-      if (++count > most) return undefined;
+      if (++count > maxCount) return undefined;
       const text = this.clean.slice(start, index);
       if (text.includes("%") && onlyDirectives.test(text)) continue;
-      if (text !== "---\n") pieces.push({ start, text });
+      if (text !== "---\n") chunks.push({ start, text });
       start = index;
     }
-    return [...pieces, { start, text: this.clean.slice(start) }];
+    return [...chunks, { start, text: this.clean.slice(start) }];
   }
 
-  /** Takes offsets into the piece. One at its very end counts as on its last line. */
-  locate(piece: Piece, start: number, end: number): TextLocation {
-    const inside = (offset: number): number => piece.start + Math.min(offset, piece.text.length - 1);
-    const [from, to] = [this.place(inside(start)), this.place(inside(Math.max(start, end)))];
+  /** Takes offsets within the chunk. An offset at the very end of the chunk counts as being on its last line. */
+  locate(chunk: Chunk, start: number, end: number): TextLocation {
+    const inside = (offset: number): number => chunk.start + Math.min(offset, chunk.text.length - 1);
+    const [from, to] = [this.positionOf(inside(start)), this.positionOf(inside(Math.max(start, end)))];
     return { line: from.line, column: from.column, start: from.offset, end: to.offset };
   }
 
-  private place(offset: number): { line: number; column: number; offset: number } {
+  private positionOf(offset: number): { line: number; column: number; offset: number } {
     const { clean, original } = (this.lines ??= { clean: new Lines(this.clean), original: new Lines(this.original) });
     const line = clean.lineAt(offset);
     const intoLine = offset - clean.startOf(line);

@@ -2,15 +2,16 @@ import { isAlias, isMap, isScalar, type Alias, type Document, type ParsedNode, t
 import { deepEqual } from "fast-equals";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
 import { isMergeKey } from "./read-nodes";
+import { knownCauseOf, templateMessage, YamlProblem } from "./read-problems";
 import { numberWarning, scalarValue } from "./read-scalars";
-import { Mistake, mostDepth, telltaleOf, templateMessage, tooDeepMessage } from "./read-syntax";
+import { maxDepth, tooDeepMessage } from "./read-syntax";
 
-/** What a node counts for against the allowance for aliases, beside the length of its text. */
+/** Copying a node for an alias costs this much of the budget, plus the length of its text. */
 const nodeCost = 16;
-const mostWarnings = 100;
+const maxWarnings = 100;
 
-function at(node: ParsedNode, message: string, code?: Mistake["code"]): Mistake {
-  return new Mistake(message, node.range[0], node.range[1], code);
+function problemAt(node: ParsedNode, message: string, code?: YamlProblem["code"]): YamlProblem {
+  return new YamlProblem(message, node.range[0], node.range[1], code);
 }
 
 function setField(object: JsonObject, key: string, value: Json | undefined): void {
@@ -18,25 +19,25 @@ function setField(object: JsonObject, key: string, value: Json | undefined): voi
   else object[key] = value;
 }
 
-/** Turns the documents of one text into JSON. An alias becomes a copy, paid for from an allowance that the documents share. */
+/** Turns the documents of one text into JSON. Each alias becomes a copy, and a budget that the documents share stops alias bombs. */
 export class ValueReader {
-  private allowance: number;
+  private aliasBudget: number;
   private readonly anchors = new Map<string, ParsedNode>();
   private readonly targets = new Map<Alias, ParsedNode>();
   /** The outermost alias that is being copied. */
   private expanding?: ParsedNode;
-  private warnings: Mistake[] = [];
+  private warnings: YamlProblem[] = [];
 
   constructor(textLength: number) {
-    this.allowance = 4 * 1024 * 1024 + 4 * textLength;
+    this.aliasBudget = 4 * 1024 * 1024 + 4 * textLength;
   }
 
   get exhausted(): boolean {
-    return this.allowance < 0;
+    return this.aliasBudget < 0;
   }
 
-  /** Throws the first `Mistake`. */
-  read(document: Document.Parsed): { value: Json; warnings: Mistake[] } {
+  /** Throws the first `YamlProblem`. */
+  read(document: Document.Parsed): { value: Json; warnings: YamlProblem[] } {
     if (this.anchors.size > 0) [this.anchors, this.targets].forEach((known) => known.clear());
     this.expanding = undefined;
     this.warnings = [];
@@ -44,19 +45,19 @@ export class ValueReader {
   }
 
   private warn(node: ParsedNode, message: string | undefined): void {
-    if (message && !this.expanding && this.warnings.length < mostWarnings) this.warnings.push(at(node, message));
+    if (message && !this.expanding && this.warnings.length < maxWarnings) this.warnings.push(problemAt(node, message));
   }
 
   private valueOf(node: ParsedNode | null, depth: number, key: string): Json {
     if (!node) return null;
-    if (depth > mostDepth) throw at(this.expanding ?? node, tooDeepMessage);
+    if (depth > maxDepth) throw problemAt(this.expanding ?? node, tooDeepMessage);
     if (this.expanding) this.pay(node, this.expanding);
     else if (node.anchor) this.anchors.set(node.anchor, node);
     if (isScalar(node)) {
       const value = scalarValue(node);
       if (typeof value !== "number") return value;
       if (!Number.isFinite(value))
-        throw at(node, `Kubernetes cannot store ${node.source} as a number. Write "${node.source}" if it is text.`);
+        throw problemAt(node, `Kubernetes cannot store ${node.source} as a number. Write "${node.source}" if it is text.`);
       this.warn(node, numberWarning(node.source, value, key));
       return value;
     }
@@ -66,9 +67,9 @@ export class ValueReader {
   }
 
   private pay(node: ParsedNode, alias: ParsedNode): void {
-    this.allowance -= nodeCost + (isScalar(node) ? node.source.length : 0);
+    this.aliasBudget -= nodeCost + (isScalar(node) ? node.source.length : 0);
     if (this.exhausted)
-      throw at(
+      throw problemAt(
         alias,
         "The aliases here expand to far more than Kubernetes takes (an alias bomb). Write the values out, or use fewer aliases.",
       );
@@ -78,12 +79,12 @@ export class ValueReader {
     // An anchor's name can be used again later, so an alias keeps the meaning that it had when first met.
     const target = this.targets.get(alias) ?? this.anchors.get(alias.source);
     if (!target)
-      throw at(
+      throw problemAt(
         alias,
         `*${alias.source} is an alias, but no &${alias.source} comes before it in this document. Put the value in quotes if it is meant as text.`,
       );
     if (target.range[1] > alias.range[0])
-      throw at(alias, `*${alias.source} refers to the value that holds it, which would never end. Remove the alias.`);
+      throw problemAt(alias, `*${alias.source} refers to the value that holds it, which would never end. Remove the alias.`);
     this.targets.set(alias, target);
     const outer = this.expanding;
     this.expanding ??= alias;
@@ -102,7 +103,7 @@ export class ValueReader {
       }
       const name = this.nameOf(key, map, depth);
       if (Object.hasOwn(object, name) && !merged?.delete(name)) {
-        throw at(
+        throw problemAt(
           key,
           `Duplicate key "${name}": it is already set above, and only one of the two would count. Remove one, or add --- if a new resource starts here.`,
           "duplicate-key",
@@ -116,12 +117,12 @@ export class ValueReader {
   private nameOf(key: ParsedNode, map: YAMLMap.Parsed, depth: number): string {
     const name = this.valueOf(key, depth + 1, "");
     if (typeof name === "string") {
-      if (name.startsWith("\u00a0") && isScalar(key) && key.type === "PLAIN") throw at(key, telltaleOf(name)!.message);
+      if (name.startsWith("\u00a0") && isScalar(key) && key.type === "PLAIN") throw problemAt(key, knownCauseOf(name)!.message);
       return name;
     }
-    if (map.flow && isMap(key)) throw at(map, templateMessage, "template");
+    if (map.flow && isMap(key)) throw problemAt(map, templateMessage, "template");
     if (typeof name === "object")
-      throw at(map, "A key here is empty, null, a list or a map, and Kubernetes takes only text. Put it in quotes.");
+      throw problemAt(map, "A key here is empty, null, a list or a map, and Kubernetes takes only text. Put it in quotes.");
     if (isScalar(key) && key.source !== String(name))
       this.warn(key, `Kubernetes reads the key ${key.source} as "${name}". Write "${key.source}" in quotes.`);
     return String(name);
@@ -131,7 +132,7 @@ export class ValueReader {
     // Of several maps, the first wins.
     for (const source of Array.isArray(value) ? value.toReversed() : [value]) {
       if (!isJsonObject(source))
-        throw at(key, "<< merges maps, but this is not one. Give it an alias of a map, or a list of such aliases.");
+        throw problemAt(key, "<< merges maps, but this is not one. Give it an alias of a map, or a list of such aliases.");
       for (const [name, field] of Object.entries(source)) {
         if (!Object.hasOwn(object, name)) merged.add(name);
         else if (!merged.has(name) && !deepEqual(object[name], field)) {

@@ -8,7 +8,7 @@ export interface Layout {
   listIndent: number;
 }
 
-export const usualLayout: Layout = { indent: 2, listIndent: 2 };
+export const defaultLayout: Layout = { indent: 2, listIndent: 2 };
 
 const keyword = /^(~|null|y|n|yes|no|on|off|true|false|<<|=|[-+]?\.inf|\.nan)$/i;
 const date = /^\d{4}-\d\d?-\d\d?([Tt ]+\d\d?:\d\d?:\d\d?(\.\d*)? *(Z|[-+]\d\d?(:\d\d)?)?)?$/;
@@ -18,7 +18,7 @@ const syntax = /^$|^[\s,[\]{}#&*!|>'"%@`]|^[-?:](\s|$)|^(---|\.\.\.)|:(\s|$)|\s#
 // Go's parser takes some of these for line breaks and rejects the others.
 const unprintable = /[^\t\n -~\u00a0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd\u{10000}-\u{10ffff}]/u;
 
-function isRetyped(text: string): boolean {
+function readsAsAnotherType(text: string): boolean {
   return keyword.test(text) || date.test(text) || number.test(/^[-+.\d]/.test(text) ? text.replaceAll("_", "") : text);
 }
 
@@ -29,18 +29,21 @@ function doubleQuoted(text: string): string {
   );
 }
 
-/** A string on one line: in the given quotes where they can hold it, and otherwise bare where that is safe. */
+/**
+ * Writes a string on one line.
+ * It uses the given quotes if they can hold the text. If none are given, it quotes only when that is needed.
+ */
 export function stringText(text: string, { quote, inFlow = false }: { quote?: string; inFlow?: boolean } = {}): string {
   if (quote === '"' || text.includes("\n") || unprintable.test(text)) return doubleQuoted(text);
   if (quote === "'") return `'${text.replaceAll("'", "''")}'`;
-  return syntax.test(text) || isRetyped(text) || (inFlow && /[,[\]{}?]|^:/.test(text)) ? doubleQuoted(text) : text;
+  return syntax.test(text) || readsAsAnotherType(text) || (inFlow && /[,[\]{}?]|^:/.test(text)) ? doubleQuoted(text) : text;
 }
 
 function fieldsOf(value: object): [string, unknown][] {
   return Object.entries(value).filter(([, field]) => field !== undefined);
 }
 
-/** Any value on one line. With double quotes, this is JSON. */
+/** Writes any value on one line. With double quotes, the result is JSON. */
 export function flowText(value: unknown, quote?: string): string {
   if (typeof value === "string") return stringText(value, { quote, inFlow: true });
   if (Array.isArray(value)) return `[${value.map((item) => flowText(item, quote)).join(", ")}]`;
@@ -59,7 +62,7 @@ export function indented(lines: string[], spaces: number): string[] {
   return lines.map((line) => line && " ".repeat(spaces) + line);
 }
 
-/** The header and lines of a `|` block, unless one could not hold the text exactly. */
+/** The header and lines of a `|` block, or undefined when such a block could not hold the text exactly. */
 export function literalLines(text: string, indent: number): string[] | undefined {
   if (/^$|^\s|[ \t]$|[ \t]\n|\n\n$/.test(text) || unprintable.test(text)) return undefined;
   return [text.endsWith("\n") ? "|" : "|-", ...indented(text.replace(/\n$/, "").split("\n"), indent)];
@@ -84,5 +87,5 @@ export function blockLines(value: unknown, layout: Layout): string[] {
 
 /** YAML that Kubernetes, Kustomize and any YAML 1.1 or 1.2 parser read back as the same value. */
 export function toYaml(value: unknown): string {
-  return `${blockLines(value, usualLayout).join("\n")}\n`;
+  return `${blockLines(value, defaultLayout).join("\n")}\n`;
 }

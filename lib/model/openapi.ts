@@ -8,7 +8,7 @@ export interface OpenApiSchema extends Schema {
   items?: OpenApiSchema;
   allOf?: OpenApiSchema[];
   "x-kubernetes-group-version-kind"?: { group: string; version: string; kind: string }[];
-  /** Added from the document's paths, which are not kept. Policies match on it. */
+  /** Slipway adds this from the OpenAPI paths, which are not saved, because policies match on it. */
   "x-slipway-resource"?: { plural: string; namespaced: boolean };
 }
 
@@ -20,7 +20,7 @@ export function referenceOf(schema: OpenApiSchema): string | undefined {
   return (schema.$ref ?? schema.allOf?.[0]?.$ref)?.split("/").at(-1);
 }
 
-/** The name of each kind's definition. Shared ones, such as DeleteOptions, and lists are nothing that people apply. */
+/** Maps each kind to the name of its definition. Lists and shared types, such as DeleteOptions, are left out, since nobody applies them. */
 export function definitionNamesByKind(definitions: OpenApiDefinitions, apiVersion: string): Map<string, string> {
   const kinds = new Map<string, string>();
   for (const [name, schema] of Object.entries(definitions)) {
@@ -51,7 +51,7 @@ export function definitionsIn({ paths = {}, components }: OpenApiDocument, apiVe
   return definitions;
 }
 
-/** Marked required, though the API server fills them in or takes their absence. */
+/** OpenAPI marks these fields as required, but the API server accepts a resource without them. */
 const optionalInPractice = new Set([
   "RoleRef.apiGroup",
   "PriorityClass.value",

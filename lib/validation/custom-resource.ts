@@ -1,15 +1,16 @@
-// One request, in the order in which the server handles it.
+// Validates a custom resource against its CRD, in the same order as the API server.
 import { loadRegexes, type Regexes } from "@/lib/cel/regex";
 import type { Crd, CrdVersion, Schema } from "@/lib/model/crd";
 import { PortalError } from "@/lib/model/errors";
 import { isJsonObject, type JsonObject, type Resource } from "@/lib/model/resource";
 import type { FieldError, Verdict } from "@/lib/model/verdict";
 import { decode, withDefaultStatus } from "./decode";
+import { checkEmbeddedResources } from "./embedded-resource";
 import { invalid, required, badRequest, unsupported, withoutRepeats } from "./errors";
 import { childPath } from "./field-path";
-import { checkEmbeddedResources, checkScale, duplicatesIn } from "./extensions";
+import { duplicatesIn } from "./list-types";
 import {
-  checkDeletionMarks,
+  checkDeletionFields,
   checkMetadata,
   dropRepeatedOwners,
   finalizerWarnings,
@@ -20,13 +21,14 @@ import {
 import { plainEnum } from "./plain-messages";
 import type { CheckRules } from "./rules";
 import { rulesSkippedNotice } from "./rules-skipped";
+import { checkScale } from "./scale";
 import { allSchemas } from "./schema-tree";
 import { readSchema } from "./read-schema";
 import { checkStructure } from "./structure";
 import type { SchemaResult, ValidateSchema } from "./validator";
 import { deprecation, throughStorage } from "./versions";
 
-interface Version {
+interface CompiledVersion {
   definition: CrdVersion;
   schema: Schema;
   regexes: Regexes;
@@ -35,7 +37,7 @@ interface Version {
   hasKeyedLists: boolean;
 }
 
-const metadataPlace = childPath(undefined, "metadata");
+const metadataPath = childPath(undefined, "metadata");
 
 /** Any of these errors switches off every CEL rule. Others, such as a pattern's or a minimum's, do not. */
 const blocksRules = new Set(["NotSupported", "Required", "TooLong", "TooMany", "TypeInvalid"].map((reason) => `FieldValue${reason}`));
@@ -57,7 +59,7 @@ function schemaOf(crd: Crd, definition: CrdVersion): Schema {
   return readCrdPart(crd, `Correct the schema of ${definition.name}.`, () => readSchema(written));
 }
 
-async function compileVersion(crd: Crd, definition: CrdVersion): Promise<Version> {
+async function compileVersion(crd: Crd, definition: CrdVersion): Promise<CompiledVersion> {
   const schema = schemaOf(crd, definition);
   const nodes = allSchemas(schema);
   const patterns = [...new Set(nodes.flatMap(({ pattern }) => pattern || []))];
@@ -74,8 +76,8 @@ async function compileVersion(crd: Crd, definition: CrdVersion): Promise<Version
   };
 }
 
-/** The server settles these parts of an object itself before it validates. */
-function prepare(object: JsonObject, old: JsonObject | undefined, crd: Crd, { definition }: Version): ObjectMeta {
+/** The API server sets or drops these parts of an object before it validates. This modifies the object. */
+function prepareForValidation(object: JsonObject, old: JsonObject | undefined, crd: Crd, { definition }: CompiledVersion): ObjectMeta {
   const metadata = (object.metadata ??= {}) as ObjectMeta;
   if (crd.spec.scope === "Cluster") delete metadata.namespace;
   if (metadata.generation !== undefined && metadata.generation < 0) delete metadata.generation;
@@ -88,11 +90,11 @@ function prepare(object: JsonObject, old: JsonObject | undefined, crd: Crd, { de
   return metadata;
 }
 
-function validate(verdict: Verdict, object: JsonObject, old: JsonObject | undefined, version: Version): void {
+function checkObject(verdict: Verdict, object: JsonObject, old: JsonObject | undefined, version: CompiledVersion): void {
   const { errors } = verdict;
   const { schema, definition, regexes, checkRules } = version;
-  checkMetadata(errors, metadataPlace, object.metadata as ObjectMeta, old ? pathSegmentNaming : subdomainNaming);
-  if (old) checkDeletionMarks(errors, metadataPlace, object.metadata as ObjectMeta, (old.metadata ?? {}) as ObjectMeta);
+  checkMetadata(errors, metadataPath, object.metadata as ObjectMeta, old ? pathSegmentNaming : subdomainNaming);
+  if (old) checkDeletionFields(errors, metadataPath, object.metadata as ObjectMeta, (old.metadata ?? {}) as ObjectMeta);
   checkStructure(errors, object, old, schema, regexes);
   checkScale(errors, object, definition);
   if (version.hasEmbeddedResources) checkEmbeddedResources(errors, object, schema);
@@ -111,35 +113,35 @@ function refusal(resource: unknown, errors: FieldError[]): SchemaResult {
 
 function wrongTypeMeta({ apiVersion, kind }: JsonObject, crd: Crd, served: string[]): FieldError {
   const wanted = crd.spec.names.kind;
-  const [kindPlace, versionPlace] = [childPath(undefined, "kind"), childPath(undefined, "apiVersion")];
-  if (typeof kind !== "string" || !kind) return required(kindPlace);
-  if (kind !== wanted) return invalid(kindPlace, kind, `must be ${wanted}`, plainEnum(kind, [wanted]));
-  if (typeof apiVersion !== "string" || !apiVersion) return required(versionPlace);
-  return unsupported(
-    versionPlace,
-    apiVersion,
-    served,
-    served.length ? plainEnum(apiVersion, served) : `No version of ${wanted} is served.`,
-  );
+  const [kindPath, versionPath] = [childPath(undefined, "kind"), childPath(undefined, "apiVersion")];
+  if (typeof kind !== "string" || !kind) return required(kindPath);
+  if (kind !== wanted) return invalid(kindPath, kind, `must be ${wanted}`, plainEnum(kind, [wanted]));
+  if (typeof apiVersion !== "string" || !apiVersion) return required(versionPath);
+  return unsupported(versionPath, apiVersion, served, served.length ? plainEnum(apiVersion, served) : `No version of ${wanted} is served.`);
 }
 
 /** The existing resource as the server reads it for an update in this version. */
-function existing(previous: JsonObject, apiVersion: string, versions: Map<string, Version>, storage: Schema | undefined): JsonObject {
+function decodePrevious(
+  previous: JsonObject,
+  apiVersion: string,
+  versions: Map<string, CompiledVersion>,
+  storage: Schema | undefined,
+): JsonObject {
   const { schema } = versions.get(apiVersion)!;
   const writer = storage ? (versions.get(previous.apiVersion as string)?.schema ?? storage) : schema;
   const written = { ...decode(previous, writer).object, apiVersion };
   return !storage || (writer === storage && schema === storage) ? written : throughStorage(written, storage, schema);
 }
 
-/** Undefined when a webhook converts, since what that stores cannot be known. */
-function storageSchemaOf(crd: Crd, versions: Map<string, Version>): Schema | undefined {
+/** Undefined when a conversion webhook is used, because what it stores cannot be known. */
+function storageSchemaOf(crd: Crd, versions: Map<string, CompiledVersion>): Schema | undefined {
   const definition = crd.spec.versions.find(({ storage }) => storage);
   if (!definition || crd.spec.conversion?.strategy === "Webhook") return undefined;
   return [...versions.values()].find((version) => version.definition === definition)?.schema ?? schemaOf(crd, definition);
 }
 
 export async function compileCrdValidator(crd: Crd): Promise<ValidateSchema> {
-  const versions = new Map<string, Version>();
+  const versions = new Map<string, CompiledVersion>();
   for (const definition of crd.spec.versions.filter(({ served }) => served)) {
     versions.set([crd.spec.group, definition.name].filter(Boolean).join("/"), await compileVersion(crd, definition));
   }
@@ -155,12 +157,12 @@ export async function compileCrdValidator(crd: Crd): Promise<ValidateSchema> {
 
     const { object, unknownFields, malformed } = decode(resource, version.schema);
     if (malformed.length > 0) return refusal(resource, [...malformed, ...unknownFields]);
-    const old = isJsonObject(previous) ? existing(previous, apiVersion, versions, storage) : undefined;
-    const metadata = prepare(object, old, crd, version);
+    const old = isJsonObject(previous) ? decodePrevious(previous, apiVersion, versions, storage) : undefined;
+    const metadata = prepareForValidation(object, old, crd, version);
 
     const warnings = [
-      ...dropRepeatedOwners(metadataPlace, metadata),
-      ...finalizerWarnings(metadataPlace, metadata, old?.metadata as ObjectMeta),
+      ...dropRepeatedOwners(metadataPath, metadata),
+      ...finalizerWarnings(metadataPath, metadata, old?.metadata as ObjectMeta),
     ];
     if (version.definition.deprecated) warnings.push(deprecation(crd, version.definition));
     const isConverted = storage && storage !== version.schema;
@@ -170,7 +172,7 @@ export async function compileCrdValidator(crd: Crd): Promise<ValidateSchema> {
       const why = "The existing resource is in another version, which only the cluster's webhook can convert. It is compared as it is.";
       verdict.unchecked.push({ field: "apiVersion", rule: "conversion", why });
     }
-    validate(verdict, object, old, version);
+    checkObject(verdict, object, old, version);
     verdict.errors = withoutRepeats(verdict.errors);
     return { verdict, request: { resource: object as Resource, previous: old as Resource | undefined } };
   };

@@ -1,4 +1,4 @@
-// What the server does to a request's body before it validates: prune unknown fields, drop nulls and apply defaults.
+// Decodes a request's body as the API server does before it validates: it prunes unknown fields, drops nulls and applies defaults.
 import { formatNamed } from "@/lib/cel/formats";
 import { goTypeOf, wellFormed } from "@/lib/cel/go/print";
 import { parseRfc3339, printRfc3339, second, wholeSeconds } from "@/lib/cel/go/time";
@@ -37,20 +37,20 @@ function put(object: JsonObject, key: string, value: Json): void {
   else object[wellFormed(key)] = value;
 }
 
-const wantsUnknown = ({ unknownFields }: Decoding): boolean => unknownFields.length < limits.errors;
+const canReportMore = ({ unknownFields }: Decoding): boolean => unknownFields.length < limits.errors;
 
-/** The server puts quotes round the name, but escapes nothing in it. */
-function reportUnknown(state: Decoding, place: FieldPath, key: string, schema: Schema, parent?: Schema): void {
-  if (!wantsUnknown(state)) return;
-  const at = childPath(place, wellFormed(key));
-  state.unknownFields.push(fieldError(at, "UnknownField", `unknown field "${formatField(at)}"`, plainUnknownField(key, schema, parent)));
+/** The API server puts the field in quotes, but escapes nothing in it. */
+function reportUnknown(state: Decoding, at: FieldPath, key: string, schema: Schema, parent?: Schema): void {
+  if (!canReportMore(state)) return;
+  const keyPath = childPath(at, wellFormed(key));
+  state.unknownFields.push(
+    fieldError(keyPath, "UnknownField", `unknown field "${formatField(keyPath)}"`, plainUnknownField(key, schema, parent)),
+  );
 }
 
-function reportMalformed(state: Decoding, place: FieldPath, type: string, value: unknown): void {
+function reportMalformed(state: Decoding, at: FieldPath, type: string, value: unknown): void {
   if (state.malformed.length >= limits.errors) return;
-  state.malformed.push(
-    badRequest(place, `cannot unmarshal ${goTypeOf(value)} into a field of type ${type}`, explainWrongType(type, value)),
-  );
+  state.malformed.push(badRequest(at, `cannot unmarshal ${goTypeOf(value)} into a field of type ${type}`, explainWrongType(type, value)));
 }
 
 function hasType(value: unknown, type: string | undefined): boolean {
@@ -67,25 +67,28 @@ function decodeScalar(value: unknown): Json {
   return typeof value === "string" ? wellFormed(value) : (value as Json);
 }
 
-function decodeTime(state: Decoding, text: string, place: FieldPath): Json {
+function decodeTime(state: Decoding, text: string, at: FieldPath): Json {
   try {
     return printRfc3339({ sinceEpoch: wholeSeconds(parseRfc3339(text).sinceEpoch) * second, offset: 0 });
   } catch (error) {
-    state.malformed.push(badRequest(place, (error as Error).message, `Must be ${formatNamed("date-time")!.description}.`));
+    state.malformed.push(badRequest(at, (error as Error).message, `Must be ${formatNamed("date-time")!.description}.`));
     return null;
   }
 }
 
-/** Metadata passes through a Go struct: wrong types are fatal, a null is a zero value, and most zero values vanish. */
-function decodeStruct(state: Decoding, value: unknown, schema: Schema, place: FieldPath, depth: number, parent?: Schema): Json {
-  if (schema.type === undefined) return decodeValue(state, value, anything, place, depth);
-  if (value === null || value === undefined) return schema.type === "string" ? "" : decodeStruct(state, {}, schema, place, depth);
+/**
+ * The API server decodes metadata into a Go struct.
+ * A wrong type fails the request, null becomes a zero value, and most zero values are dropped.
+ */
+function decodeStruct(state: Decoding, value: unknown, schema: Schema, at: FieldPath, depth: number, parent?: Schema): Json {
+  if (schema.type === undefined) return decodeValue(state, value, anything, at, depth);
+  if (value === null || value === undefined) return schema.type === "string" ? "" : decodeStruct(state, {}, schema, at, depth);
   if (!hasType(value, schema.type)) {
-    reportMalformed(state, place, schema.type, value);
+    reportMalformed(state, at, schema.type, value);
     return null;
   }
-  if (Array.isArray(value)) return value.map((item, index) => decodeStruct(state, item, schema.items!, childPath(place, index), depth + 1));
-  if (schema.format) return decodeTime(state, value as string, place);
+  if (Array.isArray(value)) return value.map((item, index) => decodeStruct(state, item, schema.items!, childPath(at, index), depth + 1));
+  if (schema.format) return decodeTime(state, value as string, at);
   if (!isJsonObject(value)) return decodeScalar(value);
 
   const copy: JsonObject = {};
@@ -93,9 +96,9 @@ function decodeStruct(state: Decoding, value: unknown, schema: Schema, place: Fi
   for (const key of Object.keys(value)) {
     const [member, field] = [value[key], fieldSchema(schema, key)];
     if (member === undefined) continue;
-    if (!field) reportUnknown(state, place, key, schema, parent);
+    if (!field) reportUnknown(state, at, key, schema, parent);
     else if (member !== null || !schema.properties) {
-      const decoded = decodeStruct(state, member, field, childPath(place, key), depth + 1);
+      const decoded = decodeStruct(state, member, field, childPath(at, key), depth + 1);
       if (!schema.properties || field.nullable || !isEmpty(decoded)) put(copy, key, decoded);
     }
   }
@@ -106,7 +109,7 @@ function isDroppedNull(value: unknown, schema: Schema | undefined): boolean {
   return value === null && schema !== undefined && !schema.nullable && schema.default === undefined;
 }
 
-/** A null that the schema of embedded metadata covers is gone before the struct could make it an empty string. */
+/** In embedded metadata, a null that has a schema is dropped first. Otherwise the Go struct would turn it into an empty string. */
 function withoutNulls(value: unknown, schema: Schema | undefined): unknown {
   if (!isJsonObject(value) || !(schema?.properties ?? schema?.additionalProperties)) return value;
   const kept = Object.entries(value).filter(([key, member]) => !isDroppedNull(member, fieldSchema(schema!, key)));
@@ -125,38 +128,38 @@ function decodeObject(
   state: Decoding,
   value: JsonObject,
   schema: Schema,
-  place: FieldPath,
+  at: FieldPath,
   depth: number,
-  keeps: boolean,
+  preservesUnknown: boolean,
   parent?: Schema,
 ): JsonObject {
   const copy: JsonObject = {};
-  const isResource = !place || schema["x-kubernetes-embedded-resource"];
-  const prunes = !keeps && schema.additionalProperties === undefined;
+  const isResource = !at || schema["x-kubernetes-embedded-resource"];
+  const prunes = !preservesUnknown && schema.additionalProperties === undefined;
   for (const key of Object.keys(value)) {
     const field = fieldSchema(schema, key);
-    // Reading a member of a huge object is slow, so one that is neither kept nor reported is not read.
-    if (!field && prunes && !wantsUnknown(state) && !(isResource && resourceKeys.has(key))) continue;
+    // Reading a member of a huge object is slow, so a member that will be neither kept nor reported is skipped.
+    if (!field && prunes && !canReportMore(state) && !(isResource && resourceKeys.has(key))) continue;
     const member = value[key];
     if (member === undefined) continue;
     if (isDroppedNull(member, field)) continue;
-    const at = childPath(place, key, !schema.properties && field !== undefined);
+    const keyPath = childPath(at, key, !schema.properties && field !== undefined);
     if (isResource && key === "metadata") {
-      copy[key] = decodeStruct(state, place ? withoutNulls(member, field) : member, metadataSchema, at, depth + 1, schema);
+      copy[key] = decodeStruct(state, at ? withoutNulls(member, field) : member, metadataSchema, keyPath, depth + 1, schema);
     } else if (isResource && (key === "apiVersion" || key === "kind")) {
       if (typeof member === "string") copy[key] = member;
-      else if (member !== null || field?.default === undefined) reportMalformed(state, at, "string", member);
-    } else if (field) put(copy, key, decodeValue(state, member, field, at, depth + 1, false, schema));
+      else if (member !== null || field?.default === undefined) reportMalformed(state, keyPath, "string", member);
+    } else if (field) put(copy, key, decodeValue(state, member, field, keyPath, depth + 1, false, schema));
     // `additionalProperties: true` keeps a key, but has no schema for what is under it.
-    else if (schema.additionalProperties !== undefined) put(copy, key, decodeValue(state, member, nothing, at, depth + 1));
-    else if (keeps) put(copy, key, decodeValue(state, member, anything, at, depth + 1));
-    // Pruning writes the key of a map after a dot, where the decoding of metadata writes it in brackets.
-    else reportUnknown(state, toFieldPath(toPath(place)), key, schema, parent);
+    else if (schema.additionalProperties !== undefined) put(copy, key, decodeValue(state, member, nothing, keyPath, depth + 1));
+    else if (preservesUnknown) put(copy, key, decodeValue(state, member, anything, keyPath, depth + 1));
+    // An error from pruning writes a map's key after a dot, not in brackets, so the path is rebuilt without that distinction.
+    else reportUnknown(state, toFieldPath(toPath(at)), key, schema, parent);
   }
   if (!state.appliesDefaults) return copy;
   for (const [key, field] of defaultedProperties(schema)) {
     if (Object.hasOwn(copy, key)) continue;
-    put(copy, key, isResource && key === "metadata" ? structuredClone(field.default!) : defaultOf(field, childPath(place, key), depth + 1));
+    put(copy, key, isResource && key === "metadata" ? structuredClone(field.default!) : defaultOf(field, childPath(at, key), depth + 1));
   }
   if (isResource) fillDefaults(copy.metadata, propertySchema(schema, "metadata"));
   return copy;
@@ -173,32 +176,32 @@ function defaultedProperties(schema: Schema): [string, Schema][] {
   return properties;
 }
 
-function defaultOf(schema: Schema, place: FieldPath, depth: number): Json {
-  return decodeValue({ unknownFields: [], malformed: [], values: 0, appliesDefaults: true }, schema.default, schema, place, depth);
+function defaultOf(schema: Schema, at: FieldPath, depth: number): Json {
+  return decodeValue({ unknownFields: [], malformed: [], values: 0, appliesDefaults: true }, schema.default, schema, at, depth);
 }
 
 function decodeValue(
   state: Decoding,
   value: unknown,
   schema: Schema,
-  place: FieldPath,
+  at: FieldPath,
   depth: number,
-  inherits = false,
+  inheritsPreserve = false,
   parent?: Schema,
 ): Json {
   if (depth > limits.depth) throw new OverLimit(`is nested more than ${limits.depth} levels deep`);
   if (++state.values > limits.values) throw new OverLimit(`holds more than ${limits.values.toLocaleString("en")} values`);
   if (value === null || value === undefined) {
-    return schema.nullable || schema.default === undefined || !state.appliesDefaults ? null : defaultOf(schema, place, depth);
+    return schema.nullable || schema.default === undefined || !state.appliesDefaults ? null : defaultOf(schema, at, depth);
   }
   if (typeof value === "number" && !Number.isFinite(value)) {
-    state.malformed.push(badRequest(place, `unsupported value: ${value}`, "Must be a finite number, or text in quotes."));
+    state.malformed.push(badRequest(at, `unsupported value: ${value}`, "Must be a finite number, or text in quotes."));
   }
   if (typeof value !== "object") return decodeScalar(value);
-  // A list that preserves unknown fields passes that on to its items, but an object does not to its properties.
-  const keeps = inherits || schema["x-kubernetes-preserve-unknown-fields"] === true;
-  if (!Array.isArray(value)) return decodeObject(state, value as JsonObject, schema, place, depth, keeps, parent);
-  return value.map((item, index) => decodeValue(state, item, schema.items ?? nothing, childPath(place, index), depth + 1, keeps));
+  // A list passes x-kubernetes-preserve-unknown-fields on to its items, but an object does not pass it on to its properties.
+  const preservesUnknown = inheritsPreserve || schema["x-kubernetes-preserve-unknown-fields"] === true;
+  if (!Array.isArray(value)) return decodeObject(state, value as JsonObject, schema, at, depth, preservesUnknown, parent);
+  return value.map((item, index) => decodeValue(state, item, schema.items ?? nothing, childPath(at, index), depth + 1, preservesUnknown));
 }
 
 export function decode(resource: JsonObject, schema: Schema, { appliesDefaults = true } = {}): Decoded {
@@ -217,7 +220,7 @@ export function decode(resource: JsonObject, schema: Schema, { appliesDefaults =
   }
 }
 
-/** The server defaults what it reads back from storage, so a status that it dropped returns as the default status. */
+/** The API server applies defaults when it reads from storage, so a status that it dropped comes back as the default status. */
 export function withDefaultStatus(object: JsonObject, schema: Schema): JsonObject {
   const status = propertySchema(schema, "status");
   if (object.status !== undefined || status?.default === undefined) return object;

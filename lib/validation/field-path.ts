@@ -11,14 +11,14 @@ export function toFieldPath(path: Path): FieldPath {
   return path.reduce<FieldPath>((parent, step) => childPath(parent, step), undefined);
 }
 
-export function toPath(place: FieldPath): Path {
-  return place ? [...toPath(place.parent), place.step] : [];
+export function toPath(at: FieldPath): Path {
+  return at ? [...toPath(at.parent), at.step] : [];
 }
 
 /** The path as the API server writes it in an error. */
-export function formatField(place: FieldPath): string {
-  if (!place) return "<nil>";
-  const parent = place.parent ? formatField(place.parent) : "";
-  if (place.isMapKey || typeof place.step === "number") return `${parent}[${place.step}]`;
-  return place.parent ? `${parent}.${place.step}` : place.step;
+export function formatField(at: FieldPath): string {
+  if (!at) return "<nil>";
+  const parent = at.parent ? formatField(at.parent) : "";
+  if (at.isMapKey || typeof at.step === "number") return `${parent}[${at.step}]`;
+  return at.parent ? `${parent}.${at.step}` : at.step;
 }

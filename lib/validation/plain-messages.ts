@@ -1,8 +1,8 @@
-// The sentences that people read beside a field.
+// Writes the plain sentences that people read beside a field.
 import { distance } from "fastest-levenshtein";
 import type { Schema } from "@/lib/model/crd";
 
-/** The candidate that a slip of the hand could have turned into this word. */
+/** The candidate of which this word is most likely a typo, if there is one. */
 export function closestMatch(word: string, candidates: string[]): string | undefined {
   if (word.length > 100) return undefined;
   const fold = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, "");
@@ -12,9 +12,9 @@ export function closestMatch(word: string, candidates: string[]): string | undef
   for (const candidate of candidates) {
     const wanted = fold(candidate);
     const edits = distance(typed, wanted);
-    // Two swapped letters are one slip, though two edits.
-    const slips = edits === 2 && sorted(typed) === sorted(wanted) ? 1 : edits;
-    if (slips < bestDistance && slips < wanted.length) [best, bestDistance] = [candidate, slips];
+    // Two swapped letters count as one typo, although their edit distance is two.
+    const typos = edits === 2 && sorted(typed) === sorted(wanted) ? 1 : edits;
+    if (typos < bestDistance && typos < wanted.length) [best, bestDistance] = [candidate, typos];
   }
   return best;
 }
@@ -28,7 +28,7 @@ export function joinWords(words: string[], conjunction: "and" | "or"): string {
   return words.length < 2 ? words.join("") : `${words.slice(0, -1).join(", ")} ${conjunction} ${words.at(-1)}`;
 }
 
-/** A rule's own message, given a full stop. A first word that may be a field's name keeps its case. */
+/** Makes a sentence of a rule's own message. Only common first words are capitalised, because any other may be a field's name. */
 export function asSentence(text: string): string {
   const capitalised = text.replace(/^(?:must|may|cannot|should|only|at|an?|the|either|exactly|each|all|one|no|is)(?= )/, (word) => {
     return word[0]!.toUpperCase() + word.slice(1);
@@ -39,8 +39,8 @@ export function asSentence(text: string): string {
 export function plainUnknownField(key: string, schema: Schema | undefined, parent: Schema | undefined): string {
   const fields = Object.entries(schema?.properties ?? {});
   const start = `There is no field ${preview(key)} here.`;
-  const home = fields.find(([name, field]) => name !== "status" && Object.hasOwn(field.properties ?? {}, key));
-  if (home) return `${start} It belongs under "${home[0]}": check its indentation.`;
+  const holder = fields.find(([name, field]) => name !== "status" && Object.hasOwn(field.properties ?? {}, key));
+  if (holder) return `${start} It belongs under "${holder[0]}": check its indentation.`;
   const suggestion = closestMatch(key, Object.keys(schema?.properties ?? {}));
   if (suggestion) return `${start} Did you mean "${suggestion}"?`;
   if (Object.hasOwn(parent?.properties ?? {}, key)) return `${start} It belongs one level up: check its indentation.`;
@@ -113,7 +113,7 @@ const classWords: Record<string, string> = {
   " ": "spaces",
 };
 
-/** The common patterns in words, after their different spellings are made one. */
+/** Describes the common patterns in words. Equivalent spellings of a pattern are normalised first. */
 export function plainPattern(pattern: string): string {
   const shape = pattern
     .replaceAll("(?:", "(")

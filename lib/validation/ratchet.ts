@@ -14,7 +14,10 @@ function identityOf(item: Json, keys: string[]): string | undefined {
   return values.every((value) => value !== undefined && typeof value !== "object") ? JSON.stringify(values) : undefined;
 }
 
-/** Finds an item's old self. Only the items of a map list have one: the first with the same keys. */
+/**
+ * Returns a function that finds the old version of a list item.
+ * Only the items of a map list have one: the first old item with the same keys.
+ */
 export function oldItems(old: Json | undefined, schema: Schema): ((item: Json) => Json | undefined) | undefined {
   if (!Array.isArray(old) || schema["x-kubernetes-list-type"] !== "map") return undefined;
   const keys = schema["x-kubernetes-list-map-keys"] ?? [];
@@ -23,7 +26,7 @@ export function oldItems(old: Json | undefined, schema: Schema): ((item: Json) =
   return (item) => byIdentity.get(identityOf(item, keys));
 }
 
-/** As the server compares: a map list's order does not count, and a field without a schema always counts as changed. */
+/** Compares as the API server does: the order of a map list does not count, and a field without a schema always counts as changed. */
 export function isUnchanged(value: Json, old: Json | undefined, schema: Schema | undefined): boolean {
   if (old === undefined || !schema) return false;
   if (Array.isArray(value)) {

@@ -14,7 +14,10 @@ export function rulesSkippedNotice(): FieldError {
   };
 }
 
-/** The server lists this among the errors, but it names nothing to fix and never comes alone, so a form can leave it out. */
+/**
+ * The API server lists this notice among the errors.
+ * It names nothing to fix and always comes with another error, so a form can hide it.
+ */
 export function isRulesSkippedNotice(error: Pick<FieldError, "message">): boolean {
   return error.message === message;
 }

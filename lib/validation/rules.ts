@@ -1,9 +1,9 @@
-// x-kubernetes-validations. This module, and CEL with it, loads only for a CRD that has rules.
+// Runs a CRD's x-kubernetes-validations. This module, and CEL with it, loads only for a CRD that has rules.
 import { CostExceeded, costLimits, type Budget } from "@/lib/cel/cost";
 import { quote, trimSpace } from "@/lib/cel/go/print";
 import { compileAll, type Compiled } from "@/lib/cel/programs";
 import { asResourceSchema, fromTypedJson, optionalOf } from "@/lib/cel/typed-json";
-import { CelError, Undecidable, type Slot } from "@/lib/cel/values";
+import { CelError, NoSuchOverload, Undecidable, type Slot } from "@/lib/cel/values";
 import type { CelRule, Schema } from "@/lib/model/crd";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
 import type { FieldError, Verdict } from "@/lib/model/verdict";
@@ -16,42 +16,42 @@ import { allSchemas, childSchemas, fieldSchema, mapValueSchema, propertySchema }
 
 export type CheckRules = (verdict: Verdict, object: JsonObject, old: JsonObject | undefined) => void;
 
-interface Run {
+interface RuleRun {
   verdict: Verdict;
   budget: Budget;
   programs: Map<string, Compiled>;
-  /** The nodes that have rules, or have nodes below them that do. */
+  /** The schemas that have rules, or that contain a schema that has. */
   relevant: Set<Schema>;
   /** A cost limit was passed, and that has been reported. */
   stopped?: boolean;
 }
 
-interface Site {
+interface ValueNode {
   value: Json;
   old: Json | undefined;
   schema: Schema;
-  place: FieldPath;
-  parent?: Site;
+  at: FieldPath;
+  parent?: ValueNode;
 }
 
-/** A value with no old self, such as an item of an atomic list, ratchets with the nearest ancestor that has one. */
-function ratchets({ value, old, schema, parent }: Site): boolean {
+/** Whether ratcheting excuses a failure here. A value with no old counterpart, such as an item of an atomic list, goes by its parent. */
+function ratchets({ value, old, schema, parent }: ValueNode): boolean {
   if (!parent) return false;
   return old === undefined ? ratchets(parent) : isUnchanged(value, old, schema);
 }
 
-/** Follows a `fieldPath` such as `.a['b.c']`. The server joins it on with a dot, even when it starts with a map's key. */
-function targetOf({ place, schema }: Site, fieldPath = ""): Pick<FieldError, "field" | "path"> {
+/** Follows a rule's `fieldPath`, such as `.a['b.c']`. The API server appends it with a dot, even when it starts with a map's key. */
+function targetOf({ at, schema }: ValueNode, fieldPath = ""): Pick<FieldError, "field" | "path"> {
   let [target, current] = [undefined as FieldPath, schema as Schema | undefined];
   for (const [, plain, bracketed] of fieldPath.matchAll(/\.([^.[]+)|\['((?:\\.|[^'\\])*)'\]/g)) {
     const key = plain ?? bracketed!.replace(/\\(.)/g, "$1");
     target = childPath(target, key, !current?.properties);
     current = current && fieldSchema(current, key);
   }
-  return { field: formatField(target ? childPath(place, formatField(target)) : place), path: [...toPath(place), ...toPath(target)] };
+  return { field: formatField(target ? childPath(at, formatField(target)) : at), path: [...toPath(at), ...toPath(target)] };
 }
 
-function failure(site: Site, rule: CelRule, computed: string | undefined): FieldError {
+function failure(node: ValueNode, rule: CelRule, computed: string | undefined): FieldError {
   const written = computed ?? (rule.message ? trimSpace(rule.message) : undefined);
   const detail = written ?? `failed rule: ${trimSpace(rule.rule)}`;
   const isImmutable = /^(self ?== ?oldSelf|oldSelf ?== ?self)$/.test(rule.rule.trim());
@@ -60,7 +60,7 @@ function failure(site: Site, rule: CelRule, computed: string | undefined): Field
     : isImmutable
       ? "Cannot be changed once it is set."
       : `Must satisfy the rule ${oneLine(rule.rule)}`;
-  const type = site.schema.type ?? "";
+  const type = node.schema.type ?? "";
   const messages: Record<string, string> = {
     FieldValueRequired: `Required value: ${detail}`,
     FieldValueForbidden: `Forbidden: ${detail}`,
@@ -68,69 +68,70 @@ function failure(site: Site, rule: CelRule, computed: string | undefined): Field
   };
   const message = rule.reason && messages[rule.reason];
   const error = message ? fieldError(undefined, rule.reason!, message, plain) : invalid(undefined, type, detail, plain);
-  return { ...error, rule: rule.rule, ...targetOf(site, rule.fieldPath) };
+  return { ...error, rule: rule.rule, ...targetOf(node, rule.fieldPath) };
 }
 
-/** Errors from rules show the schema's type where others show the value. */
-function reportProblem({ verdict }: Run, { place, schema }: Site, detail: string, plain: Explanation): void {
-  verdict.errors.push(invalid(place, schema.type ?? "", detail, plain));
+/** An error from a rule shows the schema's type where other errors show the value. */
+function reportProblem({ verdict }: RuleRun, { at, schema }: ValueNode, detail: string, plain: Explanation): void {
+  verdict.errors.push(invalid(at, schema.type ?? "", detail, plain));
 }
 
 const nameOf = (rule: CelRule): string => trimSpace(rule.message || rule.rule);
 const tooCostly = "This is too large for its rules to be checked. Make it smaller.";
 
-function isTransitionRule({ programs }: Run, { rule }: CelRule): boolean {
+function isTransitionRule({ programs }: RuleRun, { rule }: CelRule): boolean {
   return programs.get(rule)!.parsed?.identifiers.has("oldSelf") ?? false;
 }
 
-/** A message that costs too much replaces the rule's own error, and ends the run. */
-function explainFailure(run: Run, site: Site, rule: CelRule, variables: Slot[]): FieldError {
-  if (!rule.messageExpression) return failure(site, rule, undefined);
+/** A `messageExpression` that passes the cost limit replaces the rule's own error, and stops the remaining rules. */
+function explainFailure(run: RuleRun, node: ValueNode, rule: CelRule, variables: Slot[]): FieldError {
+  if (!rule.messageExpression) return failure(node, rule, undefined);
   try {
-    return failure(site, rule, usableMessage(run.programs.get(rule.messageExpression)!.run(variables, run.budget)));
+    return failure(node, rule, usableMessage(run.programs.get(rule.messageExpression)!.run(variables, run.budget)));
   } catch (error) {
     if (!(error instanceof CostExceeded)) throw error;
     run.stopped = true;
     const detail = "no further validation rules will be run due to call cost exceeds limit for messageExpression: ";
-    return { ...failure(site, { ...rule, reason: undefined }, detail + quote(rule.messageExpression)), plain: tooCostly };
+    return { ...failure(node, { ...rule, reason: undefined }, detail + quote(rule.messageExpression)), plain: tooCostly };
   }
 }
 
-function checkRule(run: Run, site: Site, rule: CelRule, self: Slot, oldSelf: Slot | undefined): void {
+function checkRule(run: RuleRun, node: ValueNode, rule: CelRule, self: Slot, oldSelf: Slot | undefined): void {
   const program = run.programs.get(rule.rule)!;
   const isTransition = isTransitionRule(run, rule);
   if (isTransition && oldSelf === undefined && !rule.optionalOldSelf) return;
   const plainOld = oldSelf ?? new CelError("no such attribute(s): oldSelf");
-  const result = program.run([self, rule.optionalOldSelf ? optionalOf(oldSelf, site.old) : plainOld], run.budget);
+  const result = program.run([self, rule.optionalOldSelf ? optionalOf(oldSelf, node.old) : plainOld], run.budget);
   if (result === true) return;
 
-  if (result instanceof Undecidable) run.verdict.unchecked.push({ field: formatField(site.place), rule: rule.rule, why: result.message });
+  if (result instanceof Undecidable) run.verdict.unchecked.push({ field: formatField(node.at), rule: rule.rule, why: result.message });
   else if (result instanceof CelError) {
-    const detail = result.message.startsWith("no such overload")
-      ? `'${result.message}': call arguments did not match a supported operator, function or macro signature for rule: ${nameOf(rule)}`
-      : `${result.message} evaluating rule: ${nameOf(rule)}`;
-    reportProblem(run, site, detail, { plain: plainEvaluationError(result, nameOf(rule)), rule: rule.rule });
+    const detail =
+      result instanceof NoSuchOverload
+        ? `'${result.message}': call arguments did not match a supported operator, function or macro signature for rule: ${nameOf(rule)}`
+        : `${result.message} evaluating rule: ${nameOf(rule)}`;
+    reportProblem(run, node, detail, { plain: plainEvaluationError(result, nameOf(rule)), rule: rule.rule });
   } else {
-    // A message never gets the optional oldSelf, even where its rule does.
-    const error = explainFailure(run, site, rule, [self, plainOld]);
-    (!isTransition && ratchets(site) ? run.verdict.warnings : run.verdict.errors).push(error);
+    // A `messageExpression` always gets the plain oldSelf, even when its rule has `optionalOldSelf`.
+    const error = explainFailure(run, node, rule, [self, plainOld]);
+    (!isTransition && ratchets(node) ? run.verdict.warnings : run.verdict.errors).push(error);
   }
 }
 
-function checkSite(run: Run, site: Site, rules: CelRule[]): void {
-  const schema = site.parent ? site.schema : asResourceSchema(site.schema);
-  const self = fromTypedJson(site.value, schema);
-  // Unless a rule here reads oldSelf, no message can.
-  const hasOld = site.old !== undefined && site.old !== null && rules.some((rule) => isTransitionRule(run, rule));
-  const oldSelf = hasOld ? fromTypedJson(site.old!, schema) : undefined;
+function checkNode(run: RuleRun, node: ValueNode, rules: CelRule[]): void {
+  const schema = node.parent ? node.schema : asResourceSchema(node.schema);
+  const self = fromTypedJson(node.value, schema);
+  // A `messageExpression` can read oldSelf only if some rule on this node reads it.
+  const hasOld = node.old !== undefined && node.old !== null && rules.some((rule) => isTransitionRule(run, rule));
+  const oldSelf = hasOld ? fromTypedJson(node.old!, schema) : undefined;
   for (const rule of rules) {
     try {
-      checkRule(run, site, rule, self, oldSelf);
+      checkRule(run, node, rule, self, oldSelf);
     } catch (error) {
       if (!(error instanceof CostExceeded)) throw error;
       reportProblem(
         run,
-        site,
+        node,
         `'${error.message}': no further validation rules will be run due to call cost exceeds limit for rule: ${nameOf(rule)}`,
         { plain: tooCostly, rule: rule.rule },
       );
@@ -141,30 +142,30 @@ function checkSite(run: Run, site: Site, rules: CelRule[]): void {
     run.stopped = true;
     return reportProblem(
       run,
-      site,
+      node,
       "validation failed due to running out of cost budget, no further validation rules will be run",
       tooCostly,
     );
   }
 }
 
-function visit(run: Run, site: Site): void {
-  const { value, old, schema, place } = site;
+function visit(run: RuleRun, node: ValueNode): void {
+  const { value, old, schema, at } = node;
   if (value === null || run.stopped) return;
   const rules = schema["x-kubernetes-validations"];
-  if (rules?.length) checkSite(run, site, rules);
+  if (rules?.length) checkNode(run, node, rules);
 
   if (Array.isArray(value) && schema.items && run.relevant.has(schema.items)) {
     const oldItem = oldItems(old, schema);
     value.forEach((item, index) =>
-      visit(run, { value: item, old: oldItem?.(item), schema: schema.items!, place: childPath(place, index), parent: site }),
+      visit(run, { value: item, old: oldItem?.(item), schema: schema.items!, at: childPath(at, index), parent: node }),
     );
   } else if (isJsonObject(value)) {
     for (const key of Object.keys(value)) {
       const property = propertySchema(schema, key);
       const field = property ?? mapValueSchema(schema);
       if (!field || !run.relevant.has(field)) continue;
-      visit(run, { value: value[key]!, old: oldField(old, key), schema: field, place: childPath(place, key, !property), parent: site });
+      visit(run, { value: value[key]!, old: oldField(old, key), schema: field, at: childPath(at, key, !property), parent: node });
     }
   }
 }
@@ -199,6 +200,6 @@ export async function compileRules(schema: Schema): Promise<CheckRules | undefin
     ["self", "oldSelf"],
   );
   return (verdict, object, old) => {
-    visit({ verdict, programs, relevant, budget: { remaining: costLimits.request } }, { value: object, old, schema, place: undefined });
+    visit({ verdict, programs, relevant, budget: { remaining: costLimits.request } }, { value: object, old, schema, at: undefined });
   };
 }

@@ -1,4 +1,4 @@
-// What follows from a CRD having several versions.
+// Handles CRDs with several versions: deprecation warnings, and conversion through the storage version.
 import type { Crd, CrdVersion, Schema } from "@/lib/model/crd";
 import type { JsonObject } from "@/lib/model/resource";
 import type { FieldError } from "@/lib/model/verdict";
@@ -8,7 +8,7 @@ import { childPath } from "./field-path";
 
 const stages = ["alpha", "beta", undefined];
 
-/** Stable before beta before alpha, then by number. Any other name comes last, in alphabetical order. */
+/** Orders versions as Kubernetes does: stable, then beta, then alpha, each by number. Other names come last, in alphabetical order. */
 function newestFirst(left: string, right: string): number {
   const [ours, theirs] = [left, right].map((name) => {
     const [matched, major, stage, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(name) ?? [];
@@ -26,8 +26,8 @@ export function deprecation({ spec }: Crd, { name, deprecationWarning }: CrdVers
 }
 
 /**
- * A decoded object as it reads back, when the CRD converts without a webhook. The storage version drops the fields that it lacks and adds
- * its own defaults. The version that reads it then drops what it lacks, and adds nothing.
+ * The object as it is read back after being stored, for a CRD without a conversion webhook. The storage version drops the fields that
+ * it lacks and adds its own defaults. The version that reads the object then drops the fields that it lacks, and adds nothing.
  */
 export function throughStorage(object: JsonObject, storage: Schema, reader: Schema): JsonObject {
   const stored = decode(object, storage).object;

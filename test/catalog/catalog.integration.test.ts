@@ -98,8 +98,8 @@ test("a policy that selects its parameters by label brings none of their neighbo
 test("nothing is allowed for a kind or an environment that is not on offer", async () => {
   const catalog = await startPlatform();
   const user = { name: "owner", groups: [] };
-  const place = { environment: "dev", group: "platform.example.io", kind: "Microservice", namespace: "todo-dev" };
-  const answers = [place, { ...place, environment: "prod" }, { ...place, group: "", kind: "Secret" }].map((each) =>
+  const scope = { environment: "dev", group: "platform.example.io", kind: "Microservice", namespace: "todo-dev" };
+  const answers = [scope, { ...scope, environment: "prod" }, { ...scope, group: "", kind: "Secret" }].map((each) =>
     catalog.allows(user, "list", each),
   );
   expect(await Promise.all(answers)).toEqual([true, false, false]);

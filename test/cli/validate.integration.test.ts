@@ -9,7 +9,7 @@ const narrowedCrd = shipped("microservice.yaml").replace("maximum: 65535", "maxi
 const database = shipped("examples/todo-db.yaml");
 
 describe("files as they are written", () => {
-  test("an error has its place, an excerpt, the mend and the API server's words", async () => {
+  test("an error has its location, an excerpt, the fix and the API server's words", async () => {
     const { exitCode, stdout } = await run(scratch({ "a.yaml": service("api", { port: "65536" }), "b.yaml": service("web") }), [
       "validate",
       ".",
@@ -27,7 +27,7 @@ describe("files as they are written", () => {
     ]);
   });
 
-  test("common slips are named with their line and cause, and other files are left alone", async () => {
+  test("common mistakes are named with their line and cause, and other files are left alone", async () => {
     const { lines } = await validate(
       scratch({
         "a.yaml": `\uFEFF${service("a", { port: '"80"' }).replaceAll("\n", "\r\n")}`,
@@ -119,7 +119,7 @@ describe("files as they are written", () => {
     },
   );
 
-  test("a lone patch is not judged as a resource, and a malformed CRD is named", async () => {
+  test("a lone patch is not validated as a resource, and a malformed CRD is named", async () => {
     const files = { "kustomization.yaml": "patches:\n- path: patch.yaml\n", "patch.yaml": service("a").replace(/ {2}port.*\n/, "") };
     const { lines } = await validate(
       scratch({ ...files, "crd.yaml": shipped("microservice.yaml").replace("pattern: ^", "pattern: (?=a)") }),
@@ -205,7 +205,7 @@ describe("a checkout with slipway.yaml", () => {
     "drafts/broken.yaml": service("draft", { port: "0" }),
   };
 
-  test("is judged by what it renders, so neither a patch nor an unread file fails it", async () => {
+  test("is validated by what it renders, so neither a patch nor an unread file fails it", async () => {
     expect(await validate(scratch(checkout), ["."])).toMatchObject({ exitCode: 0, lines: [], summary: { valid: 3 } });
   });
 
@@ -226,7 +226,7 @@ describe("a checkout with slipway.yaml", () => {
     expect(stdout).toContain("api in dev, prod");
   });
 
-  test("a path narrows it to what reads that path, and an unread file is judged by itself", async () => {
+  test("a path narrows it to what reads that path, and an unread file is validated by itself", async () => {
     const cwd = scratch({ ...checkout, "lab/web.yaml": service("web", { port: "0" }) });
     expect(await validate(join(cwd, "apps/api"), ["overlays/dev/patch.yaml"])).toMatchObject({ exitCode: 0, summary: { valid: 1 } });
     expect((await validate(cwd, ["drafts"])).lines).toEqual(

@@ -78,7 +78,7 @@ function pathsIn(value: Json | undefined, path: Path = []): Path[] {
 const isFaithful = (text: string, index: number, value: Json) => JSON.stringify(read(text)[index]) === JSON.stringify(value);
 
 test("random edits to randomly styled files change only the asked values", () => {
-  const edits = fc.array(fc.record({ place: fc.nat(), how: fc.constantFrom("set", "remove", "add"), key: keys, value: values }), {
+  const edits = fc.array(fc.record({ position: fc.nat(), how: fc.constantFrom("set", "remove", "add"), key: keys, value: values }), {
     minLength: 1,
     maxLength: 3,
   });
@@ -86,11 +86,11 @@ test("random edits to randomly styled files change only the asked values", () =>
     const { text, index } = styled(original, style);
     fc.pre(isFaithful(text, index, original));
     let wanted = original;
-    for (const { place, how, key, value } of asked) {
+    for (const { position, how, key, value } of asked) {
       const paths = [[key], ...pathsIn(wanted)];
-      const path = paths[place % paths.length]!;
+      const path = paths[position % paths.length]!;
       const old = valueAt(wanted, path);
-      const added = Array.isArray(old) ? old.toSpliced(place % (old.length + 1), 0, value) : withValue(old, [key], value);
+      const added = Array.isArray(old) ? old.toSpliced(position % (old.length + 1), 0, value) : withValue(old, [key], value);
       wanted = withValue(wanted, path, { set: value, remove: undefined, add: added }[how])!;
     }
     const edited = editManifest(text, index, wanted);
@@ -103,7 +103,7 @@ test("random edits to randomly styled files change only the asked values", () =>
 });
 
 test("replacing one scalar changes no character outside it", () => {
-  const property = fc.property(maps, styles, fc.nat(), words, (original, style, place, word) => {
+  const property = fc.property(maps, styles, fc.nat(), words, (original, style, position, word) => {
     const { text, index } = styled(original, { ...style, mark: false }, { aliases: false });
     fc.pre(isFaithful(text, index, original));
     const document = parseAllDocuments(text, { version: "1.1" })[index]!;
@@ -111,7 +111,7 @@ test("replacing one scalar changes no character outside it", () => {
       .map((path) => ({ path, node: document.getIn(path, true) }))
       .filter(({ node }) => isScalar(node) && !node.type!.startsWith("BLOCK"));
     fc.pre(inline.length > 0);
-    const { path, node } = inline[place % inline.length]!;
+    const { path, node } = inline[position % inline.length]!;
     const [start, end] = (node as Node).range!;
     const edited = editManifest(text, index, withValue(original, path, word)!);
     expect(valueAt(read(edited)[index], path)).toBe(word);

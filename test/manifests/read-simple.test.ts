@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { findNode, type FoundNode } from "@/lib/manifests/read-nodes";
 import { readSimple, simpleFinder } from "@/lib/manifests/read-simple";
-import { parsePiece } from "@/lib/manifests/read-syntax";
+import { parseChunk } from "@/lib/manifests/read-syntax";
 import { ValueReader } from "@/lib/manifests/read-values";
 import type { Path } from "@/lib/model/resource";
 
@@ -17,13 +17,13 @@ const placeOf = ({ keyRange, scalar }: FoundNode) => [
   scalar?.source ? [scalar.source, scalar.type, scalar.range.slice(0, 2)] : [],
 ];
 
-/** Whether the quick reader took the text. When it does, the full parser must agree on its value and places, and have nothing to remark. */
+/** Whether the quick reader took the text. When it does, the full parser must agree on its value and locations, and report nothing. */
 function agreesOn(text: string) {
   const value = readSimple(text);
   if (value === undefined) return false;
-  const documents = parsePiece(text);
+  const documents = parseChunk(text);
   expect(documents.map((document) => new ValueReader(text.length).read(document))).toEqual([{ value, warnings: [] }]);
-  // The full parser takes all of a list at the root for its place, and the quick reader its first item.
+  // For a list at the root, the full parser locates the whole list and the quick reader its first item.
   const paths = pathsIn(value).filter(([step]) => !Array.isArray(value) || typeof step === "number");
   expect(paths.map(simpleFinder(text)).map(placeOf), text).toEqual(paths.map((path) => placeOf(findNode(documents[0], path))));
   return true;

@@ -16,7 +16,7 @@ describe("as people save it", () => {
     ["no final newline", service.trimEnd()],
     ["empty documents", `\n---\n---\n# nothing\n--- # here\n${service}---\n...\n---`],
     ["a directive", `# top\n%YAML 1.1\n---\n${service}`],
-  ])("%s changes neither the value nor the places", (_form, text) => {
+  ])("%s changes neither the value nor the locations", (_form, text) => {
     const { documents, errors, warnings } = readManifests(text);
     expect([documents.map(({ value }) => value), errors, warnings]).toEqual([valuesOf(service), [], []]);
     const { start, end, line, column } = documents[0].locate(["spec", "ports", 0, "port"]);
@@ -154,7 +154,7 @@ describe("surprises", () => {
   });
 });
 
-test("a place is the value, the key, the nearest key above, or where an alias leads", () => {
+test("a location is the value, the key, the nearest key above, or where an alias leads", () => {
   const text = "base: &base\n  port: 80\nspec:\n  <<: *base\n  env:\n    - name: a\n  empty:\n";
   const [{ locate }] = readManifests(text).documents;
   const places = [

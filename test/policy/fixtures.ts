@@ -1,5 +1,7 @@
 import type { Resource } from "@/lib/model/resource";
 import type { Admission } from "@/lib/model/verdict";
+import { compileWithAdmission } from "@/lib/validation";
+import { microserviceCrd, namespace } from "@/test/support/control-plane";
 
 const matchConstraints = { resourceRules: [{ apiGroups: ["*"], apiVersions: ["*"], operations: ["*"], resources: ["*"] }] };
 
@@ -17,3 +19,22 @@ export function admissionRequiring(expression: string, policy: object = {}, bind
   const [policyDocument, bindingDocument] = policyAndBinding("rule", { validations: [{ expression }], ...policy }, binding);
   return { policies: [policyDocument], bindings: [bindingDocument], params: [], namespaces: [], webhooks: [] };
 }
+
+export const namespaces = [
+  namespace("todo-dev"),
+  namespace("todo-live", { "platform.example.io/environment": "production" }),
+] as Resource[];
+export const nothing: Admission = { policies: [], bindings: [], params: [], namespaces, webhooks: [] };
+export const tagged = "registry.example.com/todo/web:1";
+
+export function service(image: string, space = "todo-dev"): Resource {
+  return {
+    apiVersion: "platform.example.io/v1alpha1",
+    kind: "Microservice",
+    metadata: { name: "web", namespace: space },
+    spec: { image, port: 80 },
+  };
+}
+
+export const verdictOf = async (admission: Admission, resource = service(tagged)) =>
+  (await compileWithAdmission(microserviceCrd, admission))(resource);

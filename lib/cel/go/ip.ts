@@ -1,8 +1,8 @@
-// Addresses as Go's netip package reads them. Parsers throw with Go's wording.
+// Parses IP addresses as Go's netip package does, and throws errors in Go's wording.
 import { quote } from "./print";
 
 export interface Address {
-  /** 4 or 16 of them. */
+  /** There are 4 for IPv4 and 16 for IPv6. */
   bytes: number[];
   zone?: string;
 }

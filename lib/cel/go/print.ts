@@ -1,4 +1,4 @@
-// The API server's messages hold values as Go prints them.
+// Prints and compares values as Go does, because the API server's messages contain values that Go printed.
 
 const shortEscapes: Record<string, string> = {
   "\x07": "\\a",
@@ -12,13 +12,16 @@ const shortEscapes: Record<string, string> = {
   "\\": "\\\\",
 };
 
-/** A Go string may hold a byte that is not UTF-8. Here it is the lone surrogate at this offset, which decoded JSON never holds. */
-const strayOffset = 0xdc00;
-const strayByte = /[\udc80-\udcff]/u;
+/**
+ * A Go string may hold a byte that is not UTF-8.
+ * Such a byte is kept as a lone surrogate from this offset, which decoded JSON never has.
+ */
+const invalidByteOffset = 0xdc00;
+const invalidByte = /[\udc80-\udcff]/u;
 
 export function escapeCharacter(character: string): string {
   const code = character.codePointAt(0)!;
-  if (strayByte.test(character)) return `\\x${(code - strayOffset).toString(16)}`;
+  if (invalidByte.test(character)) return `\\x${(code - invalidByteOffset).toString(16)}`;
   const [letter, digits] = code < 0x80 ? ["x", 2] : code < 0x10000 ? ["u", 4] : ["U", 8];
   return shortEscapes[character] ?? `\\${letter}${code.toString(16).padStart(digits, "0")}`;
 }
@@ -28,7 +31,7 @@ export function quote(text: string): string {
   return `"${text.replace(/["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, escapeCharacter)}"`;
 }
 
-/** The verbs `%v` and `%g` on a float: an exponent from a million up, of at least two digits. */
+/** The verbs `%v` and `%g` on a float. Numbers from a million up get an exponent, which has at least two digits. */
 export function printFloat(value: number): string {
   if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value > 0 ? "+Inf" : "-Inf";
   if (value === 0) return Object.is(value, -0) ? "-0" : "0";
@@ -59,7 +62,7 @@ export function escapeHtmlInJson(json: string): string {
   return json.replace(/[<>&\u2028\u2029]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
-/** `json.Marshal`, whose sorted keys also make the text a value's identity. */
+/** `json.Marshal`. It sorts keys, so equal values always give the same text. */
 export function printJson(value: unknown): string {
   if (typeof value !== "object" || value === null) return escapeHtmlInJson(JSON.stringify(value));
   if (Array.isArray(value)) return `[${value.map(printJson).join(",")}]`;
@@ -82,8 +85,9 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 /** `[]byte(text)`. */
 export function utf8(text: string): Uint8Array {
-  if (!strayByte.test(text)) return encoder.encode(text);
-  const bytesOf = (sign: string): number[] => (strayByte.test(sign) ? [sign.charCodeAt(0) - strayOffset] : [...encoder.encode(sign)]);
+  if (!invalidByte.test(text)) return encoder.encode(text);
+  const bytesOf = (sign: string): number[] =>
+    invalidByte.test(sign) ? [sign.charCodeAt(0) - invalidByteOffset] : [...encoder.encode(sign)];
   return Uint8Array.from([...text].flatMap(bytesOf));
 }
 
@@ -95,18 +99,18 @@ export function fromUtf8(bytes: Uint8Array): string {
     const sequence = bytes.subarray(at, at + (first < 0xc0 ? 1 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4));
     const character = decoder.decode(sequence);
     const isValid = !character.includes("\ufffd") || sequence.join() === "239,191,189";
-    text += isValid ? character : String.fromCharCode(strayOffset + first);
+    text += isValid ? character : String.fromCharCode(invalidByteOffset + first);
     at += isValid ? sequence.length : 1;
   }
   return text;
 }
 
-/** Go's JSON turns half a surrogate pair into U+FFFD when it reads, and a stray byte when it writes. */
+/** Go's JSON decoder replaces half of a surrogate pair with U+FFFD, and its encoder does the same to a byte that is not UTF-8. */
 export function wellFormed(text: string): string {
   return /[\ud800-\udfff]/.test(text) ? text.replace(/\p{Surrogate}/gu, "\ufffd") : text;
 }
 
-/** `strings.ToLower`, which maps one character to one. JavaScript makes two of U+0130. */
+/** `strings.ToLower`, which maps each character to exactly one. JavaScript's turns U+0130 into two. */
 export function lowerCase(text: string): string {
   return text.replaceAll("\u0130", "i").toLowerCase();
 }

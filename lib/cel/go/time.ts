@@ -1,4 +1,4 @@
-// Dates, times and durations as Go reads them. Parsers throw with Go's wording. All amounts are nanoseconds.
+// Parses dates, times and durations as Go does, and throws errors in Go's wording. All amounts are in nanoseconds.
 import { quote } from "./print";
 
 export const second = 1_000_000_000n;
@@ -59,7 +59,7 @@ export function parseRfc3339(text: string): Instant {
   return { sinceEpoch: parseLayout(text.slice(0, zone.index), localLayout) - BigInt(offset) * second, offset };
 }
 
-/** A `date-time` field as a rule sees it. The last layout that the server tries has no zone, and its error is the one shown. */
+/** Parses a `date-time` field for a rule. The API server tries a layout without a zone last, so that layout's error is the one shown. */
 export function parseDateTimeField(text: string): Instant {
   try {
     return text ? parseRfc3339(text) : { sinceEpoch: 0n, offset: 0 };

@@ -1,10 +1,10 @@
-// URLs as Go's net/url reads them, which is far from how a browser does. Parsers throw with Go's wording.
+// Parses URLs as Go's net/url does, which differs widely from a browser, and throws errors in Go's wording.
 import { parseAddress } from "./ip";
 import { fromUtf8, quote, utf8 } from "./print";
 
 export interface Url {
   scheme: string;
-  /** With its port. */
+  /** This includes the port. */
   host: string;
   rawPath: string;
   rawQuery: string;

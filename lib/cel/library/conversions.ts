@@ -2,7 +2,20 @@ import { spend, spendOnText } from "../cost";
 import { countCodePoints, printFloat, utf8 } from "../go/print";
 import { parseGoDuration, parseRfc3339, printRfc3339, second, wholeSeconds } from "../go/time";
 import { int, timestamp, timestampOfSeconds, uint } from "../operators";
-import { CelList, CelType, Duration, Optional, Timestamp, Uint, fail, orFail, typeOf, type CelMap, type Value } from "../values";
+import {
+  CelList,
+  CelType,
+  Duration,
+  Optional,
+  Timestamp,
+  Uint,
+  fail,
+  orFail,
+  typeOf,
+  noSuchOverload,
+  type CelMap,
+  type Value,
+} from "../values";
 import type { Library } from "./overloads";
 
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
@@ -51,7 +64,7 @@ function sizeOf(value: string | Uint8Array | CelList | CelMap): bigint {
   if (value instanceof Uint8Array) return BigInt(value.length);
   if (value instanceof CelList) return BigInt(value.slots.length);
   const size = typeof value === "string" ? countCodePoints(value) : value.keys().length;
-  // The server charges one unit, but counting takes time here.
+  // The API server charges one unit, but here counting takes time that grows with the size, so it costs more.
   spend(size / 100);
   return BigInt(size);
 }
@@ -65,7 +78,7 @@ function isZero(value: Value): boolean {
 function unwrap(list: CelList): CelList {
   spend(list.slots.length);
   return new CelList(
-    list.items.map((item) => (item instanceof Optional ? item.value : fail("no such overload"))).filter((item) => item !== undefined),
+    list.items.map((item) => (item instanceof Optional ? item.value : noSuchOverload())).filter((item) => item !== undefined),
   );
 }
 

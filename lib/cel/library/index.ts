@@ -1,6 +1,6 @@
 // The functions of Kubernetes 1.34's CEL environment.
 import type { Regexes } from "../regex";
-import { fail, typeOf, type Value } from "../values";
+import { typeOf, noSuchOverload, type Value } from "../values";
 import { conversions } from "./conversions";
 import { lists } from "./lists";
 import { namedFormats } from "./named-formats";
@@ -37,10 +37,10 @@ function index(library: Library): Map<string, Overload[]> {
 const fixed = index({ ...conversions, ...strings, ...printf, ...lists, ...times, ...network, ...quantities, ...semvers, ...namedFormats });
 
 /** The server's message for arguments of the wrong type depends on how the function happens to be bound. */
-function mismatch(name: string, values: Value[]): string {
-  if (name === "size") return "no such overload: size";
-  if (/^(contains|startsWith|endsWith|matches|find|findAll)$/.test(name)) return "no such overload";
-  return `no such overload: ${name}(${values.map(typeOf).join(", ")})`;
+function mismatch(name: string, values: Value[]): never {
+  if (name === "size") return noSuchOverload("size");
+  if (/^(contains|startsWith|endsWith|matches|find|findAll)$/.test(name)) return noSuchOverload();
+  return noSuchOverload(`${name}(${values.map(typeOf).join(", ")})`);
 }
 
 /** A method's receiver counts as its first argument. */
@@ -50,6 +50,6 @@ export function findFunction(name: string, isMethod: boolean, count: number, reg
   if (!overloads) return undefined;
   return (values) => {
     const overload = overloads.find(({ types }) => types.every((type, at) => type === "dyn" || type === typeOf(values[at]!)));
-    return overload ? overload.run(...values) : fail(mismatch(name, values));
+    return overload ? overload.run(...values) : mismatch(name, values);
   };
 }

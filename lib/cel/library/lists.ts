@@ -1,6 +1,6 @@
 import { spend } from "../cost";
 import { binaryOperators, contains } from "../operators";
-import { CelList, Optional, compare, equals, fail, isOrdered, read, typeOf, type Slot, type Value } from "../values";
+import { CelList, Optional, compare, equals, fail, isOrdered, read, typeOf, noSuchOverload, type Slot, type Value } from "../values";
 import type { Library } from "./overloads";
 
 function itemsOf(list: CelList): Value[] {
@@ -8,11 +8,11 @@ function itemsOf(list: CelList): Value[] {
   return list.items;
 }
 
-/** A list of a dynamic type is let in or not by its first item. */
+/** The API server picks the overload by the first item, so an unordered first item gives a different error from a later one. */
 function orderedItems(list: CelList, name: string): Value[] {
   const items = itemsOf(list);
-  const stray = items.findIndex((item) => !isOrdered(item));
-  return stray < 0 ? items : fail(stray === 0 ? `no such overload: ${name}(list)` : "no such overload");
+  const unordered = items.findIndex((item) => !isOrdered(item));
+  return unordered < 0 ? items : noSuchOverload(unordered === 0 ? `${name}(list)` : undefined);
 }
 
 /** The server skips a pair that it cannot order. */
@@ -35,7 +35,7 @@ function sum(list: CelList): Value {
   if (items.length === 0) return list.zero;
   return /^(u?int|double|.*Duration)$/.test(typeOf(items[0]!))
     ? items.reduce((total, item) => binaryOperators["+"](total, item))
-    : fail("no such overload: sum(list)");
+    : noSuchOverload("sum(list)");
 }
 
 /** Takes pairs of a key and an item. */

@@ -4,7 +4,7 @@ import { succeeds } from "../formats";
 import { parseAddress } from "../go/ip";
 import { quote } from "../go/print";
 import { cut, escapedPath, parseRequestUri, parseUrl, unescape, type Url } from "../go/url";
-import { BuiltMap, CelList, Scalar, fail, orFail } from "../values";
+import { BuiltMap, CelList, Scalar, fail, orFail, attempt, noSuchOverload } from "../values";
 import type { Library } from "./overloads";
 
 class CelUrl extends Scalar<string> {
@@ -42,7 +42,7 @@ function queryOf({ parts }: CelUrl): BuiltMap {
   return query;
 }
 
-/** Its identity is its bits, as a string of 32 or 128 zeros and ones, which makes a prefix a prefix. */
+/** An address is kept as a string of 32 or 128 binary digits, so a CIDR range contains it when the range's digits start that string. */
 class Ip extends Scalar<string> {
   readonly type = "net.IP";
 }
@@ -146,14 +146,10 @@ export const network: Library = {
   "net.CIDR prefixLength()": ({ length }: Cidr) => BigInt(length),
   "net.CIDR masked()": ({ bits, length }: Cidr) => new Cidr(bits.slice(0, length).padEnd(bits.length, "0"), length),
   "net.CIDR containsIP(net.IP)": (cidr: Cidr, { value }: Ip) => covers(cidr, value),
-  "net.CIDR containsIP(string)": (cidr: Cidr, text: string) =>
-    covers(
-      cidr,
-      orFail(
-        () => toIp(text),
-        () => "no such overload",
-      ).value,
-    ),
+  "net.CIDR containsIP(string)": (cidr: Cidr, text: string) => {
+    const ip = attempt(toIp, text);
+    return ip instanceof Ip ? covers(cidr, ip.value) : noSuchOverload();
+  },
   "net.CIDR containsCIDR(net.CIDR)": containsCidr,
   "net.CIDR containsCIDR(string)": (cidr: Cidr, text: string) => containsCidr(cidr, toCidr(text)),
 };

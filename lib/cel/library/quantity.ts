@@ -1,12 +1,12 @@
 import { spend } from "../cost";
-import { CelObject, attempt, fail, type Value } from "../values";
+import { CelObject, attempt, fail, noSuchOverload, type Value } from "../values";
 import { comparisons, type Library } from "./overloads";
 
 const fitsInt64 = (value: bigint): boolean => BigInt.asIntN(64, value) === value;
 
 /**
- * `digits` times ten to the `exponent`. The server keeps a quantity either in an int64 or as a big decimal, and calls it an
- * integer only in the first form with no negative exponent. So neither "1.0" nor "1000m" nor "1.5Gi" is one.
+ * The value is `digits` times ten to the `exponent`. The API server keeps a quantity either in an int64 or as a big decimal. It counts as
+ * an integer only in the first form and with no negative exponent, so "1.0", "1000m" and "1.5Gi" are not integers.
  */
 class Quantity extends CelObject {
   readonly type = "kubernetes.Quantity";
@@ -25,14 +25,14 @@ class Quantity extends CelObject {
   }
 
   equals(other: Value): boolean {
-    return other instanceof Quantity && !(other instanceof Sum) ? compare(this, other) === 0 : fail("no such overload");
+    return other instanceof Quantity && !(other instanceof Sum) ? compare(this, other) === 0 : noSuchOverload();
   }
 }
 
 /** The server cannot take the result of `add` or `sub` as the right side of `==`. */
 class Sum extends Quantity {}
 
-/** A huge exponent would take minutes, so it is paid for first. */
+/** A huge exponent would take minutes, so its cost is charged before the work is done. */
 function powerOfTen(exponent: number): bigint {
   spend(Math.floor(exponent / 100) ** 2);
   return 10n ** BigInt(exponent);
@@ -45,7 +45,7 @@ function compare(left: Quantity, right: Quantity): number {
 
 const decimalSuffixes = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const binarySuffixes = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-const mostBinary = new Quantity(2n ** 63n - 1n, 0, true);
+const maxBinary = new Quantity(2n ** 63n - 1n, 0, true);
 
 /** Big decimals are rounded away from zero, to billionths. */
 function roundedUp(digits: bigint, exponent: number): Quantity {
@@ -69,7 +69,7 @@ function parse(text: string): Quantity {
   const isSmall = isShort && exponent >= -9;
   if (!isSmall && !written && !fraction) fail("unable to parse numeric part of quantity");
   const size = isSmall ? new Quantity(digits, exponent) : roundedUp(digits, exponent);
-  const capped = doublings && compare(size, mostBinary) > 0 ? mostBinary : size;
+  const capped = doublings && compare(size, maxBinary) > 0 ? maxBinary : size;
   return sign === "-" ? negated(capped) : capped;
 }
 

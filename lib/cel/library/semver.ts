@@ -4,7 +4,7 @@ import { cut } from "../go/url";
 import { Scalar, attempt, compare, fail } from "../values";
 import { comparisons, type Library } from "./overloads";
 
-/** Build metadata is no part of its identity. */
+/** Two versions that differ only in build metadata are equal. */
 class Semver extends Scalar<string> {
   readonly type = "kubernetes.Semver";
 

@@ -2,7 +2,7 @@
 import { spend, spendOnText } from "../cost";
 import { escapeCharacter, trimSpace } from "../go/print";
 import type { Regexes } from "../regex";
-import { CelList, fail, orFail, typeOf } from "../values";
+import { CelList, fail, orFail, typeOf, noSuchOverload } from "../values";
 import type { Library } from "./overloads";
 
 function charactersOf(text: string): string[] {
@@ -31,7 +31,7 @@ function search(method: "indexOf" | "lastIndexOf"): (text: string, wanted: strin
   };
 }
 
-/** At most `limit` pieces, the last of which holds the rest. A negative limit is none. */
+/** Keeps at most `limit` pieces, of which the last holds the rest of the text. A negative limit means no limit. */
 function limited(pieces: string[], separator: string, limit: bigint): string[] {
   if (limit < 0n || limit >= pieces.length) return pieces;
   return limit === 0n ? [] : [...pieces.slice(0, Number(limit) - 1), pieces.slice(Number(limit) - 1).join(separator)];
@@ -42,7 +42,7 @@ function split(text: string, separator: string, limit = -1n): CelList {
   return new CelList(limited(separator ? text.split(separator) : [...text], separator, limit));
 }
 
-/** Paid for before it is built, so that no rule can fill the memory. */
+/** The cost is charged before the string is built, so that no rule can fill the memory. */
 function joined(pieces: string[], separator: string): string {
   spendOnText(pieces.reduce((length, piece) => length + piece.length + separator.length + 1, 0));
   return pieces.join(separator);
@@ -57,7 +57,7 @@ function replace(text: string, old: string, replacement: string, limit = -1n): s
 function join(list: CelList, separator = ""): string {
   const pieces = list.items.map((item, index) => {
     if (typeof item === "string") return item;
-    return fail(index === 0 ? `no such overload: join(list${separator ? ", string" : ""})` : `join: invalid input: ${typeOf(item)}`);
+    return index === 0 ? noSuchOverload(`join(list${separator ? ", string" : ""})`) : fail(`join: invalid input: ${typeOf(item)}`);
   });
   return joined(pieces, separator);
 }

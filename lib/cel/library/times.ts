@@ -6,7 +6,7 @@ import type { Library } from "./overloads";
 
 const dayInMilliseconds = 86_400_000;
 
-/** In milliseconds. A zone is an IANA name, or hours and minutes such as `-05:30`. */
+/** The zone's offset from UTC in milliseconds. A zone is an IANA name, or hours and minutes such as `-05:30`. */
 function offsetOf(zone: string, at: Date): number {
   // "Local" is the server's own zone, which in its container is UTC.
   if (zone === "" || zone === "UTC" || zone === "Local") return 0;
@@ -17,7 +17,7 @@ function offsetOf(zone: string, at: Date): number {
       () => new Intl.DateTimeFormat("en-US", { timeZone: zone, timeZoneName: "longOffset" }),
       () => `unknown time zone ${zone}`,
     );
-    // Go opens a file of this name, so its case counts.
+    // Go opens a file of this name, so the name is case-sensitive.
     const known = format.resolvedOptions().timeZone;
     if (known !== zone && known.toLowerCase() === zone.toLowerCase()) fail(`unknown time zone ${zone}`);
     const [, sign = "+", hours = 0, minutes = 0, seconds = 0] = /GMT(?:(.)(\d+):(\d+)(?::(\d+))?)?/.exec(format.format(at)) ?? [];

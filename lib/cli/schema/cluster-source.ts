@@ -7,9 +7,9 @@ import type { Log } from "@/lib/model/runtime";
 import { definitionsIn, type OpenApiDocument } from "@/lib/model/openapi";
 import type { SchemaSource } from "./source";
 
-const say = (): void => {};
-/** A command reports failures itself, in words. */
-export const silentLog: Log = { debug: say, info: say, warn: say, error: say };
+const ignore = (): void => {};
+/** A command prints its own errors, so the cluster client logs nothing. */
+export const silentLog: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
 export function openCluster(context: string | undefined): Cluster {
   const cluster = loadClusters(process.env, silentLog).get(context);
@@ -33,7 +33,7 @@ export async function clusterSource(cluster: Cluster): Promise<SchemaSource & { 
     cluster.request<{ gitVersion: string }>({ path: "/version" }),
     listIfAllowed<Crd>(cluster, { apiVersion: "apiextensions.k8s.io/v1", plural: "customresourcedefinitions" }),
   ]);
-  // Without the cluster's bookkeeping, so that a saved copy changes only when the schema does.
+  // The cluster's own metadata and status are left out, so that a saved copy changes only when the schema does.
   const crds = listed?.map(({ metadata: { name }, spec }) => ({
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",

@@ -30,7 +30,7 @@ async function copyCluster(context: string | undefined, notes: string[]): Promis
     try {
       copy.definitions.set(apiVersion, await source.definitions(apiVersion));
     } catch (error) {
-      // An aggregated API, such as a metrics server that is down, should not cost all the others.
+      // One aggregated API that is down, such as a metrics server, should not stop the others from being saved.
       if (!isApiError(error, 404, 500, 503)) throw error;
       notes.push(`Left out ${apiVersion}, which the cluster lists but does not serve at the moment.`);
     }
@@ -71,15 +71,15 @@ export function define(command: Command): void {
     .action(async ({ dir, crds = [], context, offline }: Options) => {
       const root = checkoutAround(".");
       const folder = dir ?? join(root ?? process.cwd(), defaultSchemaFolder);
-      const atHand = [
+      const localCrds = [
         ...(root ? (await renderDefinitions(root)).definitions.crds : []),
         ...((await readDefinitions(crds)) as unknown[]).filter(isCrd),
       ];
       const notes: string[] = [];
       const copy = !offline && (context || readKubeconfig(process.env)) ? await copyCluster(context, notes) : undefined;
       if (!copy && !offline) notes.push("There is no kubeconfig, so no schemas of native kinds were saved.");
-      // Later ones replace earlier ones, which gives the order that `validate` goes by.
-      const schemas = editorSchemas([builtInCrd(), ...(copy?.crds ?? []), ...atHand], copy);
+      // A later CRD replaces an earlier one, so this gives the same precedence as in `validate`.
+      const schemas = editorSchemas([builtInCrd(), ...(copy?.crds ?? []), ...localCrds], copy);
       saveSchemas(folder, schemas, copy);
       const example = join(displayPath(folder), "editor", editorFile("platform.example.io/v1alpha1", "Microservice"));
       print([

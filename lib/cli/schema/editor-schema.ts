@@ -18,7 +18,7 @@ const sharedKeywords = [
   "multipleOf",
 ] as const;
 
-/** Editors run patterns as JavaScript, so one that uses RE2's own syntax would mark good values. */
+/** Editors run patterns as JavaScript, where a pattern with RE2's own syntax would flag valid values. */
 function isPortablePattern(pattern: string): boolean {
   if (/\\[AzQCpP]|\[:\w+:\]|\(\?[^:]/.test(pattern)) return false;
   try {
@@ -35,7 +35,7 @@ function mapValues<From, To>(record: Record<string, From>, change: (value: From)
 interface Context {
   /** Collects the definitions that are referred to. Present for native kinds, where any field may be null. */
   used?: Set<string>;
-  /** Alternatives of `anyOf` and its kin name only some of the fields, so they must not forbid the rest. */
+  /** An alternative of `anyOf`, `oneOf`, `allOf` or `not` names only some of the fields, so it must not forbid the rest. */
   partial?: boolean;
 }
 

@@ -28,7 +28,7 @@ export interface ClusterCopy {
 const openApiFile = (apiVersion: string): string => join("openapi", `${apiVersion.replace("/", "_")}.json`);
 const crdFile = (name: string): string => join("crds", `${name}.json`);
 
-/** Undefined when the folder holds none. */
+/** Undefined when the folder holds no saved schemas. */
 export function savedSource(folder: string): SchemaSource | undefined {
   function read<Content>(file: string): Content {
     try {
@@ -50,8 +50,8 @@ export function savedSource(folder: string): SchemaSource | undefined {
   };
 }
 
-/** A description that is text is prose; one that is an object is the schema of a field named so. */
-function withoutProse(key: string, value: unknown): unknown {
+/** Drops descriptions to keep the files small. A `description` that is an object is the schema of a field with that name, and stays. */
+function withoutDescriptions(key: string, value: unknown): unknown {
   return key === "description" && typeof value === "string" ? undefined : value;
 }
 
@@ -76,7 +76,7 @@ export function saveSchemas(folder: string, editorSchemas: Map<string, object>, 
   }
   if (copy) for (const part of parts) rmSync(join(folder, part), { recursive: true, force: true });
   for (const [apiVersion, definitions] of copy?.definitions ?? [])
-    write(openApiFile(apiVersion), JSON.stringify(definitions, withoutProse));
+    write(openApiFile(apiVersion), JSON.stringify(definitions, withoutDescriptions));
   for (const crd of copy?.crds ?? []) write(crdFile(crd.metadata.name), JSON.stringify(crd));
   for (const [file, schema] of editorSchemas) write(join("editor", file), JSON.stringify(schema));
 }

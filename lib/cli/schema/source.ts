@@ -1,11 +1,11 @@
 import type { Crd } from "@/lib/model/crd";
 import type { OpenApiDefinitions } from "@/lib/model/openapi";
 
-/** What a cluster serves: live, or as `slipway schema` saved it. */
+/** The schemas that a cluster serves, read either live or from what `slipway schema` saved. */
 export interface SchemaSource {
   apiVersions: string[];
-  /** For one of `apiVersions`. */
+  /** The OpenAPI definitions of one of `apiVersions`. */
   definitions(apiVersion: string): Promise<OpenApiDefinitions>;
-  /** Empty where they may not be read. Their kinds then have only the structure that `definitions` gives. */
+  /** Empty when the user may not list CRDs. Custom kinds are then checked only against `definitions`. */
   crdsOf(group: string): Promise<Crd[]>;
 }

@@ -1,4 +1,5 @@
-// Native kinds are validated by Go code, of which OpenAPI shows only the structure. These checks follow how Go decodes JSON.
+// Checks a native kind against the cluster's OpenAPI, in the way that Go decodes JSON into its types.
+// The API server has further rules for these kinds in Go code, which OpenAPI does not describe.
 import type { OpenApiKindSchema } from "@/lib/model/kind-schema";
 import { isJsonObject, type Json, type JsonObject, type Resource } from "@/lib/model/resource";
 import type { FieldError } from "@/lib/model/verdict";
@@ -22,21 +23,21 @@ function isBase64(text: string): boolean {
   return joined.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(joined);
 }
 
-function scalarError(value: Json, schema: OpenApiSchema, place: FieldPath, name = ""): FieldError | undefined {
+function scalarError(value: Json, schema: OpenApiSchema, at: FieldPath, name = ""): FieldError | undefined {
   if (name.endsWith(".Quantity") && typeof value === "string" && !quantity.test(value)) {
     return badRequest(
-      place,
+      at,
       "quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'",
       "Must be a quantity, such as 500m, 2 or 256Mi.",
     );
   }
   if (schema.format === "byte" && !isBase64(String(value)))
-    return badRequest(place, "illegal base64 data", "Must be base64. A Secret takes plain text under stringData.");
+    return badRequest(at, "illegal base64 data", "Must be base64. A Secret takes plain text under stringData.");
   if (schema.format === "int32" && value !== (Number(value) | 0))
-    return badRequest(place, "cannot unmarshal number into a field of type int32", "Must be 2147483647 or less in size.");
+    return badRequest(at, "cannot unmarshal number into a field of type int32", "Must be 2147483647 or less in size.");
   // Go cannot tell an empty string from an absent one, so it gets the default.
   if (schema.enum && value !== "" && !schema.enum.includes(value))
-    return unsupported(place, value, schema.enum, plainEnum(value, schema.enum));
+    return unsupported(at, value, schema.enum, plainEnum(value, schema.enum));
   return undefined;
 }
 
@@ -47,33 +48,33 @@ export function compileNativeValidator({ definitions, definitionName }: OpenApiK
     errors: FieldError[],
     object: JsonObject,
     schema: OpenApiSchema,
-    place: FieldPath,
+    at: FieldPath,
     name?: string,
     parent?: OpenApiSchema,
   ): void {
     for (const [key, member] of Object.entries(object)) {
       const field = fieldSchema(schema, key);
-      const at = childPath(place, key);
-      if (field) check(errors, member ?? null, field, at, schema);
+      const keyPath = childPath(at, key);
+      if (field) check(errors, member ?? null, field, keyPath, schema);
       else if (schema.properties && !schema["x-kubernetes-preserve-unknown-fields"]) {
         const properties = Object.fromEntries(Object.entries(schema.properties).map(([known, node]) => [known, resolve(node)]));
         errors.push(
           fieldError(
-            at,
+            keyPath,
             "UnknownField",
-            `unknown field ${JSON.stringify(formatField(at))}`,
+            `unknown field ${JSON.stringify(formatField(keyPath))}`,
             plainUnknownField(key, { properties }, parent),
           ),
         );
       }
     }
     for (const key of requiredIn(schema, name)) {
-      // A native field's default is Go's zero value, whereas a custom kind's own default does fill it.
-      if ((object[key] ?? null) === null && !isFilled(schema.properties?.[key]?.default)) errors.push(required(childPath(place, key)));
+      // Only a default that is not empty fills in a required field. OpenAPI gives native fields Go's zero value as their default.
+      if ((object[key] ?? null) === null && !isFilled(schema.properties?.[key]?.default)) errors.push(required(childPath(at, key)));
     }
   }
 
-  function check(errors: FieldError[], value: Json, node: OpenApiSchema, place: FieldPath, parent?: OpenApiSchema): void {
+  function check(errors: FieldError[], value: Json, node: OpenApiSchema, at: FieldPath, parent?: OpenApiSchema): void {
     if (value === null) return;
     const [name, schema] = [referenceOf(node), resolve(node)];
     const types = schema.type ? [schema.type] : (schema.oneOf ?? schema.anyOf ?? []).flatMap(({ type }) => type ?? []);
@@ -81,15 +82,15 @@ export function compileNativeValidator({ definitions, definitionName }: OpenApiK
       const wanted = types.length > 1 ? "integer,string" : types[0]!;
       errors.push(
         badRequest(
-          place,
+          at,
           `cannot unmarshal ${Array.isArray(value) ? "array" : typeof value} into a field of type ${types.join(" or ")}`,
           explainWrongType(wanted, value),
         ),
       );
-    } else if (Array.isArray(value)) value.forEach((item, index) => check(errors, item, schema.items ?? {}, childPath(place, index)));
-    else if (isJsonObject(value)) checkObject(errors, value, schema, place, name, parent);
+    } else if (Array.isArray(value)) value.forEach((item, index) => check(errors, item, schema.items ?? {}, childPath(at, index)));
+    else if (isJsonObject(value)) checkObject(errors, value, schema, at, name, parent);
     else {
-      const error = scalarError(value, schema, place, name);
+      const error = scalarError(value, schema, at, name);
       if (error) errors.push(error);
     }
   }
