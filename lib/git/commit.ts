@@ -20,13 +20,13 @@ export interface FileEdit {
 export interface NewCommit {
   parent: string;
   edits: FileEdit[];
-  /** It ends in a paragraph of trailers, to which the seal is added. */
+  /** It ends in a paragraph of trailers, to which the `Slipway-Tree` trailer is added. */
   message: string;
-  /** The committer, where absent. */
+  /** It defaults to the committer. */
   author?: Partial<Person>;
 }
 
-export interface CommitFacts {
+export interface CommitInfo {
   parent?: string;
   message: string;
   author: Person;
@@ -35,7 +35,7 @@ export interface CommitFacts {
   intact: boolean;
 }
 
-const sealOf = (tree: string): string => `Slipway-Tree: ${tree}`;
+const treeTrailer = (tree: string): string => `Slipway-Tree: ${tree}`;
 
 function quoted(path: string): string {
   return `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
@@ -78,7 +78,7 @@ export async function buildCommit(gitDir: string, draft: NewCommit, committer: P
     GIT_COMMITTER_NAME: committer.name,
     GIT_COMMITTER_EMAIL: committer.email,
   };
-  const options = { env, input: `${draft.message.trimEnd()}\n${sealOf(tree)}\n` };
+  const options = { env, input: `${draft.message.trimEnd()}\n${treeTrailer(tree)}\n` };
   const args = ["commit-tree", tree, "-p", draft.parent];
   if (!signingKeyFile) return git(gitDir, args, options);
   const sign = (key: string): Promise<string> => git(gitDir, ["-c", "gpg.format=ssh", ...args, `-S${key}`], options);
@@ -89,11 +89,11 @@ export async function buildCommit(gitDir: string, draft: NewCommit, committer: P
 }
 
 /** Undefined when the mirror does not have it. */
-export async function readCommit(gitDir: string, commit: string): Promise<CommitFacts | undefined> {
+export async function readCommit(gitDir: string, commit: string): Promise<CommitInfo | undefined> {
   const format = `--format=${["%T", "%P", "%an", "%ae", "%ct", "%B"].join("%x00")}`;
   const { exitCode, stdout } = await tryGit(gitDir, ["log", "-1", "--no-show-signature", format, "--end-of-options", commit, "--"]);
   if (exitCode !== 0) return undefined;
   const [tree = "", parents = "", name = "", email = "", seconds, message = ""] = stdout.toString().split("\0");
-  const intact = !parents.includes(" ") && message.trimEnd().endsWith(`\n${sealOf(tree)}`);
+  const intact = !parents.includes(" ") && message.trimEnd().endsWith(`\n${treeTrailer(tree)}`);
   return { parent: parents.split(" ")[0] || undefined, message, author: { name, email }, committedAt: Number(seconds) * 1000, intact };
 }

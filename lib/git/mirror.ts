@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { explain, PortalError } from "@/lib/model/errors";
 import { createPoller } from "@/lib/model/poller";
 import { createEmitter, type Log, type Runnable, type Unsubscribe } from "@/lib/model/runtime";
-import { buildCommit, readCommit, type CommitFacts, type NewCommit, type Person } from "./commit";
+import { buildCommit, readCommit, type CommitInfo, type NewCommit, type Person } from "./commit";
 import { git, isAncestor, tryGit, type GitResult } from "./git";
 import { adviceFor, blamesCache, remoteEnvironment, type Credentials } from "./remote";
 
@@ -50,12 +50,14 @@ export interface Mirror extends Runnable {
   trouble(): string | undefined;
   /** Fires when main moves. */
   subscribe(listener: (head: string) => void): Unsubscribe;
+  /** Fires after each fetch that succeeds. */
+  subscribeToFetches(listener: () => void): Unsubscribe;
   /** Fetches now. */
   refresh(options?: { tags?: boolean }): Promise<Snapshot>;
   /** A pull request's last commit, which outlives its branch. */
-  readPullHead(number: number): Promise<CommitFacts | undefined>;
+  readPullHead(number: number): Promise<CommitInfo | undefined>;
   commit(draft: NewCommit): Promise<string>;
-  readCommit(commit: string): Promise<CommitFacts | undefined>;
+  readCommit(commit: string): Promise<CommitInfo | undefined>;
   /** All of the updates or none. False when a branch was not where its `from` says. */
   push(updates: BranchUpdate[]): Promise<boolean>;
   isAncestor(commit: string, of: string): Promise<boolean>;
@@ -71,10 +73,11 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
       .digest("hex")
       .slice(0, 16)}.git`,
   );
-  // Without it, Git would take a damaged mirror for a folder of whatever checkout the cache is in.
+  // Without GIT_DIR, Git would treat a damaged mirror as a folder of the checkout that the cache is in, if there is one.
   const pinned = { GIT_DIR: gitDir };
   const committer = { name: given.committer?.name ?? "Slipway", email: given.committer?.email ?? "slipway@localhost" };
   const moved = createEmitter<string>();
+  const fetched = createEmitter();
   const stopping = new AbortController();
   let branch = given.branch;
   let opened = false;
@@ -85,7 +88,7 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
   const local = (args: string[]): Promise<GitResult> => tryGit(gitDir, args, { env: pinned });
 
   async function remote(args: string[], timeoutMs?: number): Promise<GitResult> {
-    // A forge is silent while it runs a push's hooks, and hanging up on those leaves its pull requests behind their branches.
+    // A push has no stall timeout. A forge is silent while it runs its hooks, and hanging up then leaves pull requests out of date.
     const stall: Record<string, string> = args[0] === "push" ? {} : { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "30" };
     return tryGit(gitDir, args, {
       env: { ...pinned, ...stall, ...remoteEnvironment(await credentials()) },
@@ -106,10 +109,10 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
     return name;
   }
 
-  /** Keeps what an earlier run left if main's files are all there, and starts afresh otherwise. */
-  async function open({ afresh }: { afresh: boolean }): Promise<void> {
+  /** Keeps what an earlier run left if main's files are all there, and starts from scratch otherwise. */
+  async function open({ fromScratch }: { fromScratch: boolean }): Promise<void> {
     opened = false;
-    if (afresh || (await local(["rev-list", "--objects", "--quiet", "-1", "HEAD"])).exitCode !== 0) {
+    if (fromScratch || (await local(["rev-list", "--objects", "--quiet", "-1", "HEAD"])).exitCode !== 0) {
       await rm(gitDir, { recursive: true, force: true, maxRetries: 3 });
       await mkdir(gitDir, { recursive: true, mode: 0o700 });
       await git(gitDir, ["init", "--bare", "--quiet", "--template="], { env: pinned });
@@ -120,19 +123,19 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
   }
 
   async function fetchRefs(): Promise<Snapshot> {
-    if (!opened) await open({ afresh: false });
+    if (!opened) await open({ fromScratch: false });
     const refs = [`refs/heads/${branch}`, `refs/heads/${branchPrefix}*`, ...(tagsWanted ? ["refs/tags/*"] : [])];
     tagsWanted = false;
     const args = ["fetch", "--prune", "--no-tags", "--no-write-fetch-head", "--", url, ...refs.map((ref) => `+${ref}:${ref}`)];
     let result = await remote(args, snapshot ? undefined : firstFetchTimeoutMs);
     if (result.exitCode !== 0 && result.stderr.includes("cannot lock ref")) {
-      // Another portal that shares the cache holds its locks for a moment; one left by a crash stays.
+      // Another portal that shares the cache holds a lock only for a moment. A lock that is still there was left by a crash.
       await sleep(1_000);
       result = await remote(args);
     }
     if (result.exitCode !== 0 && blamesCache(result.stderr)) {
       log.warn({ cause: result.stderr }, "the mirror is damaged, so it is fetched again");
-      await open({ afresh: true });
+      await open({ fromScratch: true });
       result = await remote(args, firstFetchTimeoutMs);
     }
     if (result.exitCode !== 0) throw adviceFor(result.stderr);
@@ -148,6 +151,7 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
     snapshot = await fetchRefs();
     trouble = undefined;
     if (snapshot.head !== earlier) moved.emit(snapshot.head);
+    fetched.emit();
     return snapshot;
   }
 
@@ -177,6 +181,7 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
     snapshot: () => snapshot,
     trouble: () => trouble,
     subscribe: moved.subscribe,
+    subscribeToFetches: fetched.subscribe,
     start: following.start,
     stop() {
       stopping.abort();

@@ -5,7 +5,7 @@ import { PortalError } from "@/lib/model/errors";
 import { directoryMode, Tree, type Listing, type ObjectStore } from "./tree";
 
 const idleMs = 10_000;
-const patienceMs = 60_000;
+const answerTimeoutMs = 60_000;
 const mostObjectBytes = 32 * 1024 * 1024;
 
 interface GitObject {
@@ -14,7 +14,7 @@ interface GitObject {
 }
 
 /** One `git cat-file` process, which answers in the order that it is asked. */
-class Reader {
+class BatchReader {
   closed = false;
   private readonly child: ChildProcessWithoutNullStreams;
   private readonly waiting: { resolve(found?: GitObject): void; reject(error: Error): void }[] = [];
@@ -58,7 +58,7 @@ class Reader {
   }
 
   private check(): void {
-    if (Date.now() - this.activeAt >= (this.waiting.length > 0 ? patienceMs : idleMs)) this.close("git did not answer");
+    if (Date.now() - this.activeAt >= (this.waiting.length > 0 ? answerTimeoutMs : idleMs)) this.close("git did not answer");
   }
 
   private close(why: string): void {
@@ -86,7 +86,7 @@ class Reader {
     return chunk.subarray(length);
   }
 
-  private takeContent(chunk: Buffer, current: NonNullable<Reader["current"]>): Buffer {
+  private takeContent(chunk: Buffer, current: NonNullable<BatchReader["current"]>): Buffer {
     const length = Math.min(chunk.length, current.remaining);
     const fits = current.size <= mostObjectBytes;
     if (fits) this.chunks.push(chunk.subarray(0, length));
@@ -115,7 +115,7 @@ function parseListing({ id, content }: GitObject): Listing {
 
 /** The objects of a repository, read without a process per question and without touching a work tree. */
 export class GitObjects implements ObjectStore {
-  private reader?: Reader;
+  private reader?: BatchReader;
   private readonly listings = new LRUCache<string, Listing>({ maxSize: 80_000, sizeCalculation: (listing) => listing.size + 4 });
 
   constructor(private readonly gitDir: string) {}
@@ -139,7 +139,7 @@ export class GitObjects implements ObjectStore {
   }
 
   private async find(name: string, isRetry = false): Promise<GitObject | undefined> {
-    if (!this.reader || this.reader.closed) this.reader = new Reader(this.gitDir);
+    if (!this.reader || this.reader.closed) this.reader = new BatchReader(this.gitDir);
     const { reader } = this;
     const found = await reader.ask(name);
     if (found || isRetry) return found;

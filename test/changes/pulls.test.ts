@@ -38,7 +38,7 @@ function follow(count: number, { open = 3, readPullHead = async (_number: number
   const { subscribe } = createEmitter();
   const tracker = createTracker({
     forge: { listPulls, reviews, getPull: async (number: number) => held.get(number), checks: async () => [], comments: async () => [] },
-    mirror: { subscribe, readPullHead, trouble() {}, snapshot() {} },
+    mirror: { subscribe, subscribeToFetches: subscribe, readPullHead, trouble() {}, snapshot() {} },
     declarations: { subscribe, state: () => ({}) },
     catalog: { subscribe, findKind() {}, config: () => ({ environments: [] }) },
     status: { subscribe, observe() {} },

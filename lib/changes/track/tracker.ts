@@ -154,6 +154,7 @@ export function createTracker(parts: Parts): Tracker {
         status.subscribe(onClusterChange),
         catalog.subscribe(queueAllTasks),
         declarations.subscribe(queueAllTasks),
+        mirror.subscribeToFetches(queueAllTasks),
         // A merge moves main, which is often seen before the next poll would be.
         mirror.subscribe(() => queue.add("pulls", "high")),
       ];
