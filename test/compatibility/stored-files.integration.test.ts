@@ -1,0 +1,19 @@
+import { describe, expect, test } from "vitest";
+import { releases } from "./releases";
+import { meaningOf } from "./stored-files";
+
+describe.each(releases)("what a user stored with $name", (release) => {
+  const recorded = release.data("meaning.json");
+
+  test("slipway.yaml means the same", () => {
+    expect(meaningOf.platformConfig(release)).toMatchObject(recorded.platformConfig);
+  });
+
+  test("the operator's settings, and its defaults, give the same Deployment and Service", () => {
+    expect(meaningOf.operatorSettings(release)).toEqual(recorded.operatorSettings);
+  });
+
+  test("saved schemas give the same findings", async () => {
+    expect(await meaningOf.savedSchemas(release)).toMatchObject(recorded.savedSchemas);
+  });
+});
