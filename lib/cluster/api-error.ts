@@ -1,10 +1,4 @@
-/** The `Status` object that the API server sends with a refusal. */
-export interface ApiStatus {
-  code?: number;
-  reason?: string;
-  message?: string;
-  details?: { retryAfterSeconds?: number; causes?: { reason?: string; message?: string; field?: string }[] };
-}
+import type { V1Status } from "@kubernetes/client-node";
 
 /** The API server answered, and the answer was no. A server that does not answer is an `unavailable` PortalError. */
 export class ApiError extends Error {
@@ -12,7 +6,7 @@ export class ApiError extends Error {
 
   constructor(
     readonly status: number,
-    readonly body: ApiStatus,
+    readonly body: V1Status,
     readonly retryAfterSeconds = body.details?.retryAfterSeconds,
   ) {
     super(body.message ?? `The API server answered with HTTP ${status}.`);

@@ -1,14 +1,10 @@
 import { text } from "node:stream/consumers";
-import type { KubeConfig } from "@kubernetes/client-node";
+import type { KubeConfig, V1SubjectAccessReview, V1TokenReview } from "@kubernetes/client-node";
 import type { Log } from "@/lib/model/runtime";
 import { listAll, type Stored } from "./collection";
 import type { ApiRequest, Cluster, Collection, Watched } from "./contract";
 import { createTransport } from "./transport";
 import { createWatch } from "./watch";
-
-interface TokenReview {
-  status?: { authenticated?: boolean; audiences?: string[]; user?: { username?: string; groups?: string[] } };
-}
 
 /** The cluster of the configuration's current context. */
 export function createCluster(config: KubeConfig, log: Log): Cluster {
@@ -43,7 +39,7 @@ export function createCluster(config: KubeConfig, log: Log): Cluster {
       // The API server puts everyone who signs in to it in this group, but adds nothing to a review.
       const groups = [...new Set([...user.groups, "system:authenticated"])];
       const spec = { user: user.name, groups, resourceAttributes: { verb, group, resource, subresource, namespace } };
-      const { status } = await request<{ status?: { allowed?: boolean } }>({
+      const { status } = await request<V1SubjectAccessReview>({
         method: "POST",
         path: "/apis/authorization.k8s.io/v1/subjectaccessreviews",
         body: { apiVersion: "authorization.k8s.io/v1", kind: "SubjectAccessReview", spec },
@@ -52,7 +48,7 @@ export function createCluster(config: KubeConfig, log: Log): Cluster {
     },
 
     async reviewToken(token, audience) {
-      const { status } = await request<TokenReview>({
+      const { status } = await request<V1TokenReview>({
         method: "POST",
         path: "/apis/authentication.k8s.io/v1/tokenreviews",
         body: { apiVersion: "authentication.k8s.io/v1", kind: "TokenReview", spec: { token, audiences: [audience] } },

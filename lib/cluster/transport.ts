@@ -1,9 +1,9 @@
 import http from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
-import type { KubeConfig } from "@kubernetes/client-node";
+import type { KubeConfig, V1Status } from "@kubernetes/client-node";
 import { explain, PortalError } from "@/lib/model/errors";
-import { ApiError, isApiError, type ApiStatus } from "./api-error";
+import { ApiError, isApiError } from "./api-error";
 import type { ApiRequest } from "./contract";
 
 const defaultTimeoutMs = 15_000;
@@ -98,9 +98,9 @@ export function createTransport(config: KubeConfig): Send {
 }
 
 /** Proxies, and the API server itself for an unknown group, refuse in plain text. */
-function statusIn(body: string): ApiStatus {
+function statusIn(body: string): V1Status {
   try {
-    return { ...(JSON.parse(body) as ApiStatus) };
+    return { ...(JSON.parse(body) as V1Status) };
   } catch {
     return { message: body.trim().slice(0, 200) || undefined };
   }

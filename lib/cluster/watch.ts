@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { V1Status } from "@kubernetes/client-node";
 import { explain } from "@/lib/model/errors";
 import { createEmitter, type Log } from "@/lib/model/runtime";
-import { ApiError, isApiError, type ApiStatus } from "./api-error";
+import { ApiError, isApiError } from "./api-error";
 import { listAll, pathOf, toKeep, type Stored } from "./collection";
 import type { Collection, WatchDelta, Watched, WatchState } from "./contract";
 import type { Send } from "./transport";
 
-type WatchEvent<Item> = { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: Item } | { type: "ERROR"; object: ApiStatus };
+type WatchEvent<Item> = { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: Item } | { type: "ERROR"; object: V1Status };
 
 /** The API server sends no heartbeat, so it is asked to end each watch this soon: a connection that outlives that has frozen. */
 const watchSeconds = 15;

@@ -2,7 +2,8 @@ import type { V1ContainerStatus } from "@kubernetes/client-node";
 import type { Resource } from "@/lib/model/resource";
 import type { Diagnosis, SyncerStatus } from "@/lib/model/status";
 import { conditionsOf, type Assessment } from "./health";
-import { containersOf, currentPods, isPodReady, summariseEvents, type Pod, type Workloads } from "./workloads";
+import type { Pod, Raw } from "@/lib/model/native";
+import { containersOf, currentPods, isPodReady, summariseEvents, type Workloads } from "./workloads";
 
 const askPlatform = "Ask the platform team";
 const maxQuoteLength = 300;
@@ -16,7 +17,7 @@ function quote(text: string): string {
 
 const because = (cause: string, detail?: string): string => (detail ? `${cause}: ${quote(detail)}` : `${cause}.`);
 
-function diagnoseContainer(pod: Pod, { name, state, lastState, image: reported }: V1ContainerStatus): Diagnosis | undefined {
+function diagnoseContainer(pod: Pod, { name, state, lastState, image: reported }: Raw<V1ContainerStatus>): Diagnosis | undefined {
   const { reason = "", message } = state?.waiting ?? {};
   const image =
     [...(pod.spec?.containers ?? []), ...(pod.spec?.initContainers ?? [])].find((each) => each.name === name)?.image ?? reported;

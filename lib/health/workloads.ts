@@ -1,15 +1,7 @@
-import type { CoreV1Event, V1ContainerStatus, V1PodSpec, V1PodStatus } from "@kubernetes/client-node";
+import type { V1ContainerStatus } from "@kubernetes/client-node";
+import type { ClusterEvent, Pod, Raw } from "@/lib/model/native";
 import type { Resource } from "@/lib/model/resource";
 import type { EventSummary, PodSummary } from "@/lib/model/status";
-
-export type Pod = Resource<Partial<V1PodSpec>, V1PodStatus>;
-
-/** client-node types times as dates, but the portal reads raw JSON, in which they are strings. */
-export interface ClusterEvent extends Resource, Pick<CoreV1Event, "type" | "reason" | "message" | "count" | "involvedObject"> {
-  series?: { count?: number; lastObservedTime?: string };
-  lastTimestamp?: string | null;
-  eventTime?: string | null;
-}
 
 /** The workloads that a resource owns, and their events. */
 export interface Workloads {
@@ -46,7 +38,7 @@ export function currentPods(workloads: Workloads): Pod[] {
   return workloads.pods.filter((pod) => !outdated.has(pod) && !pod.metadata.deletionTimestamp);
 }
 
-export function containersOf({ status }: Pod): V1ContainerStatus[] {
+export function containersOf({ status }: Pod): Raw<V1ContainerStatus>[] {
   return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
 }
 

@@ -1,14 +1,11 @@
+import type { V1ManagedFieldsEntry } from "@kubernetes/client-node";
 import { contains } from "@/lib/health/contains";
 import { applyMergePatch } from "@/lib/model/merge-patch";
+import type { Raw } from "@/lib/model/native";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
 import { manager } from "@/lib/workload/kinds";
 
-export interface ManagedFields {
-  manager: string;
-  operation: string;
-  subresource?: string;
-  fieldsV1?: JsonObject;
-}
+export type ManagedFields = Omit<Raw<V1ManagedFieldsEntry>, "fieldsV1"> & { fieldsV1?: JsonObject };
 
 /** Whether a live child already has all that the operator would apply. */
 export function isUpToDate(live: unknown, wanted: unknown): boolean {

@@ -1,20 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { V1LeaseSpec } from "@kubernetes/client-node";
 import { isApiError } from "@/lib/cluster/api-error";
 import { pathOf } from "@/lib/cluster/collection";
 import type { Cluster } from "@/lib/cluster/contract";
 import { explain } from "@/lib/model/errors";
+import type { Raw } from "@/lib/model/native";
 import type { Resource } from "@/lib/model/resource";
 import type { Log, Runnable } from "@/lib/model/runtime";
 
-type Lease = Resource<{
-  holderIdentity?: string;
-  leaseDurationSeconds?: number;
-  acquireTime?: string;
-  renewTime?: string;
-  leaseTransitions?: number;
-}>;
+type Lease = Resource<Raw<V1LeaseSpec>>;
 
 export interface LeaseSettings {
   namespace: string;

@@ -6,7 +6,8 @@ import { explain } from "@/lib/model/errors";
 import type { Metadata } from "@/lib/model/resource";
 import type { Log, Runnable } from "@/lib/model/runtime";
 import { createWorkQueue, type Lane, type WorkQueue } from "@/lib/model/work-queue";
-import { collections, nameLabel, type Child, type Microservice, type Pod } from "@/lib/workload/kinds";
+import type { Pod } from "@/lib/model/native";
+import { collections, nameLabel, type Child, type Microservice } from "@/lib/workload/kinds";
 import { createElection, type LeaseSettings } from "./election";
 import { reconcile, type Memo, type World } from "./reconcile";
 

@@ -5,7 +5,8 @@ import type { ApiRequest } from "@/lib/cluster/contract";
 import { ownerLabel, type Resource } from "@/lib/model/resource";
 import { childrenOf, digestAnnotation, digestOf } from "@/lib/workload/children";
 import { isUpToDate, reclaimed, type ManagedFields } from "./drift";
-import { collections, manager, type Child, type Deployment, type Microservice, type Pod } from "@/lib/workload/kinds";
+import type { Deployment, Pod } from "@/lib/model/native";
+import { collections, manager, type Child, type Microservice } from "@/lib/workload/kinds";
 import type { OperatorSettings } from "@/lib/config/operator-settings";
 import { failed, progressing, rolloutFinding, statusOf, type Finding } from "./status";
 

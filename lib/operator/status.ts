@@ -1,6 +1,8 @@
+import type { V1ContainerStatus } from "@kubernetes/client-node";
 import type { Condition } from "@/lib/model/resource";
 import { digestAnnotation } from "@/lib/workload/children";
-import type { ContainerStatus, Deployment, Microservice, MicroserviceStatus, Pod } from "@/lib/workload/kinds";
+import type { Deployment, Pod, Raw } from "@/lib/model/native";
+import type { Microservice, MicroserviceStatus } from "@/lib/workload/kinds";
 
 export interface Finding {
   phase: "Ready" | "Progressing" | "Failed";
@@ -15,7 +17,7 @@ const longestMessage = 2000;
 export const failed = (reason: string, message: string): Finding => ({ phase: "Failed", reason, message });
 export const progressing = (reason: string, message: string): Finding => ({ phase: "Progressing", reason, message });
 
-function containerFailure({ name, image, ready, restartCount, state, lastState }: ContainerStatus): Finding | undefined {
+function containerFailure({ name, image, ready, restartCount, state, lastState }: Raw<V1ContainerStatus>): Finding | undefined {
   const { reason = "", message = reason } = state?.waiting ?? {};
   if (pullFailures.includes(reason)) {
     // The kubelet alternates between the two, and the status should not.
@@ -50,7 +52,7 @@ export function rolloutFinding(service: Microservice, { metadata, spec, status =
     return { phase: "Ready", reason: "Available", message: `${availableReplicas} of ${wanted} replicas are ready.` };
   }
 
-  const digest = spec?.template.metadata.annotations?.[digestAnnotation];
+  const digest = spec?.template.metadata?.annotations?.[digestAnnotation];
   const pods = allPods
     .filter(
       (pod) => pod.metadata.annotations?.[digestAnnotation] === digest && !pod.metadata.deletionTimestamp && pod.status?.phase !== "Failed",

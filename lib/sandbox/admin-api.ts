@@ -1,8 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import { Agent, request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
+import type { V1APIResource, V1APIResourceList, V1CustomResourceDefinition } from "@kubernetes/client-node";
 import { isCrd } from "@/lib/model/crd";
-import type { Condition, Resource } from "@/lib/model/resource";
+import type { Resource } from "@/lib/model/resource";
 import { waitFor } from "./processes";
 
 type Identity = Pick<Resource, "apiVersion" | "kind" | "metadata">;
@@ -17,15 +18,9 @@ export interface AdminApi {
   close(): void;
 }
 
-interface Discovered {
-  name: string;
-  kind: string;
-  namespaced: boolean;
-}
-
 export function connectAsAdmin(url: string, ca: string, token: string): AdminApi {
   const agent = new Agent({ ca, keepAlive: true, maxSockets: 64 });
-  const kinds = new Map<string, Discovered>();
+  const kinds = new Map<string, V1APIResource>();
 
   async function request<Answer = Resource>(method: string, path: string, body?: unknown, contentType?: string): Promise<Answer> {
     const type = contentType ?? (method === "PATCH" ? "application/merge-patch+json" : "application/json");
@@ -45,7 +40,7 @@ export function connectAsAdmin(url: string, ca: string, token: string): AdminApi
   async function pathOf({ apiVersion, kind, metadata }: Identity): Promise<string> {
     const base = apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
     if (!kinds.has(`${base} ${kind}`)) {
-      const { resources } = await request<{ resources: Discovered[] }>("GET", base);
+      const { resources } = await request<V1APIResourceList>("GET", base);
       for (const resource of resources) if (!resource.name.includes("/")) kinds.set(`${base} ${resource.kind}`, resource);
     }
     const found = kinds.get(`${base} ${kind}`);
@@ -64,7 +59,7 @@ export function connectAsAdmin(url: string, ca: string, token: string): AdminApi
         for (const { name } of versions.filter(({ served }) => served)) {
           await pathOf({ apiVersion: `${group}/${name}`, kind: names.kind, metadata: document.metadata });
         }
-        const { status } = await request<{ status?: { conditions?: Condition[] } }>("GET", path);
+        const { status } = await request<V1CustomResourceDefinition>("GET", path);
         return status?.conditions?.some(({ type, status }) => type === "Established" && status === "True");
       });
     }

@@ -2,6 +2,7 @@ import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { AuthenticationV1TokenRequest } from "@kubernetes/client-node";
 import { stringify } from "yaml";
 import { createEmitter, type Emitter } from "@/lib/model/runtime";
 import { connectAsAdmin, type AdminApi } from "./admin-api";
@@ -159,8 +160,8 @@ export async function startControlPlane(directory: string): Promise<ControlPlane
       const account = { apiVersion: "v1", kind: "ServiceAccount", metadata: { namespace, name } };
       await apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } }, account);
       const wanted = { spec: { expirationSeconds: secondsInAYear } };
-      const { status } = await request<{ status: { token: string } }>("POST", `${await pathOf(account)}/token`, wanted);
-      return writeKubeconfig(`${namespace}.${name}`, { token: status.token }, namespace);
+      const { status } = await request<AuthenticationV1TokenRequest>("POST", `${await pathOf(account)}/token`, wanted);
+      return writeKubeconfig(`${namespace}.${name}`, { token: status!.token }, namespace);
     },
   };
 }

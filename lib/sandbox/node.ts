@@ -3,7 +3,8 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
-import type { Pod } from "@/lib/workload/kinds";
+import type { V1Container, V1ContainerStatus, V1NodeStatus, V1PodStatus } from "@kubernetes/client-node";
+import type { Pod, Raw } from "@/lib/model/native";
 import type { ControlPlane } from "./control-plane";
 import { createStandIn } from "./stand-in";
 
@@ -12,12 +13,12 @@ const crashLine = 'Error: exiting with code 1, because the image\'s tag contains
 
 type Fate = "broken" | "crash" | "fine";
 
-function fateOf(image: string): Fate {
+function fateOf(image = ""): Fate {
   const tag = /:([^:/@]+)(@|$)/.exec(image)?.[1] ?? "";
   return (["broken", "crash"] as const).find((word) => tag.includes(word)) ?? "fine";
 }
 
-function containerStatus({ name, image }: { name: string; image: string }, now: string): object {
+function containerStatus({ name, image = "" }: Raw<V1Container>, now: string): Raw<V1ContainerStatus> {
   const common = { name, image, imageID: "", ready: false, started: false, restartCount: 0 };
   const pullFailure = `Back-off pulling image "${image}": not found (simulated: the tag contains "broken")`;
   const exit = { exitCode: 1, reason: "Error", startedAt: now, finishedAt: now };
@@ -32,7 +33,7 @@ function containerStatus({ name, image }: { name: string; image: string }, now: 
   }[fateOf(image)];
 }
 
-function podStatus({ spec }: Pod, fate: Fate, now: string): object {
+function podStatus({ spec }: Pod, fate: Fate, now: string): Raw<V1PodStatus> {
   const ready = fate === "fine" ? "True" : "False";
   const conditions = Object.entries({ PodScheduled: "True", Initialized: "True", ContainersReady: ready, Ready: ready });
   return {
@@ -53,7 +54,7 @@ export async function startNode(
     const { name, namespace, uid, deletionTimestamp } = pod.metadata;
     const path = await cluster.pathOf(pod);
     const image = pod.spec!.containers.map((container) => container.image).find((candidate) => fateOf(candidate) !== "fine");
-    const fate = fateOf(image ?? "");
+    const fate = fateOf(image);
     if (fate === "crash") crashing[deletionTimestamp ? "delete" : "add"](`${namespace}/${name}`);
     if (deletionTimestamp) return cluster.request("DELETE", path, { gracePeriodSeconds: 0, preconditions: { uid } });
     if (!pod.spec!.nodeName)
@@ -95,7 +96,7 @@ export async function startNode(
       .end(`This log is simulated: the sandbox runs no containers.\n${outcome}\n`);
   }).unref();
   await once(logs.listen(0, "127.0.0.1"), "listening");
-  const status = {
+  const status: V1NodeStatus = {
     addresses: [{ type: "InternalIP", address: "127.0.0.1" }],
     daemonEndpoints: { kubeletEndpoint: { Port: (logs.address() as AddressInfo).port } },
   };

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import type { RbacV1Subject, V1PolicyRule } from "@kubernetes/client-node";
 import { parse } from "yaml";
 import { packageFile } from "@/lib/config/package-root";
 import type { Resource } from "@/lib/model/resource";
@@ -8,7 +9,7 @@ const apiVersion = "rbac.authorization.k8s.io/v1";
 
 /** The ClusterRoles of a chart release named `slipway` that offers the kinds of those CRDs. */
 export function clusterRoles(crdNames: string[]): Resource[] {
-  const roles: Record<string, { onKinds?: string[]; rules: object[] }> = parse(
+  const roles: Record<string, { onKinds?: string[]; rules: V1PolicyRule[] }> = parse(
     readFileSync(packageFile("deploy/chart/roles.yaml"), "utf8"),
   );
   return Object.entries(roles).map(([name, { onKinds: verbs, rules }]) => {
@@ -20,12 +21,7 @@ export function clusterRoles(crdNames: string[]): Resource[] {
 }
 
 /** Without a namespace, the role holds everywhere. */
-export function binding(
-  name: string,
-  role: string,
-  subject: { kind: string; name: string; namespace?: string },
-  namespace?: string,
-): Resource {
+export function binding(name: string, role: string, subject: RbacV1Subject, namespace?: string): Resource {
   const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: `slipway-${role}` };
   return {
     apiVersion,

@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { isApiError } from "@/lib/cluster/api-error";
 import type { Cluster, Collection } from "@/lib/cluster/contract";
-import { currentPods, isPodReady, noWorkloads, ownedBy, type ClusterEvent, type Pod, type Workloads } from "@/lib/health/workloads";
+import type { ClusterEvent, Pod } from "@/lib/model/native";
+import { currentPods, isPodReady, noWorkloads, ownedBy, type Workloads } from "@/lib/health/workloads";
 import { microserviceCrdName } from "@/lib/model/crd";
 import { explain } from "@/lib/model/errors";
 import { isJsonObject, valueAt, type Resource } from "@/lib/model/resource";

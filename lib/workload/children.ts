@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
+import type { V1DeploymentSpec, V1EnvVar, V1PodSpec, V1ServiceSpec } from "@kubernetes/client-node";
+import type { OperatorSettings } from "@/lib/config/operator-settings";
 import { ownerLabel, type JsonObject } from "@/lib/model/resource";
 import { manager, managerLabel, nameLabel, type Child, type Microservice } from "./kinds";
-import type { OperatorSettings } from "@/lib/config/operator-settings";
 
 /** A digest of what the operator asked for. It shows that a field is no longer wanted, and tells this version's pods from older ones. */
 export const digestAnnotation = "platform.example.io/digest";
@@ -10,7 +11,7 @@ export function digestOf(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
 }
 
-function variablesFor({ metadata }: Microservice, { env, openTelemetry }: OperatorSettings): JsonObject[] {
+function variablesFor({ metadata }: Microservice, { env, openTelemetry }: OperatorSettings): V1EnvVar[] {
   const attributes = { "service.namespace": metadata.namespace!, "k8s.deployment.name": metadata.name, ...openTelemetry.attributes };
   const variables = {
     OTEL_SERVICE_NAME: metadata.name,
@@ -24,7 +25,7 @@ function variablesFor({ metadata }: Microservice, { env, openTelemetry }: Operat
   return Object.entries(variables).flatMap(([name, value]) => (value === undefined ? [] : [{ name, value }]));
 }
 
-function podSpecFor(service: Microservice, settings: OperatorSettings): JsonObject {
+function podSpecFor(service: Microservice, settings: OperatorSettings): V1PodSpec {
   const { image, port } = service.spec!;
   const { readiness, liveness, startup } = settings.probes;
   const container = {
@@ -58,15 +59,15 @@ export function childrenOf(service: Microservice, settings: OperatorSettings): [
     { apiVersion: service.apiVersion, kind: service.kind, name, uid: uid!, controller: true, blockOwnerDeletion: true },
   ];
 
-  function child(apiVersion: string, kind: string, spec: JsonObject): Child {
+  function child<Spec extends object>(apiVersion: string, kind: string, spec: Spec): Child {
     const annotations = { [digestAnnotation]: digestOf([podLabels, spec]) };
-    return { apiVersion, kind, metadata: { name, namespace, labels, annotations, ownerReferences }, spec };
+    return { apiVersion, kind, metadata: { name, namespace, labels, annotations, ownerReferences }, spec: spec as JsonObject };
   }
 
   const podSpec = podSpecFor(service, settings);
   const annotations = { ...settings.podAnnotations, [digestAnnotation]: digestOf(podSpec) };
   return [
-    child("apps/v1", "Deployment", {
+    child<V1DeploymentSpec>("apps/v1", "Deployment", {
       replicas: settings.replicas ?? undefined,
       progressDeadlineSeconds: settings.progressDeadlineSeconds,
       // Git is the history; a few old ReplicaSets are kept only to look at.
@@ -76,7 +77,7 @@ export function childrenOf(service: Microservice, settings: OperatorSettings): [
       template: { metadata: { labels: podLabels, annotations }, spec: podSpec },
     }),
     // The target is the port's name, so old pods keep serving while a new port rolls out.
-    child("v1", "Service", {
+    child<V1ServiceSpec>("v1", "Service", {
       type: "ClusterIP",
       selector,
       ports: [{ name: "http", port: service.spec!.port, targetPort: "http", protocol: "TCP" }],

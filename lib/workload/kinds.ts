@@ -9,31 +9,6 @@ export interface MicroserviceStatus {
 
 export type Microservice = Resource<{ image: string; port: number }, MicroserviceStatus>;
 
-export type Deployment = Resource<
-  { replicas?: number; progressDeadlineSeconds?: number; template: { metadata: { annotations?: Record<string, string> } } },
-  { observedGeneration?: number; replicas?: number; updatedReplicas?: number; availableReplicas?: number; conditions?: Condition[] }
->;
-
-interface ContainerState {
-  waiting?: { reason?: string; message?: string };
-  terminated?: { reason?: string; exitCode: number };
-  running?: object;
-}
-
-export interface ContainerStatus {
-  name: string;
-  image: string;
-  ready: boolean;
-  restartCount: number;
-  state?: ContainerState;
-  lastState?: ContainerState;
-}
-
-export type Pod = Resource<
-  { nodeName?: string; containers: { name: string; image: string }[] },
-  { phase?: string; conditions?: Condition[]; containerStatuses?: ContainerStatus[]; initContainerStatuses?: ContainerStatus[] }
->;
-
 /** A Deployment or a Service. */
 export type Child = Resource<JsonObject, unknown>;
 

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { digestAnnotation } from "@/lib/workload/children";
-import type { Deployment, Microservice, Pod } from "@/lib/workload/kinds";
+import type { Deployment, Pod } from "@/lib/model/native";
+import type { Microservice } from "@/lib/workload/kinds";
 import { failed, progressing, rolloutFinding, statusOf } from "@/lib/operator/status";
 import { microservice } from "./support";
 

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import type { V1PolicyRule, V1SelfSubjectAccessReview, VersionInfo } from "@kubernetes/client-node";
 import { deepEqual } from "fast-equals";
 import { parse } from "yaml";
 import { isApiError } from "@/lib/cluster/api-error";
@@ -13,11 +14,7 @@ import { compile } from "@/lib/validation";
 import { silentLog } from "../schema/cluster-source";
 import { attempt, ok, problem, warning, type Check } from "./check";
 
-interface Rule {
-  apiGroups: string[];
-  resources: string[];
-  verbs: string[];
-}
+type Rule = Required<Pick<V1PolicyRule, "apiGroups" | "resources" | "verbs">>;
 
 async function mayDo(cluster: Cluster, verb: string, group: string, name: string, namespace?: string): Promise<boolean> {
   const [resource, subresource] = name.split("/");
@@ -26,13 +23,9 @@ async function mayDo(cluster: Cluster, verb: string, group: string, name: string
     kind: "SelfSubjectAccessReview",
     spec: { resourceAttributes: { verb, group, resource, subresource, namespace } },
   };
-  return (
-    await cluster.request<{ status: { allowed: boolean } }>({
-      method: "POST",
-      path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
-      body,
-    })
-  ).status.allowed;
+  const path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
+  const { status } = await cluster.request<V1SelfSubjectAccessReview>({ method: "POST", path, body });
+  return status?.allowed === true;
 }
 
 /** The rights that are held neither everywhere nor in each of those namespaces. */
@@ -125,9 +118,7 @@ export async function checkClusters(variables: Variables, { environments, kinds 
     }
     const namespaces = served.flatMap((environment) => environment.namespaces ?? ["*"]);
     const found = await attempt(async () => [
-      ok(
-        `${cluster.name} serves ${names}, with Kubernetes ${(await cluster.request<{ gitVersion: string }>({ path: "/version" })).gitVersion}.`,
-      ),
+      ok(`${cluster.name} serves ${names}, with Kubernetes ${(await cluster.request<VersionInfo>({ path: "/version" })).gitVersion}.`),
       ...(await Promise.all(crdNames.map((name) => checkCrd(cluster, name, inGit(name))))),
       ...(await checkRights(
         cluster,
