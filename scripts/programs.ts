@@ -20,7 +20,7 @@ async function ensureChromium(): Promise<void> {
   }
 }
 
-const missing = await ensurePrograms(Object.keys(pinnedPackages) as Program[], { say: console.log });
+const missing = await ensurePrograms(Object.keys(pinnedPackages) as Program[], { log: console.log });
 await ensureChromium();
 for (const program of missing) console.error(howToInstall(program));
 if (missing.length > 0) process.exitCode = 2;

@@ -1,37 +1,37 @@
 import { LRUCache } from "lru-cache";
 
-/** Resolves to the places that the viewer may see. `maySee` gives undefined where the cluster cannot say. */
+/** Resolves to the scopes, such as namespaces, that the viewer may see. `maySee` returns undefined when the cluster does not answer. */
 export type AccessReviewCache = (
   viewer: string,
-  places: readonly string[],
-  maySee: (place: string) => Promise<boolean | undefined>,
+  scopes: readonly string[],
+  maySee: (scope: string) => Promise<boolean | undefined>,
 ) => Promise<string[]>;
 
-const msPerRefusal = 20;
-const longestMs = 5 * 60_000;
+const msPerDenial = 20;
+const maxAgeMs = 5 * 60_000;
 
 /**
- * A cluster answers for one user in one namespace at a time, and nearly always says no. Asking all of that again and again would
- * swamp it, so viewers take turns to have their refusals reviewed, at a steady pace. What was granted is asked again every time.
+ * An access review covers one user in one namespace, and most are denied. Repeating them all would overload the cluster, so denials are
+ * cached, and the viewers' entries expire one after another at a steady rate. Anything that was allowed is checked again every time.
  */
 export function createAccessReviewCache(): AccessReviewCache {
-  const refusals = new LRUCache<string, { places: Set<string>; until: number }>({ max: 10_000, ttl: longestMs });
-  let lastTurn = 0;
+  const denials = new LRUCache<string, { scopes: Set<string>; until: number }>({ max: 10_000, ttl: maxAgeMs });
+  let latestExpiry = 0;
 
-  function nextTurn(count: number): number {
+  function nextExpiry(count: number): number {
     const now = Date.now();
-    lastTurn = Math.min(Math.max(lastTurn, now) + count * msPerRefusal, now + longestMs);
-    return lastTurn;
+    latestExpiry = Math.min(Math.max(latestExpiry, now) + count * msPerDenial, now + maxAgeMs);
+    return latestExpiry;
   }
 
-  return async (viewer, places, maySee) => {
-    const last = refusals.get(viewer);
-    const standing = last && Date.now() < last.until ? last.places : undefined;
-    const asked = places.filter((place) => !standing?.has(place));
+  return async (viewer, scopes, maySee) => {
+    const last = denials.get(viewer);
+    const stillDenied = last && Date.now() < last.until ? last.scopes : undefined;
+    const asked = scopes.filter((scope) => !stillDenied?.has(scope));
     const answers = await Promise.all(asked.map(maySee));
-    const refused = asked.filter((_, index) => answers[index] === false);
-    if (standing) for (const place of refused) standing.add(place);
-    else refusals.set(viewer, { places: new Set(refused), until: nextTurn(refused.length) });
+    const denied = asked.filter((_, index) => answers[index] === false);
+    if (stillDenied) for (const scope of denied) stillDenied.add(scope);
+    else denials.set(viewer, { scopes: new Set(denied), until: nextExpiry(denied.length) });
     return asked.filter((_, index) => answers[index]);
   };
 }

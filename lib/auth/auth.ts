@@ -2,26 +2,28 @@ import { LRUCache } from "lru-cache";
 import type { SignInSettings } from "@/lib/config/sign-in-settings";
 import type { Log } from "@/lib/model/runtime";
 import type { User } from "@/lib/model/user";
-import { rememberedMs } from "./access";
+import { accessCacheMs } from "./access";
 import { SignInError, userOf } from "./claims";
-import type { Auth, Identified, Reviewers } from "./contract";
+import type { Auth, Authenticated, ReviewApis } from "./contract";
 import { createCookieJar } from "./cookies";
-import { type Attempt, createProvider, describeFailure } from "./provider";
+import { type SignInAttempt, createProvider, describeFailure } from "./provider";
 import { safeReturnTo, signInPath } from "./return-to";
-import { createTokenCheck, refusedToken } from "./tokens";
+import { createTokenVerifier, invalidToken } from "./tokens";
 
-interface AuthParts {
+interface AuthOptions {
   signIn?: SignInSettings;
   publicUrl: string;
-  clusters: Reviewers;
+  clusters: ReviewApis;
   log: Log;
   auditLog: Log;
 }
 
 const localUser: User = { name: "local", groups: [], local: true };
 const attemptSeconds = 15 * 60;
-/** Each tab that is signing in has a cookie. Unbounded, a restored window full of tabs would overflow the request's headers. */
-const mostAttempts = 5;
+/**
+ * Each tab that is signing in has its own cookie. Without a limit, restoring a window full of tabs would overflow the request's headers.
+ */
+const maxAttempts = 5;
 const attemptName = (state: string): string => `attempt-${state.replace(/[^\w-]/g, "").slice(0, 12)}`;
 
 function redirect(location: string, cookies: string[] = []): Response {
@@ -30,20 +32,20 @@ function redirect(location: string, cookies: string[] = []): Response {
   return new Response(null, { status: 303, headers });
 }
 
-export function createAuth(parts: AuthParts): Auth {
-  if (parts.signIn) return withSignIn(parts.signIn, parts);
+export function createAuth(options: AuthOptions): Auth {
+  if (options.signIn) return withSignIn(options.signIn, options);
   const home = async (): Promise<Response> => redirect("/");
   return { authenticate: async () => localUser, signIn: home, callback: home, signOut: home };
 }
 
-function withSignIn(settings: SignInSettings, { publicUrl, clusters, log, auditLog }: AuthParts): Auth {
+function withSignIn(settings: SignInSettings, { publicUrl, clusters, log, auditLog }: AuthOptions): Auth {
   const jar = createCookieJar(settings.sessionSecret, publicUrl);
   const provider = createProvider(settings, `${publicUrl}/auth/callback`);
-  const checkToken = createTokenCheck(settings, clusters, log);
-  // Streams ask again before every event.
-  const recent = new LRUCache<string, Identified>({ maxSize: 2 ** 24, sizeCalculation: (_, key) => key.length, ttl: rememberedMs });
+  const checkToken = createTokenVerifier(settings, clusters, log);
+  // Results are cached because streams authenticate again before every event.
+  const recent = new LRUCache<string, Authenticated>({ maxSize: 2 ** 24, sizeCalculation: (_, key) => key.length, ttl: accessCacheMs });
 
-  async function remembering(credential: string, check: () => Promise<Identified | undefined>): Promise<User | undefined> {
+  async function cached(credential: string, check: () => Promise<Authenticated | undefined>): Promise<User | undefined> {
     const known = recent.get(credential);
     if (known && Date.now() < known.expiresAt) return known.user;
     const found = await check();
@@ -51,8 +53,8 @@ function withSignIn(settings: SignInSettings, { publicUrl, clusters, log, auditL
     return found?.user;
   }
 
-  async function openSession(sealed: string): Promise<Identified | undefined> {
-    const session = await jar.open<{ user: User }>("session", sealed);
+  async function decryptSession(encrypted: string): Promise<Authenticated | undefined> {
+    const session = await jar.decrypt<{ user: User }>("session", encrypted);
     return session && { user: session.user, expiresAt: session.exp * 1000 };
   }
 
@@ -63,15 +65,15 @@ function withSignIn(settings: SignInSettings, { publicUrl, clusters, log, auditL
   }
 
   async function authenticate(headers: Headers): Promise<User | undefined> {
-    // Other schemes are left alone: a proxy in front may have a Basic login of its own.
+    // Other schemes are ignored, because a proxy in front of the portal may have its own Basic login.
     const bearer = /^bearer\b\s*(.*)$/i.exec(headers.get("authorization") ?? "");
     if (bearer) {
       const token = bearer[1];
-      if (!token) throw refusedToken("is empty");
-      return remembering(`token ${token}`, () => checkToken(token));
+      if (!token) throw invalidToken("is empty");
+      return cached(`token ${token}`, () => checkToken(token));
     }
-    const sealed = jar.read(headers, "session");
-    return sealed ? remembering(`session ${sealed}`, () => openSession(sealed)) : undefined;
+    const encrypted = jar.read(headers, "session");
+    return encrypted ? cached(`session ${encrypted}`, () => decryptSession(encrypted)) : undefined;
   }
 
   return {
@@ -80,17 +82,18 @@ function withSignIn(settings: SignInSettings, { publicUrl, clusters, log, auditL
     async signIn({ url, headers }) {
       const query = new URL(url).searchParams;
       const returnTo = safeReturnTo(query.get("returnTo"));
-      // The attempt's cookie must be set on the host that the provider returns to. `moved` ends the loop behind a proxy that rewrites Host.
+      // The attempt's cookie must be set on the host that the provider redirects to. `moved` prevents a redirect loop behind a proxy that
+      // rewrites Host.
       if (headers.get("host") !== new URL(publicUrl).host && !query.has("moved")) {
-        const there = new URL(signInPath(returnTo), publicUrl);
-        there.searchParams.set("moved", "1");
-        return redirect(there.href);
+        const target = new URL(signInPath(returnTo), publicUrl);
+        target.searchParams.set("moved", "1");
+        return redirect(target.href);
       }
       try {
         const { url: providerUrl, attempt } = await provider.begin();
         const abandoned = jar
           .names(headers, "attempt-")
-          .slice(0, 1 - mostAttempts)
+          .slice(0, 1 - maxAttempts)
           .flatMap((name) => jar.clear(headers, name));
         const started = await jar.write(headers, attemptName(attempt.state), { ...attempt, returnTo }, attemptSeconds);
         return redirect(providerUrl, [...abandoned, ...started!]);
@@ -102,26 +105,26 @@ function withSignIn(settings: SignInSettings, { publicUrl, clusters, log, auditL
     async callback({ url, headers }) {
       const { search, searchParams } = new URL(url);
       const name = attemptName(searchParams.get("state") ?? "");
-      const attempt = await jar.open<Attempt & { returnTo: string }>(name, jar.read(headers, name));
+      const attempt = await jar.decrypt<SignInAttempt & { returnTo: string }>(name, jar.read(headers, name));
       if (!attempt) {
-        // The Back button, after signing in, replays a finished attempt.
-        if (await openSession(jar.read(headers, "session"))) return redirect("/");
+        // Pressing Back after signing in repeats a callback that has already succeeded.
+        if (await decryptSession(jar.read(headers, "session"))) return redirect("/");
         return failed(new SignInError("expired", "The browser has no cookie for this attempt."), "/");
       }
-      const spent = jar.clear(headers, name);
+      const clearAttempt = jar.clear(headers, name);
       try {
         const user = userOf(await provider.finish(search, attempt), settings);
         const session = await jar.write(headers, "session", { user }, settings.sessionSeconds);
         if (!session) throw new SignInError("too-many-groups", `The ${user.groups.length} groups of ${user.name} do not fit in cookies.`);
         auditLog.info({ verb: "sign-in", outcome: "accepted", user: user.name, groups: user.groups.length }, "signed in");
-        return redirect(attempt.returnTo, [...spent, ...session]);
+        return redirect(attempt.returnTo, [...clearAttempt, ...session]);
       } catch (error) {
-        return failed(error, attempt.returnTo, spent);
+        return failed(error, attempt.returnTo, clearAttempt);
       }
     },
 
     async signOut({ headers }) {
-      const session = await openSession(jar.read(headers, "session"));
+      const session = await decryptSession(jar.read(headers, "session"));
       if (session) auditLog.info({ verb: "sign-out", user: session.user.name }, "signed out");
       return redirect("/auth/signed-out", jar.clear(headers, "session"));
     },

@@ -14,7 +14,7 @@ export class SignInError extends Error {
   }
 }
 
-/** A claim by its name or, as in `realm_access.roles`, by its path. */
+/** Reads a claim by its name, or by a dotted path such as `realm_access.roles`. */
 export function claimAt(claims: Claims, name: string): unknown {
   return claims[name] ?? name.split(".").reduce<unknown>((inside, key) => (inside as Claims | undefined)?.[key], claims);
 }
@@ -23,7 +23,7 @@ function textOf(claim: unknown): string | undefined {
   return typeof claim === "string" && claim.trim() && !/\p{Cc}/u.test(claim) ? claim : undefined;
 }
 
-/** These names belong to Kubernetes itself: `system:masters` may do everything. */
+/** Kubernetes reserves these names. For example, the group `system:masters` may do everything. */
 const isReserved = (name: string): boolean => name.startsWith("system:");
 
 export function userOf(claims: Claims, settings: SignInSettings): User {
@@ -49,7 +49,7 @@ export function userOf(claims: Claims, settings: SignInSettings): User {
 
   return {
     name,
-    // Sorted, they compress better.
+    // Sorted names compress better in the session cookie.
     groups: [...new Set(groups)]
       .map((group) => settings.groupsPrefix + group)
       .filter((group) => !isReserved(group))

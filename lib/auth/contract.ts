@@ -1,17 +1,17 @@
 import type { AccessQuestion, User } from "@/lib/model/user";
 
-/** What sign-in and permissions need of a cluster. */
-export interface Reviewer {
+/** The part of a cluster's API that sign-in and permissions use: access reviews and token reviews. */
+export interface ReviewApi {
   name: string;
   reviewAccess(user: User, question: AccessQuestion): Promise<boolean>;
   reviewToken(token: string, audience: string): Promise<User | undefined>;
 }
 
-export interface Reviewers {
-  get(context?: string): Reviewer | undefined;
+export interface ReviewApis {
+  get(context?: string): ReviewApi | undefined;
 }
 
-export interface Identified {
+export interface Authenticated {
   user: User;
   /** In milliseconds since the epoch. */
   expiresAt: number;
@@ -20,9 +20,9 @@ export interface Identified {
 export type SignInFailure = "denied" | "expired" | "provider" | "no-name" | "unverified-email" | "too-many-groups";
 
 export interface Auth {
-  /** Undefined for a caller with no session. A bearer token that is not accepted is an `unauthenticated` error that says why. */
+  /** Returns undefined for a caller with no session. For a bearer token that is not accepted, throws an `unauthenticated` error. */
   authenticate(headers: Headers): Promise<User | undefined>;
-  /** The browser's three steps. Each answers with a redirect. */
+  /** These three handle the browser's sign-in flow, and each responds with a redirect. */
   signIn(request: Request): Promise<Response>;
   callback(request: Request): Promise<Response>;
   signOut(request: Request): Promise<Response>;

@@ -4,12 +4,12 @@ import type { Settings } from "@/lib/config/settings";
 import { isLoopback } from "@/lib/config/sign-in-settings";
 import { PortalError } from "@/lib/model/errors";
 
-export interface Exposure {
+export interface OriginPolicy {
   publicUrl: string;
   hasSignIn: boolean;
 }
 
-/** Refuses settings under which strangers would be the local user, or nobody could finish signing in. */
+/** Refuses settings that would let anyone on the network act as the local user, or that would make sign-in impossible to finish. */
 export function checkListening({ host, publicUrl }: Pick<Settings, "host" | "publicUrl">, hasSignIn: boolean): void {
   if (!hasSignIn && !isLoopback(host)) {
     const message = `Without sign-in, everyone who reaches the portal may do everything, so it does not listen on ${host}.`;
@@ -24,11 +24,11 @@ function parsed(address: string): URL | undefined {
   return URL.canParse(address) ? new URL(address) : undefined;
 }
 
-/** Refuses what another site makes a browser send. Programs send neither `Origin` nor `Sec-Fetch-Site`, and pass. */
-export function checkOrigin(method: string, headers: IncomingHttpHeaders, { publicUrl, hasSignIn }: Exposure): void {
+/** Refuses cross-site requests from browsers. Other programs send neither `Origin` nor `Sec-Fetch-Site`, so they pass. */
+export function checkOrigin(method: string, headers: IncomingHttpHeaders, { publicUrl, hasSignIn }: OriginPolicy): void {
   const own = new URL(publicUrl);
   const addressed = /^[\w.:[\]-]+$/.test(headers.host ?? "") ? parsed(`${own.protocol}//${headers.host}`) : undefined;
-  // A site can point its own name at 127.0.0.1. With sign-in that gains it nothing, since cookies go by name.
+  // This stops DNS rebinding, where a site points its own name at 127.0.0.1. With sign-in that is harmless, as cookies are tied to a name.
   if (!hasSignIn && !(addressed && (isLoopback(addressed.hostname) || addressed.host === own.host))) {
     throw new PortalError("forbidden", {
       message: "Without sign-in, the portal answers only to its own address.",

@@ -3,23 +3,23 @@ import * as oidc from "openid-client";
 import type { SignInSettings } from "@/lib/config/sign-in-settings";
 import { claimAt, type Claims, SignInError } from "./claims";
 
-/** What the browser carries from the start of a sign-in to its end. */
-export type Attempt = Record<"state" | "nonce" | "verifier", string>;
+/** The values that a cookie keeps from the start of a sign-in until its callback. */
+export type SignInAttempt = Record<"state" | "nonce" | "verifier", string>;
 
-/** The identity provider, spoken to by the authorization code flow with PKCE. */
+/** A client for the identity provider, which uses the authorization code flow with PKCE. */
 export interface Provider {
-  begin(): Promise<{ url: string; attempt: Attempt }>;
-  /** Takes the query that the provider sent the browser back with. */
-  finish(query: string, attempt: Attempt): Promise<Claims>;
+  begin(): Promise<{ url: string; attempt: SignInAttempt }>;
+  /** Takes the query string of the callback request. */
+  finish(query: string, attempt: SignInAttempt): Promise<Claims>;
 }
 
-/** An issuer's published configuration. The settings admit plain http on loopback only. */
+/** Fetches an issuer's OIDC configuration. Plain http is allowed here because the settings accept it only on loopback. */
 export function discover(issuer: string, clientId: string, clientAuth?: oidc.ClientAuth): Promise<oidc.Configuration> {
   const execute = [oidc.enableNonRepudiationChecks, ...(issuer.startsWith("http:") ? [oidc.allowInsecureRequests] : [])];
   return oidc.discovery(new URL(issuer), clientId, undefined, clientAuth, { timeout: 10, execute });
 }
 
-/** In the body where the provider takes that, since several decode the Basic form wrongly. */
+/** Sends the client secret in the body if the provider supports that, because several providers decode Basic authentication wrongly. */
 function secretAuth(secret: string): oidc.ClientAuth {
   return (server, ...request) => {
     const inBody = server.token_endpoint_auth_methods_supported?.includes("client_secret_post") ?? true;
@@ -54,13 +54,13 @@ export function createProvider(settings: SignInSettings, redirectUri: string): P
       const claims = tokens.claims()!;
       const complete = [settings.usernameClaim, settings.groupsClaim].every((name) => claimAt(claims, name) !== undefined);
       if (complete || !configuration.serverMetadata().userinfo_endpoint) return claims;
-      // Some providers keep the ID token thin.
+      // Some providers leave claims out of the ID token, and give them only at the user info endpoint.
       return { ...(await oidc.fetchUserInfo(configuration, tokens.access_token, claims.sub)), ...claims };
     },
   };
 }
 
-/** The cause, for the log, without the tokens and answers that the library attaches to its errors. */
+/** Describes an error for the log, leaving out the tokens and responses that the library attaches to it. */
 export function describeFailure(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   const { error: code, error_description } = error as { error?: string; error_description?: string };

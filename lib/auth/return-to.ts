@@ -1,12 +1,12 @@
-const anywhere = "http://portal.invalid";
+const dummyOrigin = "http://portal.invalid";
 
-/** Where to go after signing in: a path of the portal's own, or else its front page. */
+/** Returns where to go after signing in: the wanted path if it is on the portal, and otherwise the front page. */
 export function safeReturnTo(wanted: string | null | undefined): string {
-  if (!wanted?.startsWith("/") || !URL.canParse(wanted, anywhere)) return "/";
-  // Parsed as a browser would, which reads "/\host" and "/<tab>/host" as another site, and "/.//host" as "//host".
-  const { origin, pathname, search } = new URL(wanted, anywhere);
+  if (!wanted?.startsWith("/") || !URL.canParse(wanted, dummyOrigin)) return "/";
+  // Parse it as a browser would. Browsers read "/\host" and "/<tab>/host" as another site, and "/.//host" as "//host".
+  const { origin, pathname, search } = new URL(wanted, dummyOrigin);
   const path = pathname + search;
-  return origin === anywhere && !/^\/(\/|auth\/)/.test(pathname) && path.length <= 2000 ? path : "/";
+  return origin === dummyOrigin && !/^\/(\/|auth\/)/.test(pathname) && path.length <= 2000 ? path : "/";
 }
 
 export function signInPath(returnTo?: string): string {

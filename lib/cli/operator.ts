@@ -24,10 +24,10 @@ const variablesSchema = z.object({
 async function serveProbes(operator: Operator, host: string, port: number): Promise<Server> {
   collectDefaultMetrics({ register: operator.metrics });
   const server = createServer(async ({ url }, response) => {
-    const troubles = url === "/readyz" ? operator.troubles() : [];
+    const problems = url === "/readyz" ? operator.readinessProblems() : [];
     if (url === "/metrics") response.writeHead(200, { "content-type": operator.metrics.contentType }).end(await operator.metrics.metrics());
     else if (url === "/healthz" || url === "/readyz")
-      response.writeHead(troubles.length > 0 ? 503 : 200).end(`${troubles.join("\n") || "ok"}\n`);
+      response.writeHead(problems.length > 0 ? 503 : 200).end(`${problems.join("\n") || "ok"}\n`);
     else response.writeHead(404).end();
   });
   await once(server.listen(port, host), "listening").catch((cause: unknown) => {
@@ -53,13 +53,13 @@ export function define(command: Command): void {
         throw new PortalError("misconfigured", { message: "The operator has no cluster.", remedy: "Set KUBECONFIG, or run it in a pod." });
 
       const operator = createOperator({ cluster, settings, log, lease: given.SLIPWAY_OPERATOR_LEASE });
-      // The listeners stay, so that a second signal does not cut the shutdown short.
-      const asked = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
+      // The listeners are never removed, so that a second signal does not interrupt the shutdown.
+      const stopRequested = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
       const probes = given.SLIPWAY_OPERATOR_PORT ? await serveProbes(operator, host, given.SLIPWAY_OPERATOR_PORT) : undefined;
       operator.start();
       log.info({ cluster: cluster.name }, "the operator has started");
 
-      await asked;
+      await stopRequested;
       await operator.stop();
       probes?.close().closeAllConnections();
       log.info({}, "the operator has stopped");

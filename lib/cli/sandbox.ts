@@ -5,7 +5,7 @@ import { freePort } from "@/lib/sandbox/processes";
 import { cacheRoot } from "@/lib/sandbox/programs";
 import { runSandbox, type Connection } from "@/lib/sandbox/sandbox";
 
-const usualPort = 3000;
+const defaultPort = 3000;
 
 function parsePort(text: string): number {
   if (!/^\d+$/.test(text.trim()) || Number(text) > 65535)
@@ -34,22 +34,22 @@ On that node, a tag containing "broken" fails to pull, and one containing "crash
 export function define(command: Command): void {
   command
     .option("--dir <directory>", "where it keeps its data, logs and connection.json", join(cacheRoot(), "sandbox"))
-    .option("--port <number>", `the portal's port (default: ${usualPort}, or a free one)`, parsePort)
+    .option("--port <number>", `the portal's port (default: ${defaultPort}, or a free one)`, parsePort)
     .option("--sign-in", "sign in through Gitea, with two teams that have rights in their own namespaces")
     .option("--reset", "forget the repository, pull requests and cluster of earlier runs")
     .action(
       async ({ dir, port: wanted, signIn = false, reset = false }: { dir: string; port?: number; signIn?: boolean; reset?: boolean }) => {
-        const port = await freePort(wanted ?? usualPort);
+        const port = await freePort(wanted ?? defaultPort);
         if (wanted && port !== wanted)
           throw new PortalError("misconfigured", { message: `Port ${wanted} is not free.`, remedy: "Choose another --port." });
         const directory = resolve(dir);
         const stopping = new AbortController();
         stopping.signal.addEventListener("abort", () => console.log("\nStopping the sandbox"));
         for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => stopping.abort());
-        // Ctrl-C also ends whatever reads the output, such as tee, and that must not cut the clean-up short.
+        // Ctrl-C also ends a program that reads our output, such as tee. The resulting write errors must not interrupt the clean-up.
         process.stdout.on("error", () => undefined);
         const onReady = (connection: Connection): void => console.log(welcome(connection, directory));
-        await runSandbox({ directory, port, signIn, reset, signal: stopping.signal, say: console.log, onReady });
+        await runSandbox({ directory, port, signIn, reset, signal: stopping.signal, log: console.log, onReady });
       },
     );
 }

@@ -17,19 +17,19 @@ import { installPortal } from "@/lib/server/current";
 import { requestGuard } from "@/lib/server/http/request-guard";
 import { sendConsoleTo } from "./console-log";
 
-/** Requests in flight get this long to finish: under Kubernetes' default grace period of 30 s. */
+/** Requests in flight get this long to finish, which is less than Kubernetes' default grace period of 30 s. */
 const drainMs = 20_000;
 
 const serverOptions = {
   // The session of a user in very many groups outgrows the default of 16 KiB.
   maxHeaderSize: 64 * 1024,
-  // Proxies keep an idle connection for a minute or more, and answer 502 when they send on one that is just being closed.
+  // This must exceed a proxy's idle timeout. A proxy returns 502 if it sends a request on a connection that we are just closing.
   keepAliveTimeout: 620_000,
 };
 
 type Pages = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
-/** Next.js as a request handler, so that listening and shutting down stay ours. */
+/** Loads Next.js as a plain request handler, so that Slipway controls listening and shutdown. */
 async function loadPages({ host, port }: Settings, dev: boolean): Promise<Pages> {
   const dir = dev ? packageFile() : packageFile("dist/portal");
   process.env.NEXT_TELEMETRY_DISABLED = "1";
@@ -37,7 +37,7 @@ async function loadPages({ host, port }: Settings, dev: boolean): Promise<Pages>
     const manifest = `${dir}/.next/required-server-files.json`;
     if (!existsSync(manifest))
       throw new PortalError("misconfigured", { message: "The portal's pages are not built.", remedy: "Run `npm run build`." });
-    // As the standalone server.js does: the traced copy of Next.js cannot load next.config.ts.
+    // Pass the config as Next.js's standalone server.js does, because the traced copy of Next.js cannot load next.config.ts.
     const { config } = JSON.parse(readFileSync(manifest, "utf8")) as { config: unknown };
     Object.assign(process.env, { NODE_ENV: "production", __NEXT_PRIVATE_STANDALONE_CONFIG: JSON.stringify(config) });
   }
@@ -101,7 +101,7 @@ export function define(command: Command): void {
       await drain();
       await portal.stop();
       log.info({}, "the portal has stopped");
-      // Next.js keeps timers of its own.
+      // Exit explicitly, because Next.js has timers that would keep the process alive.
       process.exit();
     });
 }

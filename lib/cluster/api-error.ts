@@ -1,6 +1,6 @@
 import type { V1Status } from "@kubernetes/client-node";
 
-/** The API server answered, and the answer was no. A server that does not answer is an `unavailable` PortalError. */
+/** An error response from the API server. When the server does not respond at all, the error is an `unavailable` PortalError instead. */
 export class ApiError extends Error {
   override readonly name = "ApiError";
 
@@ -13,7 +13,7 @@ export class ApiError extends Error {
   }
 }
 
-/** With statuses, only for one of those. */
+/** If statuses are given, the error must also have one of them. */
 export function isApiError(error: unknown, ...statuses: number[]): error is ApiError {
   return error instanceof ApiError && (statuses.length === 0 || statuses.includes(error.status));
 }

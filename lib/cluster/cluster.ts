@@ -1,12 +1,12 @@
 import { text } from "node:stream/consumers";
 import type { KubeConfig, V1SubjectAccessReview, V1TokenReview } from "@kubernetes/client-node";
 import type { Log } from "@/lib/model/runtime";
-import { listAll, type Stored } from "./collection";
+import { listAll, type WithMetadata } from "./collection";
 import type { ApiRequest, Cluster, Collection, Watched } from "./contract";
 import { createTransport } from "./transport";
 import { createWatch } from "./watch";
 
-/** The cluster of the configuration's current context. */
+/** Creates a client for the cluster of the kubeconfig's current context. */
 export function createCluster(config: KubeConfig, log: Log): Cluster {
   const send = createTransport(config);
   const readText = async (call: ApiRequest): Promise<string> => text(await send(call));
@@ -20,7 +20,7 @@ export function createCluster(config: KubeConfig, log: Log): Cluster {
     openWatches: () => open.size,
     list: async <Item>(collection: Collection) => (await listAll<Item>(send, collection)).items,
 
-    watch<Item extends Stored>(collection: Collection): Watched<Item> {
+    watch<Item extends WithMetadata>(collection: Collection): Watched<Item> {
       const watch = createWatch<Item>(send, collection, log);
       return {
         ...watch,
@@ -36,7 +36,7 @@ export function createCluster(config: KubeConfig, log: Log): Cluster {
     },
 
     async reviewAccess(user, { verb, group, resource, subresource, namespace }) {
-      // The API server puts everyone who signs in to it in this group, but adds nothing to a review.
+      // The API server adds this group to everyone who authenticates with it, but does not add it to the user in a review.
       const groups = [...new Set([...user.groups, "system:authenticated"])];
       const spec = { user: user.name, groups, resourceAttributes: { verb, group, resource, subresource, namespace } };
       const { status } = await request<V1SubjectAccessReview>({
@@ -53,7 +53,7 @@ export function createCluster(config: KubeConfig, log: Log): Cluster {
         path: "/apis/authentication.k8s.io/v1/tokenreviews",
         body: { apiVersion: "authentication.k8s.io/v1", kind: "TokenReview", spec: { token, audiences: [audience] } },
       });
-      // An authenticator that knows nothing of audiences accepts the token and names the API server's own.
+      // An authenticator that does not support audiences accepts the token and returns the API server's own audience, so check it here.
       if (!status?.authenticated || !status.user?.username || !status.audiences?.includes(audience)) return undefined;
       return { name: status.user.username, groups: status.user.groups ?? [] };
     },

@@ -18,7 +18,7 @@ function parseFile(file: string): KubeConfig {
   if (document.errors[0]) throw new Error(`line ${document.errors[0].linePos?.[0].line} is not valid YAML`);
   const content: unknown = document.toJS() ?? {};
   if (!isJsonObject(content)) throw new Error("it is not a YAML mapping");
-  // The library does not know kubectl's `tokenFile`, but has a provider that rereads a rotated token.
+  // client-node does not support kubectl's `tokenFile` key, but it has an auth provider that rereads a rotated token file.
   for (const entry of Array.isArray(content.users) ? content.users : []) {
     const user = isJsonObject(entry) ? entry.user : undefined;
     if (isJsonObject(user) && typeof user.tokenFile === "string") {
@@ -31,7 +31,7 @@ function parseFile(file: string): KubeConfig {
   return config;
 }
 
-/** As kubectl merges them: the first file to give a name or a current context wins. Look-ups take the first match. */
+/** Merges files as kubectl does: the first file to define a name or a current context wins, because look-ups take the first match. */
 function mergeFiles(files: string[]): KubeConfig {
   const parts = files.map((file) => {
     try {
@@ -50,7 +50,9 @@ function mergeFiles(files: string[]): KubeConfig {
   return merged;
 }
 
-/** `KUBECONFIG`, else `~/.kube/config`, else the pod's service account. Unlike the library's default, it never guesses at localhost. */
+/**
+ * Uses `KUBECONFIG`, then `~/.kube/config`, then the pod's service account. Unlike client-node's default, it never falls back to localhost.
+ */
 export function readKubeconfig(variables: Variables): KubeConfig | undefined {
   const named = (variables.KUBECONFIG ?? "")
     .split(delimiter)
@@ -62,8 +64,8 @@ export function readKubeconfig(variables: Variables): KubeConfig | undefined {
     return mergeFiles(present);
   }
   const home = variables.HOME ?? variables.USERPROFILE;
-  const usual = home && join(home, ".kube", "config");
-  if (usual && existsSync(usual)) return mergeFiles([usual]);
+  const defaultFile = home && join(home, ".kube", "config");
+  if (defaultFile && existsSync(defaultFile)) return mergeFiles([defaultFile]);
   if (!variables.KUBERNETES_SERVICE_HOST || !existsSync(serviceAccountToken)) return undefined;
   const inCluster = new KubeConfig();
   inCluster.loadFromCluster();

@@ -9,14 +9,14 @@ import type { ApiRequest } from "./contract";
 const defaultTimeoutMs = 15_000;
 
 /**
- * Resolves once the server has accepted the request, to its body as it arrives.
- * `timeoutMs` limits each silence rather than the whole, so it also finds a watch whose connection has frozen.
+ * Resolves to the streamed response body once the server has accepted the request. `timeoutMs` is an idle timeout rather than a limit on
+ * the whole request, so it also detects a watch whose connection has frozen.
  */
 export type Send = (request: ApiRequest, signal?: AbortSignal) => Promise<AsyncIterable<string>>;
 
 /**
- * The library supplies credentials and TLS. The request itself is Node's, because the library's own clients
- * open a connection per call, rename the keys of CRDs, and cannot abort a watch that gets no answer.
+ * client-node supplies the credentials and TLS options, but Node sends the request. The library's own clients open a connection for each
+ * call, rename keys in CRDs, and cannot abort a watch that gets no response.
  */
 export function createTransport(config: KubeConfig): Send {
   const { server, proxyUrl } = config.getCurrentCluster()!;
@@ -32,7 +32,7 @@ export function createTransport(config: KubeConfig): Send {
     const headers = { accept: "application/json, */*", "user-agent": "slipway", "content-type": contentType ?? "application/json" };
     const options: https.RequestOptions = { method, headers, signal };
     return new Promise((resolve, reject) => {
-      // A credential plugin can hang, too.
+      // The timeout must also cover a credential plugin that hangs.
       signal.addEventListener("abort", () => reject(signal.reason));
       config
         .applyToHTTPSOptions(options)
@@ -54,14 +54,14 @@ export function createTransport(config: KubeConfig): Send {
     const call = new AbortController();
     const abort = (): void => call.abort(signal?.reason);
     signal?.addEventListener("abort", abort);
-    const silence = setTimeout(() => {
+    const idleTimer = setTimeout(() => {
       call.abort(new Error(`no answer for ${timeoutMs / 1000} s`));
-      // What froze this connection has probably frozen the idle ones, and each would cost another timeout.
+      // Whatever froze this connection has probably frozen the idle ones too, and each would cost another timeout.
       for (const socket of Object.values(pool.freeSockets).flat()) socket?.destroy();
     }, timeoutMs);
 
     function release(): void {
-      clearTimeout(silence);
+      clearTimeout(idleTimer);
       signal?.removeEventListener("abort", abort);
     }
 
@@ -76,7 +76,7 @@ export function createTransport(config: KubeConfig): Send {
     async function* chunksOf(response: http.IncomingMessage): AsyncIterable<string> {
       try {
         for await (const chunk of response) {
-          silence.refresh();
+          idleTimer.refresh();
           yield chunk as string;
         }
       } catch (error) {
@@ -89,7 +89,7 @@ export function createTransport(config: KubeConfig): Send {
     try {
       const response = (await connect(request, call.signal)).setEncoding("utf8");
       if (response.statusCode! < 300) return chunksOf(response);
-      throw new ApiError(response.statusCode!, statusIn(await text(response)), Number(response.headers["retry-after"]) || undefined);
+      throw new ApiError(response.statusCode!, parseStatus(await text(response)), Number(response.headers["retry-after"]) || undefined);
     } catch (error) {
       release();
       throw isApiError(error) ? error : unreachable(error);
@@ -97,8 +97,8 @@ export function createTransport(config: KubeConfig): Send {
   };
 }
 
-/** Proxies, and the API server itself for an unknown group, refuse in plain text. */
-function statusIn(body: string): V1Status {
+/** Some errors come as plain text: those from proxies, and the API server's own for an unknown group. */
+function parseStatus(body: string): V1Status {
   try {
     return { ...(JSON.parse(body) as V1Status) };
   } catch {

@@ -3,28 +3,28 @@ import type { V1Status } from "@kubernetes/client-node";
 import { explain } from "@/lib/model/errors";
 import { createEmitter, type Log } from "@/lib/model/runtime";
 import { ApiError, isApiError } from "./api-error";
-import { listAll, pathOf, toKeep, type Stored } from "./collection";
+import { listAll, pathOf, trimForCache, type WithMetadata } from "./collection";
 import type { Collection, WatchDelta, Watched, WatchState } from "./contract";
 import type { Send } from "./transport";
 
 type WatchEvent<Item> = { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: Item } | { type: "ERROR"; object: V1Status };
 
-/** The API server sends no heartbeat, so it is asked to end each watch this soon: a connection that outlives that has frozen. */
+/** The API server sends no heartbeat, so we ask it to end each watch after this long. A connection that stays open longer has frozen. */
 const watchSeconds = 15;
-const silenceLimitMs = (watchSeconds + 8) * 1000;
-const longestPauseMs = { failure: 5_000, refusal: 30_000 };
-/** A starting API server refuses for a moment, until it has read its roles and CRDs. That must not empty the copy. */
-const refusalsToBelieve = 4;
+const idleTimeoutMs = (watchSeconds + 8) * 1000;
+const maxBackoffMs = { failure: 5_000, refusal: 30_000 };
+/** An API server that is starting returns 403 or 404 until it has loaded its roles and CRDs. Only this many in a row empty the copy. */
+const refusalThreshold = 4;
 
-const keyFor = ({ metadata }: Stored): string => `${metadata.namespace ?? ""}/${metadata.name}`;
+const keyFor = ({ metadata }: WithMetadata): string => `${metadata.namespace ?? ""}/${metadata.name}`;
 
-export function createWatch<Item extends Stored>(send: Send, collection: Collection, log: Log): Watched<Item> {
+export function createWatch<Item extends WithMetadata>(send: Send, collection: Collection, log: Log): Watched<Item> {
   const path = pathOf(collection);
   const changed = createEmitter<WatchDelta<Item>>();
   let items = new Map<string, Item>();
   let state: WatchState = "loading";
   let running: { stop: AbortController; done: Promise<void> } | undefined;
-  let setbacks = { failure: 0, refusal: 0 };
+  let errorCounts = { failure: 0, refusal: 0 };
 
   function publish(next: WatchState, delta: WatchDelta<Item> = { upserts: [], removals: [] }): void {
     if (next === state && delta.upserts.length + delta.removals.length === 0) return;
@@ -45,7 +45,7 @@ export function createWatch<Item extends Stored>(send: Send, collection: Collect
     publish(next, { upserts, removals: [...before.values()].filter((item) => !items.has(keyFor(item))) });
   }
 
-  /** Applies the events that arrived together as one delta, and answers the version they reach. */
+  /** Applies a batch of events as one delta, and returns the last resource version in it. */
   function apply(lines: string[]): string | undefined {
     const touched = new Map<string, Item>();
     let version: string | undefined;
@@ -55,7 +55,7 @@ export function createWatch<Item extends Stored>(send: Send, collection: Collect
         if (event.type === "ERROR") throw new ApiError(event.object.code ?? 500, event.object);
         version = event.object.metadata.resourceVersion;
         if (event.type === "BOOKMARK") continue;
-        const item = toKeep(event.object, collection);
+        const item = trimForCache(event.object, collection);
         touched.set(keyFor(item), item);
         if (event.type === "DELETED") items.delete(keyFor(item));
         else items.set(keyFor(item), item);
@@ -68,7 +68,7 @@ export function createWatch<Item extends Stored>(send: Send, collection: Collect
   }
 
   /** Lists, then watches until something goes wrong. */
-  async function follow(signal: AbortSignal): Promise<never> {
+  async function listAndWatch(signal: AbortSignal): Promise<never> {
     const { labelSelector, fieldSelector } = collection;
     let listed: { items: Item[]; resourceVersion: string } | undefined = await listAll<Item>(send, collection, signal);
     let { resourceVersion } = listed;
@@ -82,7 +82,7 @@ export function createWatch<Item extends Stored>(send: Send, collection: Collect
         allowWatchBookmarks: "true",
         timeoutSeconds: `${watchSeconds}`,
       };
-      const chunks = await send({ path, query, timeoutMs: silenceLimitMs }, signal);
+      const chunks = await send({ path, query, timeoutMs: idleTimeoutMs }, signal);
       if (listed) replaceAll("live", listed.items);
       listed = undefined;
       let partial = "";
@@ -91,34 +91,34 @@ export function createWatch<Item extends Stored>(send: Send, collection: Collect
         partial = lines.pop()!;
         resourceVersion = apply(lines.filter(Boolean)) ?? resourceVersion;
       }
-      // A server that ends every watch at once must not be asked in a tight loop.
+      // Avoid a tight loop if the server ends every watch at once.
       if (Date.now() - openedAt < 1000) await sleep(1000, undefined, { signal });
-      else setbacks = { failure: 0, refusal: 0 };
+      else errorCounts = { failure: 0, refusal: 0 };
     }
   }
 
-  /** Answers how long to wait before the next list. */
-  function recordSetback(error: unknown): number {
+  /** Updates the state after an error, and returns how long to wait before listing again. */
+  function handleError(error: unknown): number {
     const refused = isApiError(error, 403, 404);
     const kind = refused ? "refusal" : "failure";
-    const count = ++setbacks[kind];
+    const count = ++errorCounts[kind];
     const before = state;
-    // The first list of a custom resource is put off while the server fills its cache, and that is no outage.
-    const warmingUp = state === "loading" && isApiError(error, 429) && count < refusalsToBelieve;
-    if (refused && (items.size === 0 || count >= refusalsToBelieve)) replaceAll(error.status === 403 ? "forbidden" : "absent", []);
+    // The server returns 429 for the first lists of a custom resource while it fills its cache. That is not an outage.
+    const warmingUp = state === "loading" && isApiError(error, 429) && count < refusalThreshold;
+    if (refused && (items.size === 0 || count >= refusalThreshold)) replaceAll(error.status === 403 ? "forbidden" : "absent", []);
     else if (!warmingUp) publish("stale");
     if (state !== before)
       log[refused || isApiError(error, 410) ? "debug" : "warn"]({ path, state, cause: explain(error) }, "A watch is not live");
-    const backoffMs = Math.min(250 * 2 ** (count - 1), longestPauseMs[kind]) * (0.75 + Math.random() / 4);
-    const askedMs = isApiError(error) ? (error.retryAfterSeconds ?? 0) * 1000 : 0;
-    return Math.max(backoffMs, Math.min(askedMs, longestPauseMs.refusal));
+    const backoffMs = Math.min(250 * 2 ** (count - 1), maxBackoffMs[kind]) * (0.75 + Math.random() / 4);
+    const retryAfterMs = isApiError(error) ? (error.retryAfterSeconds ?? 0) * 1000 : 0;
+    return Math.max(backoffMs, Math.min(retryAfterMs, maxBackoffMs.refusal));
   }
 
-  // Every setback leads to a new list rather than a resumed watch: after a restore from backup, old versions mean nothing.
+  // After any error, list again instead of resuming the watch. If the cluster was restored from a backup, old versions are meaningless.
   async function run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      const error = await follow(signal).catch((cause: unknown) => cause);
-      if (!signal.aborted) await sleep(recordSetback(error), undefined, { signal }).catch(() => undefined);
+      const error = await listAndWatch(signal).catch((cause: unknown) => cause);
+      if (!signal.aborted) await sleep(handleError(error), undefined, { signal }).catch(() => undefined);
     }
   }
 

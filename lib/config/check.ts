@@ -8,7 +8,7 @@ export function describeIssues(error: z.ZodError): string {
 
 export type Variables = Record<string, string | undefined>;
 
-/** Checks environment variables against a schema keyed by their names. A blank one counts as unset. */
+/** Validates environment variables against a schema that has their names as keys. A blank variable counts as unset. */
 export function readVariables<Output>(schema: z.ZodType<Output>, variables: Variables): Output {
   const given = Object.entries(variables).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
   const result = schema.safeParse(Object.fromEntries(given));

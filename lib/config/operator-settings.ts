@@ -11,7 +11,7 @@ const quantity = z
   .transform(String)
   .pipe(z.string().regex(/^\d*\.?\d+([KMGTPE]i|[numkMGTPE]|e\d+)?$/, "must be a quantity, such as 250m or 512Mi"));
 const quantities = z.record(z.string(), quantity).optional();
-/** Passed on as written. The API server checks it strictly, and its refusal reaches each service's status. */
+/** These fields are passed on unchecked. The API server validates them strictly, and any error appears in each service's status. */
 const kubernetesFields = z.record(z.string(), z.json());
 
 const settingsSchema = z.strictObject({
@@ -50,29 +50,29 @@ const settingsSchema = z.strictObject({
 
 export type OperatorSettings = z.infer<typeof settingsSchema>;
 
-function refusal(fileName: string, cause: string): PortalError {
+function settingsError(fileName: string, cause: string): PortalError {
   return new PortalError("misconfigured", { message: `${fileName}: ${cause}.`, remedy: "See docs/operator.md." });
 }
 
 export function parseOperatorSettings(source: string, fileName = "the operator's settings"): OperatorSettings {
   const documents = parseAllDocuments(source, { merge: true });
   const [syntaxError] = documents.flatMap(({ errors }) => errors);
-  if (syntaxError) throw refusal(fileName, syntaxError.message.split("\n")[0]!.replace(/:$/, ""));
+  if (syntaxError) throw settingsError(fileName, syntaxError.message.split("\n")[0]!.replace(/:$/, ""));
   const contents = documents.map((document) => document.toJS()).filter((content) => content !== null);
-  if (contents.length > 1) throw refusal(fileName, `it holds ${contents.length} YAML documents; keep one`);
+  if (contents.length > 1) throw settingsError(fileName, `it holds ${contents.length} YAML documents; keep one`);
   const given = contents[0] ?? {};
   // A section whose lines are all commented out reads as null.
   for (const key of Object.keys(given)) if (given[key] === null && key !== "replicas") delete given[key];
   const result = settingsSchema.safeParse(given);
-  if (!result.success) throw refusal(fileName, describeIssues(result.error));
+  if (!result.success) throw settingsError(fileName, describeIssues(result.error));
   return result.data;
 }
 
-/** With no file, the defaults. */
+/** Returns the defaults if no file is given. */
 export function readOperatorSettings(file?: string): OperatorSettings {
   try {
     return parseOperatorSettings(file ? new TextDecoder().decode(readFileSync(file)) : "", file);
   } catch (error) {
-    throw error instanceof PortalError ? error : refusal(String(file), explain(error));
+    throw error instanceof PortalError ? error : settingsError(String(file), explain(error));
   }
 }

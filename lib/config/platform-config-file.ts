@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { explain, PortalError } from "@/lib/model/errors";
 import { parsePlatformConfig, type PlatformConfig } from "./platform-config";
 
-/** The file that SLIPWAY_CONFIG names. */
+/** Reads the local file that SLIPWAY_CONFIG names. */
 export function readPlatformConfigFile(path: string): PlatformConfig {
   let text;
   try {

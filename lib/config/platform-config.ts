@@ -90,7 +90,7 @@ export function parsePlatformConfig(text: string, fileName = "slipway.yaml"): Pl
   return result.data;
 }
 
-/** What the portal offers while it has no `slipway.yaml`. */
+/** The configuration that the portal uses while it has no `slipway.yaml`. */
 export function defaultPlatformConfig(): PlatformConfig {
   return platformConfigSchema.parse({ environments: [{ name: "default", path: "." }] });
 }

@@ -5,12 +5,12 @@ import { canonicalHost, dockerHub } from "@/lib/model/image-reference";
 import { commaList, readVariables, type Variables } from "./check";
 
 export interface ListedRegistry {
-  /** As image references name it: `docker.io`, `127.0.0.1:3001`. */
+  /** The host as image references spell it, such as `docker.io` or `127.0.0.1:3001`. */
   host: string;
-  /** Where its API answers. */
+  /** The origin of its API. */
   origin: string;
   /** The other origins that it may use for tokens and redirects. `https://*.example.com` covers subdomains. */
-  companions: string[];
+  extraOrigins: string[];
   credentials?: { username: string; password: string };
 }
 
@@ -29,19 +29,19 @@ function hostOf(address: string): string {
   return canonicalHost(address.replace(/^https?:\/\//i, "").split("/")[0]!);
 }
 
-/** `registry+companion+companion`. */
+/** Parses one entry: a registry, followed by any extra origins, each after a `+`. */
 const entrySchema = z.string().transform((entry, context): ListedRegistry => {
   const addresses = entry.split("+").map((address) => address.trim());
-  const [origin, ...companions] = addresses.map(originOf);
-  if (!origin || origin.includes("*") || !companions.every((companion) => companion !== undefined)) {
-    // The entry is not repeated, since a mistaken one may hold a password.
+  const [origin, ...extraOrigins] = addresses.map(originOf);
+  if (!origin || origin.includes("*") || !extraOrigins.every((extraOrigin) => extraOrigin !== undefined)) {
+    // The message does not quote the entry, because a mistaken one may contain a password.
     context.addIssue(
       "must be a host or URL without a path or credentials, such as ghcr.io or http://127.0.0.1:5000, with any further hosts after a +",
     );
     return z.NEVER;
   }
   const host = hostOf(addresses[0]!);
-  return { host, origin: host === dockerHub ? "https://registry-1.docker.io" : origin, companions };
+  return { host, origin: host === dockerHub ? "https://registry-1.docker.io" : origin, extraOrigins };
 });
 
 const variablesSchema = z.object({
@@ -63,7 +63,7 @@ function readCredentials(file: string): Map<string, ListedRegistry["credentials"
   try {
     content = JSON.parse(new TextDecoder().decode(readFileSync(file)));
   } catch (error) {
-    // A syntax error quotes the text around it, which here is a password.
+    // A syntax error's message quotes the surrounding text, which here could be a password.
     throw refuse(error instanceof SyntaxError ? `${file} is not JSON` : explain(error));
   }
   const config = dockerConfigSchema.safeParse(content);

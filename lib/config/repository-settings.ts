@@ -6,19 +6,19 @@ export type ForgeKind = "github" | "gitea";
 
 export type ForgeCredentials =
   | { kind: "token"; token: string }
-  /** Without an installation, the App's installation on the repository is looked up. */
+  /** Without an installation ID, the App's installation on the repository is looked up. */
   | { kind: "app"; appId: string; installationId?: number; privateKeyFile: string };
 
 export interface RepositorySettings {
   forge: ForgeKind;
-  /** `owner/name`. */
+  /** The repository as `owner/name`. */
   name: string;
-  /** Its page on the forge. */
+  /** The repository's web page. */
   url: string;
-  /** Never holds credentials. */
+  /** This URL never contains credentials. */
   cloneUrl: string;
   api: string;
-  /** The repository's default branch when absent. */
+  /** If this is absent, the repository's default branch is used. */
   branch?: string;
   signingKeyFile?: string;
   credentials: ForgeCredentials;
@@ -53,7 +53,7 @@ const variablesSchema = z.object({
   SLIPWAY_SIGNING_KEY_FILE: z.string().optional(),
 });
 
-/** Undefined when no repository is set. */
+/** Returns undefined if no repository is set. */
 export function readRepositorySettings(variables: Variables): RepositorySettings | undefined {
   if (!variables.SLIPWAY_REPOSITORY?.trim()) return undefined;
   const given = readVariables(variablesSchema, variables);
@@ -87,12 +87,12 @@ function credentialsOf(given: z.infer<typeof variablesSchema>): ForgeCredentials
   );
 }
 
-// The value is never quoted back, since a pasted clone URL may hold a token.
+// The message does not quote the value, because a pasted clone URL may contain a token.
 function notARepository(): Error {
   return misconfigured("SLIPWAY_REPOSITORY does not name a repository.", "Give its web or clone URL, or owner/name on github.com.");
 }
 
-/** Git always travels over HTTP, with the forge's credentials, so an SSH address stands for the same repository on the web. */
+/** Git is always used over HTTP with the forge's credentials, so an SSH address is converted to the same repository's web address. */
 function addressOf(pasted: string, forge: ForgeKind, api: string | undefined): URL {
   const apiSite = api?.replace(/\/api\/v[13]$/, "").replace(/^https:\/\/api\.(github\.com|[^/]+\.ghe\.com)$/, "https://$1");
   const ssh = /^(?:git\+)?ssh:\/\/(?:[^@/]+@)?([^:/]+)(?::\d+)?\/(.+)$/.exec(pasted) ?? /^[^@/:]+@([^:/]+):\/?(.+)$/.exec(pasted);
@@ -116,7 +116,7 @@ const giteaPages = new Set(["src", "pulls", "issues", "commits", "commit", "bran
 
 function locate(url: URL, forge: ForgeKind): { site: string; name: string } {
   const segments = url.pathname.split("/").filter(Boolean);
-  // Gitea may be served under a path, so there the repository is what precedes the page, if any.
+  // Gitea may be served under a path prefix. The repository is then the last two segments, or the two before a page such as `pulls`.
   const page = segments.findIndex((segment, index) => index >= 2 && giteaPages.has(segment));
   const giteaEnd = page < 0 || url.pathname.endsWith(".git") ? segments.length : page;
   const end = forge === "github" ? 2 : Math.max(giteaEnd, 2);

@@ -27,7 +27,7 @@ export interface Settings {
   host: string;
   port: number;
   publicUrl: string;
-  /** A local file that stands in for the repository's `slipway.yaml`. */
+  /** A local file to use instead of the repository's `slipway.yaml`. */
   configFile?: string;
   cacheDir: string;
   logLevel: string;
@@ -35,7 +35,7 @@ export interface Settings {
   kustomizeRemotes: string[];
   argoCdUrl?: string;
   committer: { name?: string; email?: string };
-  /** For each user, on each replica. */
+  /** The limit applies to each user on each replica. */
   submissionsPerMinute: number;
 }
 

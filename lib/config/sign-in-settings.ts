@@ -4,21 +4,21 @@ import { commaList, misconfigured, readVariables, type Variables } from "./check
 /** A pipeline's tokens are accepted from this issuer when their subject matches. */
 export interface TrustedSubjects {
   issuer: string;
-  /** The whole subject, or its beginning followed by `*`. */
+  /** Either the whole subject, or a prefix followed by `*`. */
   subject: string;
 }
 
 export interface SignInSettings {
   issuer: string;
   clientId: string;
-  /** Absent for a public client, which PKCE alone protects. */
+  /** A public client has no secret, and is protected by PKCE alone. */
   clientSecret?: string;
   scopes: string[];
   usernameClaim: string;
   usernamePrefix: string;
   groupsClaim: string;
   groupsPrefix: string;
-  /** Globs over the provider's names for groups. When there are any, other groups are left out of the session. */
+  /** Globs that match the provider's group names. If any are given, other groups are left out of the session. */
   keptGroups: string[];
   /** The claim that holds the user's account on the forge. */
   loginClaim?: string;
@@ -28,13 +28,13 @@ export interface SignInSettings {
   tokenAudience: string;
 }
 
-/** Takes a host as a URL or a listener writes it, with or without brackets. */
+/** Accepts an IPv6 address with or without brackets. */
 export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
 }
 
-/** Whoever can alter an issuer's keys in transit can be anyone. */
-export function isSafeInTransit(address: string): boolean {
+/** Issuers must use https, because anyone who can alter an issuer's keys in transit can sign in as any user. */
+export function isHttpsOrLoopback(address: string): boolean {
   if (!URL.canParse(address)) return false;
   const { protocol, hostname } = new URL(address);
   return protocol === "https:" || (protocol === "http:" && isLoopback(hostname));
@@ -42,7 +42,7 @@ export function isSafeInTransit(address: string): boolean {
 
 const issuerUrl = z
   .string()
-  .refine(isSafeInTransit, "must be an https URL (http only on loopback)")
+  .refine(isHttpsOrLoopback, "must be an https URL (http only on loopback)")
   .transform((url) => url.replace(/\/\.well-known\/openid-configuration\/?$/, ""));
 
 // A blank variable counts as unset, so "-" stands for no prefix, as it does for the API server.
@@ -51,7 +51,7 @@ const prefix = z
   .transform((text) => (text === "-" ? "" : text))
   .default("oidc:");
 
-// The subject is required because a shared issuer, such as GitHub Actions, signs tokens for strangers too.
+// The subject is required because a shared issuer, such as GitHub Actions, also signs tokens for other organizations.
 const trustedSubjects = z
   .string()
   .regex(/^[^#]+#([^*]+\*?|\*)$/, "write ISSUER#SUBJECT, such as https://token.actions.githubusercontent.com#repo:acme/*")
@@ -77,10 +77,10 @@ const variablesSchema = z.object({
   SLIPWAY_TOKEN_AUDIENCE: z.string().default("slipway"),
 });
 
-/** Undefined when sign-in is not set. */
+/** Returns undefined if sign-in is not configured. */
 export function readSignInSettings(variables: Variables): SignInSettings | undefined {
   if (!variables.SLIPWAY_OIDC_ISSUER?.trim()) {
-    // Half a set-up must not pass for none, which lets everyone do everything.
+    // A partial configuration must be an error. Treating it as no sign-in would let everyone do everything.
     const stray = ["SLIPWAY_OIDC_CLIENT_ID", "SLIPWAY_OIDC_CLIENT_SECRET", "SLIPWAY_TOKEN_ISSUERS"].find((name) => variables[name]?.trim());
     if (stray) throw misconfigured(`${stray} is set without SLIPWAY_OIDC_ISSUER.`, "Set both, or neither: see docs/permissions.md.");
     return undefined;

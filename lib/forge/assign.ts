@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { explain, isPortalError } from "@/lib/model/errors";
 import type { Client } from "./client";
-import { repositoryRoute } from "./dialect";
+import { repositoryRoute } from "./adapter";
 
-// The pull request exists by now, so what fails here is a warning, never an error.
+// The pull request already exists when these run, so a failure here is a warning and never an error.
 
 export async function requestReviewers(client: Client, number: number, wanted: string[]): Promise<string[]> {
   if (wanted.length === 0) return [];
@@ -15,13 +15,13 @@ export async function requestReviewers(client: Client, number: number, wanted: s
       task: "request a review",
       route: `POST ${repositoryRoute}/pulls/{number}/requested_reviewers`,
       params: { number, reviewers, team_reviewers: teams },
-      answer: z.unknown(),
+      schema: z.unknown(),
     });
     return [];
   } catch (error) {
-    const passing = isPortalError(error, "unavailable") || isPortalError(error, "rate-limited");
-    if (names.length === 1 || passing) return [`No review was requested from ${names.join(", ")}. ${reasonOf(error)}`];
-    // One unknown name fails the whole request, and the others still need asking.
+    const isTransient = isPortalError(error, "unavailable") || isPortalError(error, "rate-limited");
+    if (names.length === 1 || isTransient) return [`No review was requested from ${names.join(", ")}. ${reasonOf(error)}`];
+    // One unknown name fails the whole request, so request the reviewers one at a time.
     const warnings: string[] = [];
     for (const name of names) warnings.push(...(await requestReviewers(client, number, [name])));
     return warnings;
@@ -35,9 +35,9 @@ export async function addLabels(client: Client, number: number, labels: string[]
       task: "add labels",
       route: `POST ${repositoryRoute}/issues/{number}/labels`,
       params: { number, labels },
-      answer: z.array(z.object({ name: z.string().toLowerCase() })),
+      schema: z.array(z.object({ name: z.string().toLowerCase() })),
     });
-    // GitHub creates a label that it does not know. Gitea passes over it in silence.
+    // GitHub creates a label that does not exist yet, but Gitea silently ignores it.
     const missing = labels.filter((label) => !set.some(({ name }) => name === label.toLowerCase()));
     return missing.map((label) => `The label "${label}" was not added. Create it in the repository.`);
   } catch (error) {
@@ -46,6 +46,6 @@ export async function addLabels(client: Client, number: number, labels: string[]
 }
 
 function reasonOf(error: unknown): string {
-  // The usual remedies, to try again or to check the repository's address, do not apply here.
+  // Leave out the error's remedy, because trying again or checking the repository's address does not apply here.
   return isPortalError(error) ? error.message : explain(error);
 }

@@ -2,24 +2,24 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { z } from "zod";
 import type { RepositorySettings } from "@/lib/config/repository-settings";
-import { failureOf, rateLimited, statusOf } from "./failures";
+import { toPortalError, rateLimited, statusOf } from "./errors";
 import type { Identity } from "./identity";
 import { octokitFor, type TransportOptions } from "./transport";
 
-export interface Call<Answer> {
-  /** What it is for, to finish "GitHub refused to …". */
+export interface ApiCall<Data> {
+  /** What the call does, worded to complete "GitHub refused to …". */
   task: string;
-  /** As Octokit takes it. `{owner}` and `{repo}` are filled in. */
+  /** The route in Octokit's syntax. `{owner}` and `{repo}` are filled in automatically. */
   route: string;
   params?: Record<string, unknown>;
-  answer: z.ZodType<Answer>;
+  schema: z.ZodType<Data>;
 }
 
-/** The forge's REST API, with checked answers and failures that people can act on. */
+/** A client for the forge's REST API. It validates responses, and turns failures into errors that say what to do. */
 export interface Client {
-  call<Answer>(call: Call<Answer>): Promise<Answer>;
-  page<Item>(call: Call<Item[]>, page: number): Promise<{ items: Item[]; more: boolean }>;
-  all<Item>(call: Call<Item[]>): Promise<Item[]>;
+  call<Data>(call: ApiCall<Data>): Promise<Data>;
+  page<Item>(call: ApiCall<Item[]>, page: number): Promise<{ items: Item[]; more: boolean }>;
+  all<Item>(call: ApiCall<Item[]>): Promise<Item[]>;
 }
 
 export interface ClientOptions extends TransportOptions {
@@ -27,7 +27,7 @@ export interface ClientOptions extends TransportOptions {
   writeGapMs?: number;
 }
 
-const mostQueuedWrites = 30;
+const maxQueuedWrites = 30;
 
 export function createClient(settings: RepositorySettings, identity: Identity, options: ClientOptions): Client {
   const octokit = new (octokitFor(settings, options))();
@@ -38,7 +38,7 @@ export function createClient(settings: RepositorySettings, identity: Identity, o
   const writes = pLimit(1);
   let nextWriteAt = 0;
 
-  async function authorised({ route, params }: Call<unknown>): ReturnType<typeof octokit.request> {
+  async function sendWithToken({ route, params }: ApiCall<unknown>): ReturnType<typeof octokit.request> {
     const repository = route.includes("{owner}") ? { owner, repo } : {};
     const sendWith = (token: string): ReturnType<typeof octokit.request> =>
       octokit.request(route, { ...repository, ...params, headers: { authorization: `token ${token}` } });
@@ -49,51 +49,54 @@ export function createClient(settings: RepositorySettings, identity: Identity, o
     });
   }
 
-  function inTurn(call: Call<unknown>): ReturnType<typeof octokit.request> {
-    if (call.route.startsWith("GET ") || writeGapMs === 0) return reads(() => authorised(call));
-    if (writes.pendingCount >= mostQueuedWrites) throw rateLimited(settings, Math.ceil((writes.pendingCount * writeGapMs) / 1000));
+  function throttled(call: ApiCall<unknown>): ReturnType<typeof octokit.request> {
+    if (call.route.startsWith("GET ") || writeGapMs === 0) return reads(() => sendWithToken(call));
+    if (writes.pendingCount >= maxQueuedWrites) throw rateLimited(settings, Math.ceil((writes.pendingCount * writeGapMs) / 1000));
     return writes(async () => {
       await sleep(Math.max(0, nextWriteAt - Date.now()));
       nextWriteAt = Date.now() + writeGapMs;
-      return authorised(call);
+      return sendWithToken(call);
     });
   }
 
-  async function send<Answer>(call: Call<Answer>): Promise<{ answer: Answer; linksNext: boolean; total: number }> {
+  async function send<Data>(call: ApiCall<Data>): Promise<{ data: Data; hasNextLink: boolean; total: number }> {
     try {
-      const { data, headers } = await inTurn(call);
+      const { data, headers } = await throttled(call);
       return {
-        answer: call.answer.parse(data),
-        linksNext: /rel="next"/.test(headers.link ?? ""),
+        data: call.schema.parse(data),
+        hasNextLink: /rel="next"/.test(headers.link ?? ""),
         total: Number(headers["x-total-count"] ?? 0),
       };
     } catch (error) {
-      throw failureOf(error, call.task, settings);
+      throw toPortalError(error, call.task, settings);
     }
   }
 
-  const paged = <Item>(call: Call<Item[]>, page: number): Call<Item[]> => ({ ...call, params: { ...call.params, ...pageSize, page } });
+  const paged = <Item>(call: ApiCall<Item[]>, page: number): ApiCall<Item[]> => ({
+    ...call,
+    params: { ...call.params, ...pageSize, page },
+  });
 
   return {
-    call: async (call) => (await send(call)).answer,
+    call: async (call) => (await send(call)).data,
     async page(call, page) {
-      const { answer, linksNext } = await send(paged(call, page));
-      return { items: answer, more: linksNext };
+      const { data, hasNextLink } = await send(paged(call, page));
+      return { items: data, more: hasNextLink };
     },
-    async all<Item>(call: Call<Item[]>) {
+    async all<Item>(call: ApiCall<Item[]>) {
       const items: Item[] = [];
       for (let page = 1; ; page++) {
-        const { answer, linksNext, total } = await send(paged(call, page));
-        items.push(...answer);
-        // Some of Gitea's lists give a total and no links.
-        if (answer.length === 0 || !(linksNext || items.length < total)) return items;
+        const { data, hasNextLink, total } = await send(paged(call, page));
+        items.push(...data);
+        // Some of Gitea's lists have a total count but no Link header.
+        if (data.length === 0 || !(hasNextLink || items.length < total)) return items;
       }
     },
   };
 }
 
-/** For `catch`, where the forge's 404 is an answer. */
-export function absent(error: unknown): undefined {
+/** A `catch` handler for calls where a 404 only means that the thing does not exist. */
+export function undefinedIfNotFound(error: unknown): undefined {
   if (statusOf(error) === 404) return undefined;
   throw error;
 }

@@ -8,9 +8,9 @@ export interface Pull {
   state: "open" | "closed" | "merged";
   branch: string;
   headCommit: string;
-  /** The merge commit, the squashed commit or the tip after a rebase. Present once merged. */
+  /** Once merged: the merge commit, the squashed commit, or the tip of main after a rebase. */
   mergeCommit?: string;
-  /** Opened by the portal's own account, from the repository itself, against main. */
+  /** True if the portal's own account opened it against main, from a branch of the repository itself and not from a fork. */
   ours: boolean;
   createdAt: string;
   updatedAt: string;
@@ -22,7 +22,7 @@ export interface Proposal {
   base: string;
   title: string;
   body: string;
-  /** Accounts, or `org/team`. */
+  /** Account names, or teams as `org/team`. */
   reviewers: string[];
   labels: string[];
 }
@@ -40,22 +40,24 @@ export interface GitCredentials {
   password: string;
 }
 
-/** Failures are `PortalError`s: `rate-limited` with the wait, `unavailable`, `misconfigured` or `refused`. */
+/**
+ * Every failure is a `PortalError` with the code `rate-limited` (which says how long to wait), `unavailable`, `misconfigured` or `refused`.
+ */
 export interface Forge {
   /** Safe to repeat: returns the branch's open pull request, if any. `warnings` names reviewers and labels that could not be set. */
   ensurePull(proposal: Proposal): Promise<{ pull: Pull; created: boolean; warnings: string[] }>;
   getPull(number: number): Promise<Pull | undefined>;
-  /** One page in any state, most recently updated first. Conditional where the forge allows it. */
+  /** Returns one page, most recently updated first. The request is conditional if the forge supports ETags. */
   listPulls(options: { page: number; state?: "open" | "all" }): Promise<{ pulls: Pull[]; more: boolean }>;
   editPull(number: number, edit: { title?: string; body?: string; state?: "closed" }): Promise<Pull>;
-  /** Each reviewer's latest word, and those still awaited. */
+  /** Returns each reviewer's latest review, and the reviewers who are still awaited. */
   reviews(number: number): Promise<Review[]>;
   checks(commit: string): Promise<Check[]>;
   comments(number: number): Promise<Comment[]>;
   /** Adds a comment, or rewrites the one with that id. */
   putComment(number: number, body: string, id?: number): Promise<Comment>;
   removeComment(id: number): Promise<void>;
-  /** Fresh on every call, since an App's tokens expire. */
+  /** Call this for each git command, because an App's tokens expire. */
   gitCredentials(): Promise<GitCredentials>;
   describe(): Promise<{ account: string; defaultBranch: string; canPush: boolean }>;
 }

@@ -4,17 +4,23 @@ import type { RepositorySettings } from "@/lib/config/repository-settings";
 import { isPortalError } from "@/lib/model/errors";
 import type { Log } from "@/lib/model/runtime";
 import { addLabels, requestReviewers } from "./assign";
-import { absent, type Client, type ClientOptions, createClient } from "./client";
+import { undefinedIfNotFound, type Client, type ClientOptions, createClient } from "./client";
 import type { Comment, Forge, Proposal, Pull } from "./contract";
-import { account, type ForgePull, forgePullSchema, moment, repositoryRoute } from "./dialect";
-import { giteaDialect } from "./gitea";
-import { githubDialect } from "./github";
+import { accountSchema, type ForgePull, forgePullSchema, timestampSchema, repositoryRoute } from "./adapter";
+import { giteaAdapter } from "./gitea";
+import { githubAdapter } from "./github";
 import { createIdentity, type Identity } from "./identity";
 
 type Description = Awaited<ReturnType<Forge["describe"]>>;
 type Ensured = Awaited<ReturnType<Forge["ensurePull"]>>;
 
-const commentSchema = z.object({ id: z.number(), body: z.string().nullish(), user: account, created_at: moment, updated_at: moment });
+const commentSchema = z.object({
+  id: z.number(),
+  body: z.string().nullish(),
+  user: accountSchema,
+  created_at: timestampSchema,
+  updated_at: timestampSchema,
+});
 const repositorySchema = z.object({
   default_branch: z.string(),
   archived: z.boolean(),
@@ -25,7 +31,7 @@ export function createForge(settings: RepositorySettings, log: Log, options: Cli
   const identity = createIdentity(settings, options);
   const client = createClient(settings, identity, options);
   const owner = settings.name.split("/")[0]!;
-  const dialect = settings.forge === "github" ? githubDialect(client, owner, log) : giteaDialect(client, owner);
+  const adapter = settings.forge === "github" ? githubAdapter(client, owner, log) : giteaAdapter(client, owner);
   const described = new LRUCache<"self", Description>({ max: 1, ttl: 10 * 60_000, fetchMethod: () => describe(client, identity) });
   const self = (): Promise<Description> => described.forceFetch("self");
   const opening = new Map<string, Promise<Ensured>>();
@@ -38,9 +44,9 @@ export function createForge(settings: RepositorySettings, log: Log, options: Cli
       title: pull.title,
       body: pull.body ?? "",
       state: pull.merged_at ? "merged" : pull.state === "open" ? "open" : "closed",
-      branch: dialect.branchOf(pull),
+      branch: adapter.branchOf(pull),
       headCommit: pull.head.sha,
-      // Before the merge, GitHub puts a throwaway test commit here.
+      // Before the merge, GitHub puts a temporary test commit in this field.
       mergeCommit: (pull.merged_at && pull.merge_commit_sha) || undefined,
       ours: pull.user?.login === account && fromItself && pull.base.ref === (settings.branch ?? defaultBranch),
       createdAt: pull.created_at,
@@ -56,25 +62,25 @@ export function createForge(settings: RepositorySettings, log: Log, options: Cli
 
   function patchPull(number: number, edit: object): Promise<ForgePull> {
     const route = `PATCH ${repositoryRoute}/pulls/{number}`;
-    return client.call({ task: "edit the pull request", route, params: { ...edit, number }, answer: forgePullSchema });
+    return client.call({ task: "edit the pull request", route, params: { ...edit, number }, schema: forgePullSchema });
   }
 
   async function open({ branch, base, title, body }: Proposal): Promise<{ pull: ForgePull; created: boolean }> {
     let pull: ForgePull;
     try {
       const params = { head: branch, base, title, body };
-      pull = await client.call({ task: "open the pull request", route: `POST ${repositoryRoute}/pulls`, params, answer: forgePullSchema });
+      pull = await client.call({ task: "open the pull request", route: `POST ${repositoryRoute}/pulls`, params, schema: forgePullSchema });
     } catch (error) {
-      // A refusal may mean that it exists already, and a request that timed out may have gone through.
-      const answerLost = isPortalError(error, "unavailable");
-      if (!answerLost && !isPortalError(error, "refused")) throw error;
-      const existing = await dialect.findOpen(branch, base);
+      // A refusal may mean that the pull request already exists, and a request that timed out may have succeeded.
+      const responseLost = isPortalError(error, "unavailable");
+      if (!responseLost && !isPortalError(error, "refused")) throw error;
+      const existing = await adapter.findOpen(branch, base);
       if (!existing) throw error;
-      return { pull: existing, created: answerLost };
+      return { pull: existing, created: responseLost };
     }
-    const oldest = dialect.opensTwins ? await dialect.findOpen(branch, base) : undefined;
+    const oldest = adapter.allowsDuplicatePulls ? await adapter.findOpen(branch, base) : undefined;
     if (!oldest || oldest.number >= pull.number) return { pull, created: true };
-    // Another replica got there first. Without its body, the twin does not pass for a change.
+    // Another replica opened one first. Replacing our duplicate's body removes its record, so it is not mistaken for a change.
     await patchPull(pull.number, { state: "closed", body: `Duplicate of #${oldest.number}.` });
     return { pull: oldest, created: false };
   }
@@ -82,10 +88,10 @@ export function createForge(settings: RepositorySettings, log: Log, options: Cli
   async function ensure(proposal: Proposal): Promise<Ensured> {
     const me = await self();
     const { pull, created } = await open(proposal);
-    // An earlier attempt may have died before it asked anyone. Asking again after a review would discard that review.
-    const unasked = created || (proposal.reviewers.length > 0 && (await dialect.reviews(pull.number)).length === 0);
+    // An earlier attempt may have crashed before it requested reviews. But a new request after a review would discard that review.
+    const needsReviewers = created || (proposal.reviewers.length > 0 && (await adapter.reviews(pull.number)).length === 0);
     const warnings = [
-      ...(await requestReviewers(client, pull.number, unasked ? proposal.reviewers : [])),
+      ...(await requestReviewers(client, pull.number, needsReviewers ? proposal.reviewers : [])),
       ...(await addLabels(client, pull.number, proposal.labels)),
     ];
     return { pull: toPull(pull, me), created, warnings };
@@ -93,8 +99,8 @@ export function createForge(settings: RepositorySettings, log: Log, options: Cli
 
   return {
     async ensurePull(proposal) {
-      const underWay = opening.get(proposal.branch);
-      if (underWay) return { ...(await underWay), created: false };
+      const inFlight = opening.get(proposal.branch);
+      if (inFlight) return { ...(await inFlight), created: false };
       const ensured = ensure(proposal).finally(() => opening.delete(proposal.branch));
       opening.set(proposal.branch, ensured);
       return ensured;
@@ -103,15 +109,17 @@ export function createForge(settings: RepositorySettings, log: Log, options: Cli
     async getPull(number) {
       const me = await self();
       const route = `GET ${repositoryRoute}/pulls/{number}`;
-      const pull = await client.call({ task: "read the pull request", route, params: { number }, answer: forgePullSchema }).catch(absent);
+      const pull = await client
+        .call({ task: "read the pull request", route, params: { number }, schema: forgePullSchema })
+        .catch(undefinedIfNotFound);
       return pull && toPull(pull, me);
     },
 
     async listPulls({ page, state = "all" }) {
       const me = await self();
-      const call = { task: "list pull requests", route: `GET ${repositoryRoute}/pulls`, params: { state, ...dialect.recentFirst } };
+      const call = { task: "list pull requests", route: `GET ${repositoryRoute}/pulls`, params: { state, ...adapter.recentFirst } };
       // Gitea lists a null in place of a pull request that it fails to load.
-      const { items, more } = await client.page({ ...call, answer: z.array(forgePullSchema.nullable()) }, page);
+      const { items, more } = await client.page({ ...call, schema: z.array(forgePullSchema.nullable()) }, page);
       return { pulls: items.flatMap((pull) => (pull ? [toPull(pull, me)] : [])), more };
     },
 
@@ -120,13 +128,13 @@ export function createForge(settings: RepositorySettings, log: Log, options: Cli
       return toPull(await patchPull(number, edit), me);
     },
 
-    reviews: dialect.reviews,
-    checks: dialect.checks,
+    reviews: adapter.reviews,
+    checks: adapter.checks,
 
     async comments(number) {
       const me = await self();
       const route = `GET ${repositoryRoute}/issues/{number}/comments`;
-      const comments = await client.all({ task: "read comments", route, params: { number }, answer: z.array(commentSchema) });
+      const comments = await client.all({ task: "read comments", route, params: { number }, schema: z.array(commentSchema) });
       return comments.map((comment) => toComment(comment, me));
     },
 
@@ -136,15 +144,15 @@ export function createForge(settings: RepositorySettings, log: Log, options: Cli
         id === undefined
           ? { route: `POST ${repositoryRoute}/issues/{number}/comments`, params: { number, body } }
           : { route: `PATCH ${repositoryRoute}/issues/comments/{id}`, params: { id, body } };
-      return toComment(await client.call({ task: "write a comment", ...target, answer: commentSchema }), me);
+      return toComment(await client.call({ task: "write a comment", ...target, schema: commentSchema }), me);
     },
 
     async removeComment(id) {
       const route = `DELETE ${repositoryRoute}/issues/comments/{id}`;
-      await client.call({ task: "remove a comment", route, params: { id }, answer: z.unknown() }).catch(absent);
+      await client.call({ task: "remove a comment", route, params: { id }, schema: z.unknown() }).catch(undefinedIfNotFound);
     },
 
-    // Both forges find the account from the token, whatever the name.
+    // Both forges identify the account by its token, and ignore the user name.
     gitCredentials: async () => ({ username: "x-access-token", password: await identity.token() }),
 
     describe: self,
@@ -152,12 +160,12 @@ export function createForge(settings: RepositorySettings, log: Log, options: Cli
 }
 
 async function describe(client: Client, identity: Identity): Promise<Description> {
-  const repository = await client.call({ task: "read the repository", route: `GET ${repositoryRoute}`, answer: repositorySchema });
+  const repository = await client.call({ task: "read the repository", route: `GET ${repositoryRoute}`, schema: repositorySchema });
   const defaultBranch = repository.default_branch;
   if (identity.app) {
     const { account, canWrite } = await identity.app();
     return { defaultBranch, account, canPush: canWrite && !repository.archived };
   }
-  const { login } = await client.call({ task: "read its own account", route: "GET /user", answer: z.object({ login: z.string() }) });
+  const { login } = await client.call({ task: "read its own account", route: "GET /user", schema: z.object({ login: z.string() }) });
   return { defaultBranch, account: login, canPush: repository.permissions?.push === true && !repository.archived };
 }

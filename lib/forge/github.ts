@@ -3,20 +3,29 @@ import type { Check, Review } from "@/lib/model/change";
 import { explain } from "@/lib/model/errors";
 import type { Log } from "@/lib/model/runtime";
 import type { Client } from "./client";
-import { account, checkLink, type Dialect, forgePullSchema, latestWords, moment, repositoryRoute, statusState } from "./dialect";
-import { statusOf } from "./failures";
+import {
+  accountSchema,
+  checkUrlSchema,
+  type ForgeAdapter,
+  forgePullSchema,
+  latestReviews,
+  timestampSchema,
+  repositoryRoute,
+  statusState,
+} from "./adapter";
+import { statusOf } from "./errors";
 
 const reviewStates: Record<string, Review["state"] | undefined> = { APPROVED: "approved", CHANGES_REQUESTED: "changes-requested" };
-const reviewsSchema = z.array(z.object({ user: account, state: z.string(), submitted_at: moment.nullish() }));
+const reviewsSchema = z.array(z.object({ user: accountSchema, state: z.string(), submitted_at: timestampSchema.nullish() }));
 const awaitedSchema = z.object({ users: z.array(z.object({ login: z.string() })), teams: z.array(z.object({ slug: z.string() })) });
 
 const runsSchema = z
-  .object({ check_runs: z.array(z.object({ name: z.string(), conclusion: z.string().nullable(), html_url: checkLink })) })
+  .object({ check_runs: z.array(z.object({ name: z.string(), conclusion: z.string().nullable(), html_url: checkUrlSchema })) })
   .transform(({ check_runs }) => check_runs.map((run): Check => ({ name: run.name, state: runState(run.conclusion), url: run.html_url })));
 
-// The combined state is no use: it says `pending` when there are no statuses at all.
+// The combined state is not used, because it is `pending` when there are no statuses at all.
 const statusesSchema = z
-  .object({ statuses: z.array(z.object({ context: z.string(), state: z.string(), target_url: checkLink })) })
+  .object({ statuses: z.array(z.object({ context: z.string(), state: z.string(), target_url: checkUrlSchema })) })
   .transform(({ statuses }) =>
     statuses.map((item): Check => ({ name: item.context, state: statusState(item.state), url: item.target_url })),
   );
@@ -26,13 +35,18 @@ function runState(conclusion: string | null): Check["state"] {
   return ["success", "neutral", "skipped"].includes(conclusion) ? "passed" : "failed";
 }
 
-export function githubDialect(client: Client, owner: string, log: Log): Dialect {
+export function githubAdapter(client: Client, owner: string, log: Log): ForgeAdapter {
   const warned = new Set<string>();
 
-  /** Following a change must not depend on the optional permissions for checks. */
-  async function checksAt(path: string, ref: string, answer: z.ZodType<Check[]>): Promise<Check[]> {
+  /** The permissions for checks are optional, so a 403 gives an empty list instead of an error. */
+  async function checksAt(path: string, ref: string, schema: z.ZodType<Check[]>): Promise<Check[]> {
     try {
-      return await client.all({ task: "read checks", route: `GET ${repositoryRoute}/commits/{ref}/${path}`, params: { ref }, answer });
+      return await client.all({
+        task: "read checks",
+        route: `GET ${repositoryRoute}/commits/{ref}/${path}`,
+        params: { ref },
+        schema,
+      });
     } catch (error) {
       if (statusOf(error) !== 403) throw error;
       if (!warned.has(path)) log.warn({ cause: explain(error) }, "Some checks cannot be shown");
@@ -43,20 +57,20 @@ export function githubDialect(client: Client, owner: string, log: Log): Dialect 
 
   return {
     recentFirst: { sort: "updated", direction: "desc" },
-    opensTwins: false,
+    allowsDuplicatePulls: false,
     branchOf: (pull) => pull.head.ref,
 
     async findOpen(branch, base) {
       const params = { state: "open", head: `${owner}:${branch}`, base };
       const route = `GET ${repositoryRoute}/pulls`;
-      return (await client.call({ task: "find the pull request", route, params, answer: z.array(forgePullSchema) }))[0];
+      return (await client.call({ task: "find the pull request", route, params, schema: z.array(forgePullSchema) }))[0];
     },
 
     async reviews(number) {
       const about = { task: "read reviews", params: { pull_number: number } };
       const [given, awaited] = await Promise.all([
-        client.all({ ...about, route: `GET ${repositoryRoute}/pulls/{pull_number}/reviews`, answer: reviewsSchema }),
-        client.call({ ...about, route: `GET ${repositoryRoute}/pulls/{pull_number}/requested_reviewers`, answer: awaitedSchema }),
+        client.all({ ...about, route: `GET ${repositoryRoute}/pulls/{pull_number}/reviews`, schema: reviewsSchema }),
+        client.call({ ...about, route: `GET ${repositoryRoute}/pulls/{pull_number}/requested_reviewers`, schema: awaitedSchema }),
       ]);
       const verdicts = given.flatMap(({ user, state, submitted_at }) =>
         user && state !== "COMMENTED" && state !== "PENDING"
@@ -64,7 +78,7 @@ export function githubDialect(client: Client, owner: string, log: Log): Dialect 
           : [],
       );
       const names = [...awaited.users.map(({ login }) => login), ...awaited.teams.map(({ slug }) => `${owner}/${slug}`)];
-      return latestWords([...verdicts, ...names.map((reviewer) => ({ reviewer, state: "awaited" as const }))]);
+      return latestReviews([...verdicts, ...names.map((reviewer) => ({ reviewer, state: "awaited" as const }))]);
     },
 
     checks: async (commit) =>

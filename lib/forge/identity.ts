@@ -4,15 +4,15 @@ import { App } from "octokit";
 import { z } from "zod";
 import { misconfigured } from "@/lib/config/check";
 import type { ForgeCredentials, RepositorySettings } from "@/lib/config/repository-settings";
-import { failureOf } from "./failures";
+import { toPortalError } from "./errors";
 import { octokitFor, type TransportOptions } from "./transport";
 
-/** Who the portal is on the forge. */
+/** The credentials that the portal uses on the forge: a fixed token, or a GitHub App's installation tokens. */
 export interface Identity {
   token(): Promise<string>;
-  /** Drops a token that the forge refused. True when the next one will be another. */
+  /** Discards a token that the forge refused. Returns true if the next token will be a different one. */
   renew(refused: string): boolean;
-  /** What an App's token cannot ask about itself. */
+  /** Returns an App's account name and write access, which cannot be looked up with its installation token. */
   app?(): Promise<{ account: string; canWrite: boolean }>;
 }
 
@@ -22,8 +22,8 @@ export function createIdentity(settings: RepositorySettings, options: TransportO
   return { token: async () => credentials.token, renew: () => false };
 }
 
-/** A token is handed to git, so it must outlast a slow clone. */
-const marginMs = 10 * 60_000;
+/** Tokens are renewed this long before they expire, because one that is given to git must outlast a slow clone. */
+const renewalMarginMs = 10 * 60_000;
 const grantSchema = z.object({ token: z.string(), expires_at: z.string(), permissions: z.record(z.string(), z.string()).default({}) });
 type Grant = z.infer<typeof grantSchema>;
 
@@ -31,7 +31,7 @@ function appIdentity(settings: RepositorySettings, app: ForgeCredentials & { kin
   const [owner = "", repo = ""] = settings.name.split("/");
   const { octokit } = new App({ appId: app.appId, privateKey: readPrivateKey(app.privateKeyFile), Octokit: octokitFor(settings, options) });
   const explained = (error: unknown): never => {
-    throw failureOf(error, "sign in as the App", settings);
+    throw toPortalError(error, "sign in as the App", settings);
   };
   let current: Grant | undefined;
   let minting: Promise<Grant> | undefined;
@@ -43,7 +43,7 @@ function appIdentity(settings: RepositorySettings, app: ForgeCredentials & { kin
   }
 
   async function grant(): Promise<Grant> {
-    if (current && Date.now() < Date.parse(current.expires_at) - marginMs) return current;
+    if (current && Date.now() < Date.parse(current.expires_at) - renewalMarginMs) return current;
     return (minting ??= mint()
       .catch(explained)
       .finally(() => (minting = undefined)));

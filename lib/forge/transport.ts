@@ -7,22 +7,22 @@ export type CallOutcome = "ok" | "not-modified" | "refused" | "rate-limited" | "
 
 export interface TransportOptions {
   timeoutMs?: number;
-  /** Told of every request that is sent. */
+  /** Called for every request that is sent. */
   onCall?(outcome: CallOutcome, seconds: number): void;
 }
 
-interface Answer {
+interface BufferedResponse {
   status: number;
   headers: Headers;
   text: string;
 }
 
-/** A wait this short is sat out. A longer one is the user's to know about. */
-const patienceMs = 3000;
+/** The portal waits out a rate limit up to this long. A longer one is reported to the user. */
+const maxWaitMs = 3000;
 
 /**
- * Octokit's own throttling and retries are off: they sleep through a limit, for up to an hour, while a user waits on the request,
- * and they repeat writes that may have succeeded.
+ * Octokit's own throttling and retries are turned off. They would sleep through a rate limit for up to an hour while a user waits, and they
+ * repeat writes that may already have succeeded.
  */
 export function octokitFor(settings: RepositorySettings, options: TransportOptions): typeof Octokit {
   const quiet = (): void => {};
@@ -32,51 +32,51 @@ export function octokitFor(settings: RepositorySettings, options: TransportOptio
     throttle: { enabled: false },
     retry: { enabled: false },
     log: { debug: quiet, info: quiet, warn: quiet, error: quiet },
-    request: { fetch: politeFetch(options) },
+    request: { fetch: createForgeFetch(options) },
   });
 }
 
 /**
- * A `fetch` with a deadline, conditional reads, a second try for failed reads, and silence while a rate limit lasts.
- * Every kind of limit comes out as a 429 with `retry-after`.
+ * A `fetch` with a timeout, ETag caching and one retry for failed reads, which sends nothing while a rate limit lasts. It reports every
+ * kind of rate limit as a 429 with `retry-after`.
  */
-function politeFetch({ timeoutMs = 20_000, onCall }: TransportOptions): (url: string, init: RequestInit) => Promise<Response> {
-  const known = new LRUCache<string, Answer>({ maxSize: 32 * 2 ** 20, sizeCalculation: ({ text }) => text.length + 1000 });
-  let silentUntil = 0;
+function createForgeFetch({ timeoutMs = 20_000, onCall }: TransportOptions): (url: string, init: RequestInit) => Promise<Response> {
+  const etagCache = new LRUCache<string, BufferedResponse>({ maxSize: 32 * 2 ** 20, sizeCalculation: ({ text }) => text.length + 1000 });
+  let blockedUntil = 0;
   let limitsInARow = 0;
 
-  async function send(url: string, init: RequestInit): Promise<Answer> {
-    const remembered = init.method === "GET" ? known.get(url) : undefined;
+  async function send(url: string, init: RequestInit): Promise<BufferedResponse> {
+    const cached = init.method === "GET" ? etagCache.get(url) : undefined;
     const headers = new Headers(init.headers);
     // Later versions of GitHub's API drop `merge_commit_sha`.
     headers.set("x-github-api-version", "2022-11-28");
-    if (remembered) headers.set("if-none-match", remembered.headers.get("etag")!);
+    if (cached) headers.set("if-none-match", cached.headers.get("etag")!);
     const started = performance.now();
     let outcome: CallOutcome = "failed";
     try {
       const response = await fetch(url, { ...init, headers, signal: AbortSignal.timeout(timeoutMs) });
       const answer = { status: response.status, headers: response.headers, text: await response.text() };
       outcome = outcomeOf(answer);
-      noteLimit(answer, outcome === "rate-limited");
-      if (remembered && outcome === "not-modified") return remembered;
-      if (init.method === "GET" && answer.status === 200 && answer.headers.has("etag")) known.set(url, answer);
+      recordRateLimit(answer, outcome === "rate-limited");
+      if (cached && outcome === "not-modified") return cached;
+      if (init.method === "GET" && answer.status === 200 && answer.headers.has("etag")) etagCache.set(url, answer);
       return answer;
     } finally {
       onCall?.(outcome, (performance.now() - started) / 1000);
     }
   }
 
-  function noteLimit({ headers }: Answer, limited: boolean): void {
+  function recordRateLimit({ headers }: BufferedResponse, limited: boolean): void {
     const seconds = announcedWait(headers, limited) ?? (limited ? 60 * 2 ** Math.min(limitsInARow, 4) : 0);
-    // Requests that were in flight together meet one limit, not several.
-    if (Date.now() >= silentUntil) limitsInARow = limited ? limitsInARow + 1 : 0;
-    if (seconds > 0) silentUntil = Math.max(silentUntil, Date.now() + seconds * 1000);
+    // Requests that were in flight together count as hitting one limit, not several.
+    if (Date.now() >= blockedUntil) limitsInARow = limited ? limitsInARow + 1 : 0;
+    if (seconds > 0) blockedUntil = Math.max(blockedUntil, Date.now() + seconds * 1000);
   }
 
   return async (url, init) => {
     for (let attempt = 1; ; attempt++) {
-      const waitMs = silentUntil - Date.now();
-      if (waitMs > patienceMs || attempt > 2) {
+      const waitMs = blockedUntil - Date.now();
+      if (waitMs > maxWaitMs || attempt > 2) {
         return new Response(null, { status: 429, headers: { "retry-after": String(Math.max(1, Math.ceil(waitMs / 1000))) } });
       }
       if (waitMs > 0) await sleep(waitMs);
@@ -88,7 +88,7 @@ function politeFetch({ timeoutMs = 20_000, onCall }: TransportOptions): (url: st
   };
 }
 
-function outcomeOf({ status, headers, text }: Answer): CallOutcome {
+function outcomeOf({ status, headers, text }: BufferedResponse): CallOutcome {
   if (status === 304) return "not-modified";
   if (status < 400) return "ok";
   if (status >= 500) return "failed";
@@ -96,7 +96,7 @@ function outcomeOf({ status, headers, text }: Answer): CallOutcome {
   return limited ? "rate-limited" : "refused";
 }
 
-/** In seconds, by the forge's own clock, which ours may differ from. */
+/** Returns the seconds to wait. It uses the forge's own Date header, because our clock may differ. */
 function announcedWait(headers: Headers, limited: boolean): number | undefined {
   const now = Date.parse(headers.get("date") ?? "") || Date.now();
   const retryAfter = limited ? headers.get("retry-after") : null;

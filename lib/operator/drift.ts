@@ -17,7 +17,10 @@ export function isUpToDate(live: unknown, wanted: unknown): boolean {
   });
 }
 
-/** An autoscaler sets the count, and `kubectl rollout restart` annotates the pods. Where the operator sets those too, its apply wins anyway. */
+/**
+ * Others may own these fields: an autoscaler sets the replica count, and `kubectl rollout restart` annotates the pods. If the operator sets
+ * them too, its apply still wins.
+ */
 const leftToOthers = { "f:replicas": null, "f:template": { "f:metadata": { "f:annotations": null } } };
 
 function withoutLeftToOthers(fields: JsonObject, exempt: JsonObject = leftToOthers): JsonObject {
@@ -40,11 +43,11 @@ function without(fields: JsonObject, taken: JsonObject): JsonObject {
 }
 
 /**
- * Server-side apply removes only fields that its own manager set, so a variable or a port added by hand would stay, and an
- * edited port would collide with ours by name. This hands such fields of the spec to the operator, whose next apply drops them.
- * Undefined when nobody else has set any.
+ * Server-side apply removes only the fields that its own manager set. A variable or port added by hand would therefore stay, and an edited
+ * port would collide with ours by name. This returns managed fields that give all such fields of the spec to the operator, so that its next
+ * apply removes them. It returns undefined if nobody else has set any.
  */
-export function reclaimed(entries: ManagedFields[], apiVersion: string): ManagedFields[] | undefined {
+export function takeOverFields(entries: ManagedFields[], apiVersion: string): ManagedFields[] | undefined {
   const ours = entries.find((entry) => entry.manager === manager && entry.operation === "Apply" && !entry.subresource);
   let claimed: JsonObject | undefined;
   const others = entries

@@ -15,11 +15,11 @@ type Lease = Resource<Raw<V1LeaseSpec>>;
 export interface LeaseSettings {
   namespace: string;
   name: string;
-  /** How long others wait for a silent holder. The holder gives up after two thirds of it. */
+  /** The lease duration: how long other replicas wait for a holder that stops renewing. The holder steps down after two thirds of it. */
   seconds?: number;
 }
 
-/** The API server insists on six fractional digits. */
+/** The API server requires exactly six fractional digits. */
 const microTime = (): string => new Date().toISOString().replace("Z", "000Z");
 
 export function createElection(
@@ -38,9 +38,9 @@ export function createElection(
   let held: Lease | undefined;
   let deadline: NodeJS.Timeout | undefined;
   let seen = { version: "", at: 0 };
-  let campaigning: Promise<void> | undefined;
+  let running: Promise<void> | undefined;
 
-  function hold(lease: Lease | undefined): void {
+  function setHeld(lease: Lease | undefined): void {
     const changed = Boolean(lease) !== Boolean(held);
     held = lease;
     clearTimeout(deadline);
@@ -55,28 +55,28 @@ export function createElection(
     return !spec?.holderIdentity || performance.now() - seen.at > (spec.leaseDurationSeconds ?? seconds) * 1000;
   }
 
-  async function attempt(): Promise<void> {
+  async function acquireOrRenew(): Promise<void> {
     const lease = await cluster
       .request<Lease>({ path, timeoutMs })
       .catch((error: unknown) => (isApiError(error, 404) ? undefined : Promise.reject(error)));
     const mine = lease?.spec?.holderIdentity === identity;
-    if (lease && !mine && !isFree(lease)) return hold(undefined);
+    if (lease && !mine && !isFree(lease)) return setHeld(undefined);
     const renewal = { holderIdentity: identity, leaseDurationSeconds: seconds, renewTime: microTime() };
     const takeover = { acquireTime: renewal.renewTime, leaseTransitions: lease ? (lease.spec?.leaseTransitions ?? 0) + 1 : 0 };
     const spec = { ...lease?.spec, ...renewal, ...(mine ? {} : takeover) };
     const body = { apiVersion: collection.apiVersion, kind: "Lease", metadata: lease?.metadata ?? { name }, spec };
     const sentAt = performance.now();
-    hold(
+    setHeld(
       await cluster.request<Lease>(
         lease ? { method: "PUT", path, body, timeoutMs } : { method: "POST", path: pathOf(collection), body, timeoutMs },
       ),
     );
-    deadline = setTimeout(hold, sentAt + renewDeadlineMs - performance.now(), undefined);
+    deadline = setTimeout(setHeld, sentAt + renewDeadlineMs - performance.now(), undefined);
   }
 
-  async function campaign(): Promise<void> {
+  async function run(): Promise<void> {
     while (!stopping.signal.aborted) {
-      await attempt().catch((error: unknown) =>
+      await acquireOrRenew().catch((error: unknown) =>
         log[isApiError(error, 409) ? "debug" : "warn"]({ cause: explain(error) }, "the lease was not written"),
       );
       await sleep(retryMs, undefined, { signal: stopping.signal }).catch(() => undefined);
@@ -84,13 +84,13 @@ export function createElection(
   }
 
   return {
-    start: () => void (campaigning ??= campaign()),
-    /** Frees the lease, so that a standby takes over at once. */
+    start: () => void (running ??= run()),
+    /** Releases the lease, so that a standby replica takes over at once. */
     async stop() {
       stopping.abort();
-      await campaigning;
+      await running;
       const last = held;
-      hold(undefined);
+      setHeld(undefined);
       if (!last) return;
       const body = { ...last, spec: { ...last.spec, holderIdentity: undefined } };
       await cluster

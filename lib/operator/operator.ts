@@ -9,19 +9,19 @@ import { createWorkQueue, type Lane, type WorkQueue } from "@/lib/model/work-que
 import type { Pod } from "@/lib/model/native";
 import { collections, nameLabel, type Child, type Microservice } from "@/lib/workload/kinds";
 import { createElection, type LeaseSettings } from "./election";
-import { reconcile, type Memo, type World } from "./reconcile";
+import { reconcile, type ReconcileCache, type ReconcileContext } from "./reconcile";
 
 export interface Operator extends Runnable {
   metrics: Registry;
-  /** What it cannot watch at the moment, and why. Empty when it is ready, whether it leads or stands by. */
-  troubles(): string[];
+  /** Lists the kinds that cannot be watched now, with the reasons. It is empty when the operator is ready, as leader or standby. */
+  readinessProblems(): string[];
 }
 
-export interface OperatorParts {
+export interface OperatorOptions {
   cluster: Cluster;
   settings: OperatorSettings;
   log: Log;
-  /** Without one, it acts alone. */
+  /** Without a lease there is no leader election, so only one replica may run. */
   lease?: LeaseSettings;
 }
 
@@ -41,7 +41,7 @@ function laneOf({ metadata: { generation = 1 }, status }: Microservice): Lane {
   return observed && status?.phase !== "Progressing" ? "low" : "high";
 }
 
-export function createOperator({ cluster, settings, log, lease }: OperatorParts): Operator {
+export function createOperator({ cluster, settings, log, lease }: OperatorOptions): Operator {
   const watches = {
     Microservice: cluster.watch<Microservice>(collections.Microservice),
     Deployment: cluster.watch<Child>(collections.Deployment),
@@ -49,7 +49,7 @@ export function createOperator({ cluster, settings, log, lease }: OperatorParts)
     Pod: cluster.watch<Pod>(collections.Pod),
   };
   const podsByService = new Map<string, Map<string, Pod>>();
-  const memos = new Map<string, Memo>();
+  const caches = new Map<string, ReconcileCache>();
   let leading = !lease;
   let stopped = false;
   let queue: WorkQueue | undefined;
@@ -61,7 +61,7 @@ export function createOperator({ cluster, settings, log, lease }: OperatorParts)
     help,
     registers: [metrics],
   });
-  const passes = new Histogram({ ...named("reconcile_seconds", "Passes over a service, by result."), labelNames: ["result"] });
+  const durations = new Histogram({ ...named("reconcile_seconds", "Passes over a service, by result."), labelNames: ["result"] });
   const writes = new Counter(named("writes_total", "Writes sent for services and their children."));
   new Gauge({
     ...named("leader", "1 while this replica leads."),
@@ -76,7 +76,7 @@ export function createOperator({ cluster, settings, log, lease }: OperatorParts)
     },
   });
 
-  const world: World = {
+  const context: ReconcileContext = {
     settings,
     request<Answer>(request: ApiRequest): Promise<Answer> {
       if (!leading) return Promise.reject(new Error("The lease was lost."));
@@ -90,27 +90,27 @@ export function createOperator({ cluster, settings, log, lease }: OperatorParts)
   async function work(key: string): Promise<boolean> {
     const service = watches.Microservice.get(...(key.split("/") as [string, string]));
     if (!service || service.metadata.deletionTimestamp) return false;
-    const memo = memos.get(key) ?? { settled: {} };
-    memos.set(key, memo);
-    const observe = passes.startTimer();
+    const cache = caches.get(key) ?? { verified: {} };
+    caches.set(key, cache);
+    const observe = durations.startTimer();
     try {
-      const { finding, retry, statusChanged } = await reconcile(world, memo, service);
+      const { state, retry, statusChanged } = await reconcile(context, cache, service);
       if (statusChanged)
-        log[finding.phase === "Progressing" ? "debug" : "info"](
-          { service: key, generation: service.metadata.generation, ...finding },
+        log[state.phase === "Progressing" ? "debug" : "info"](
+          { service: key, generation: service.metadata.generation, ...state },
           "status written",
         );
       observe({ result: "done" });
       return retry;
     } catch (error) {
-      const overtaken = isApiError(error, 404, 409);
-      log[overtaken ? "debug" : "warn"]({ service: key, cause: explain(error) }, "the pass will be repeated");
-      observe({ result: overtaken ? "conflict" : "error" });
+      const isConflict = isApiError(error, 404, 409);
+      log[isConflict ? "debug" : "warn"]({ service: key, cause: explain(error) }, "the pass will be repeated");
+      observe({ result: isConflict ? "conflict" : "error" });
       return true;
     }
   }
 
-  function troubles(): string[] {
+  function readinessProblems(): string[] {
     return Object.entries(watches).flatMap(([kind, watch]) => {
       const state = watch.state();
       return state === "live" ? [] : [`${kind}: ${advice[state]}`];
@@ -122,14 +122,14 @@ export function createOperator({ cluster, settings, log, lease }: OperatorParts)
     if (service) queue?.add(keyFor(service.metadata), laneOf(service));
   }
 
-  /** It works only while it leads and sees everything, and each time that begins it looks at every service afresh. */
+  /** The queue runs only while this replica leads and all watches are live. Each time it starts, every service is reconciled again. */
   function startOrPause(): void {
-    const able = leading && !stopped && troubles().length === 0;
-    if (able === Boolean(queue)) return;
+    const canWork = leading && !stopped && readinessProblems().length === 0;
+    if (canWork === Boolean(queue)) return;
     drained = Promise.all([drained, queue?.stop()]);
-    const earlierPasses = drained;
-    queue = able ? createWorkQueue({ workers, work: (key) => earlierPasses.then(() => work(key)) }) : undefined;
-    if (able) for (const { metadata } of watches.Microservice.all()) enqueue(metadata.namespace!, metadata.name);
+    const earlierWork = drained;
+    queue = canWork ? createWorkQueue({ workers, work: (key) => earlierWork.then(() => work(key)) }) : undefined;
+    if (canWork) for (const { metadata } of watches.Microservice.all()) enqueue(metadata.namespace!, metadata.name);
   }
 
   function indexPod(pod: Pod, present: boolean): void {
@@ -145,11 +145,11 @@ export function createOperator({ cluster, settings, log, lease }: OperatorParts)
     for (const pod of removals) indexPod(pod, false);
     for (const pod of upserts) indexPod(pod, true);
   });
-  watches.Microservice.subscribe(({ removals }) => removals.forEach(({ metadata }) => memos.delete(keyFor(metadata))));
+  watches.Microservice.subscribe(({ removals }) => removals.forEach(({ metadata }) => caches.delete(keyFor(metadata))));
   for (const [kind, watch] of Object.entries(watches)) {
     let state = watch.state();
     watch.subscribe(({ upserts, removals }) => {
-      if (watch.state() !== state && watch.state() !== "live") log.warn({ troubles: troubles() }, "paused until it can watch");
+      if (watch.state() !== state && watch.state() !== "live") log.warn({ troubles: readinessProblems() }, "paused until it can watch");
       state = watch.state();
       startOrPause();
       for (const { metadata } of [...upserts, ...removals])
@@ -166,7 +166,7 @@ export function createOperator({ cluster, settings, log, lease }: OperatorParts)
 
   return {
     metrics,
-    troubles,
+    readinessProblems,
     start() {
       for (const watch of Object.values(watches)) watch.start();
       election?.start();

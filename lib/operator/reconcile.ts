@@ -4,31 +4,31 @@ import { pathOf } from "@/lib/cluster/collection";
 import type { ApiRequest } from "@/lib/cluster/contract";
 import { ownerLabel, type Resource } from "@/lib/model/resource";
 import { childrenOf, digestAnnotation, digestOf } from "@/lib/workload/children";
-import { isUpToDate, reclaimed, type ManagedFields } from "./drift";
+import { isUpToDate, takeOverFields, type ManagedFields } from "./drift";
 import type { Deployment, Pod } from "@/lib/model/native";
 import { collections, manager, type Child, type Microservice } from "@/lib/workload/kinds";
 import type { OperatorSettings } from "@/lib/config/operator-settings";
-import { failed, progressing, rolloutFinding, statusOf, type Finding } from "./status";
+import { failed, progressing, rolloutState, statusOf, type ServiceState } from "./status";
 
-export interface World {
+export interface ReconcileContext {
   settings: OperatorSettings;
   request<Answer>(request: ApiRequest): Promise<Answer>;
-  /** The watched copy, which may lag. */
+  /** Returns the watch's copy of the child, which may be out of date. */
   cached(child: Child): Child | undefined;
   podsOf(service: Microservice): Pod[];
 }
 
-/** Saves requests only: a pass without it comes to the same result. */
-export interface Memo {
-  /** By kind, the fingerprint of a child that was found to be right. */
-  settled: Record<string, string | undefined>;
-  /** The answer to the last status write, and the versions that it replaced, for as long as the watch lags behind it. */
+/** This only saves requests. Reconciling with an empty cache gives the same result. */
+export interface ReconcileCache {
+  /** For each kind, the fingerprint of a child that was found to be up to date. */
+  verified: Record<string, string | undefined>;
+  /** The result of the last status write and the versions that it replaced. It is used until the watch catches up. */
   written?: { replaces: Set<string | undefined>; service: Microservice };
 }
 
-export interface Pass {
-  finding: Finding;
-  /** Its cause is something that no watch will report on. */
+export interface ReconcileResult {
+  state: ServiceState;
+  /** True when the service is blocked by something that no watch reports on, so it must be tried again later. */
   retry: boolean;
   statusChanged: boolean;
 }
@@ -37,13 +37,13 @@ function pathTo({ kind, metadata }: Resource<unknown, unknown>): string {
   return pathOf({ ...collections[kind as keyof typeof collections], namespace: metadata.namespace }, metadata.name);
 }
 
-function apply(world: World, path: string, body: object): Promise<Child> {
+function apply(context: ReconcileContext, path: string, body: object): Promise<Child> {
   const query = { fieldManager: manager, force: "true", fieldValidation: "Strict" };
-  return world.request({ method: "PATCH", path, query, body, contentType: "application/apply-patch+yaml" });
+  return context.request({ method: "PATCH", path, query, body, contentType: "application/apply-patch+yaml" });
 }
 
-function merge<Answer>(world: World, path: string, body: object): Promise<Answer> {
-  return world.request({ method: "PATCH", path, query: { fieldManager: manager }, body, contentType: "application/merge-patch+json" });
+function merge<Answer>(context: ReconcileContext, path: string, body: object): Promise<Answer> {
+  return context.request({ method: "PATCH", path, query: { fieldManager: manager }, body, contentType: "application/merge-patch+json" });
 }
 
 function fingerprint(wanted: Child, { metadata, spec }: Child): string {
@@ -51,10 +51,10 @@ function fingerprint(wanted: Child, { metadata, spec }: Child): string {
   return digestOf([wanted.metadata, uid, generation, labels, annotations?.[digestAnnotation], ownerReferences, deletionTimestamp, spec]);
 }
 
-async function look(world: World, memo: Memo, wanted: Child): Promise<Child | undefined> {
-  const cached = world.cached(wanted);
-  if (cached && memo.settled[wanted.kind] === fingerprint(wanted, cached)) return cached;
-  return world
+async function getChild(context: ReconcileContext, cache: ReconcileCache, wanted: Child): Promise<Child | undefined> {
+  const cached = context.cached(wanted);
+  if (cached && cache.verified[wanted.kind] === fingerprint(wanted, cached)) return cached;
+  return context
     .request<Child>({ path: pathTo(wanted) })
     .catch((error: unknown) => (isApiError(error, 404) ? undefined : Promise.reject(error)));
 }
@@ -63,83 +63,84 @@ function isOwned(child: Child | undefined, service: Microservice): boolean {
   return child?.metadata.ownerReferences?.some(({ uid, controller }) => controller && uid === service.metadata.uid) ?? false;
 }
 
-function obstacle(child: Child | undefined, service: Microservice): Finding | undefined {
+function nameConflict(child: Child | undefined, service: Microservice): ServiceState | undefined {
   if (!child || (isOwned(child, service) && !child.metadata.deletionTimestamp)) return undefined;
   const { name, deletionTimestamp, ownerReferences } = child.metadata;
-  const ofPredecessor = ownerReferences?.some(
+  const hasEarlierOwner = ownerReferences?.some(
     (owner) => owner.apiVersion === service.apiVersion && owner.kind === service.kind && owner.name === name,
   );
-  if (deletionTimestamp || ofPredecessor) return progressing("WaitingForDeletion", `An earlier ${child.kind} "${name}" is being deleted.`);
+  if (deletionTimestamp || hasEarlierOwner)
+    return progressing("WaitingForDeletion", `An earlier ${child.kind} "${name}" is being deleted.`);
   return failed(
     "NameConflict",
     `A ${child.kind} named "${name}" already exists and does not belong to this service. Delete it, or use another name.`,
   );
 }
 
-async function converge(world: World, memo: Memo, wanted: Child, live: Child | undefined): Promise<Child> {
-  if (live && memo.settled[wanted.kind] === fingerprint(wanted, live)) return live;
+async function ensureChild(context: ReconcileContext, cache: ReconcileCache, wanted: Child, live: Child | undefined): Promise<Child> {
+  if (live && cache.verified[wanted.kind] === fingerprint(wanted, live)) return live;
   const path = pathTo(wanted);
   const {
     uid,
     resourceVersion,
     managedFields: entries = [],
   } = (live?.metadata ?? {}) as Child["metadata"] & { managedFields?: ManagedFields[] };
-  const managedFields = reclaimed(entries, wanted.apiVersion);
-  if (managedFields) await merge(world, path, { metadata: { resourceVersion, managedFields } });
-  // An apply cannot say "only create". A version that no object has makes it a conflict if one appeared since we looked.
+  const managedFields = takeOverFields(entries, wanted.apiVersion);
+  if (managedFields) await merge(context, path, { metadata: { resourceVersion, managedFields } });
+  // Server-side apply has no create-only mode. A resource version that no object has causes a conflict if one was created meanwhile.
   const body = { ...wanted, metadata: { ...wanted.metadata, ...(live ? { uid } : { resourceVersion: "1" }) } };
   const sameOwner = live?.metadata.labels?.[ownerLabel] === wanted.metadata.labels?.[ownerLabel];
-  const result = live && !managedFields && sameOwner && isUpToDate(live, wanted) ? live : await apply(world, path, body);
-  memo.settled[wanted.kind] = fingerprint(wanted, result);
+  const result = live && !managedFields && sameOwner && isUpToDate(live, wanted) ? live : await apply(context, path, body);
+  cache.verified[wanted.kind] = fingerprint(wanted, result);
   return result;
 }
 
-/** Fills `children` with what exists, so that the status can name it even when a later step is refused. */
-async function provide(
-  world: World,
-  memo: Memo,
+/** Creates or updates the children. It fills `children` with those that exist, so the status can name them even if a later step fails. */
+async function ensureChildren(
+  context: ReconcileContext,
+  cache: ReconcileCache,
   service: Microservice,
   children: (Child | undefined)[],
-): Promise<Omit<Pass, "statusChanged">> {
-  if (!service.spec) return { finding: failed("SpecMissing", "The service has no spec. Give it an image and a port."), retry: false };
-  const wanted = childrenOf(service, world.settings);
-  children.push(...(await Promise.all(wanted.map((child) => look(world, memo, child)))));
-  // Both are checked first: somebody else's Service of this name could send its traffic to our pods.
-  const blocked = children.map((child) => obstacle(child, service)).find(Boolean);
-  if (blocked) return { finding: blocked, retry: true };
+): Promise<Omit<ReconcileResult, "statusChanged">> {
+  if (!service.spec) return { state: failed("SpecMissing", "The service has no spec. Give it an image and a port."), retry: false };
+  const wanted = childrenOf(service, context.settings);
+  children.push(...(await Promise.all(wanted.map((child) => getChild(context, cache, child)))));
+  // Check both children before writing either, because someone else's Service of this name could send its traffic to our pods.
+  const blocked = children.map((child) => nameConflict(child, service)).find(Boolean);
+  if (blocked) return { state: blocked, retry: true };
   for (const [index, child] of wanted.entries()) {
     try {
-      children[index] = await converge(world, memo, child, children[index]);
+      children[index] = await ensureChild(context, cache, child, children[index]);
     } catch (error) {
-      // A field that the schema lacks fails an apply with 500, as does a webhook that cannot be reached.
+      // An apply fails with 500 both for a field that the schema lacks and for a webhook that cannot be reached.
       if (!isApiError(error, 400, 403, 422, 500)) throw error;
-      const finding = error.status === 500 && !/typed patch/.test(error.message) ? progressing : failed;
-      return { finding: finding(`${child.kind}Refused`, `The cluster refuses the ${child.kind}: ${error.message}`), retry: true };
+      const state = error.status === 500 && !/typed patch/.test(error.message) ? progressing : failed;
+      return { state: state(`${child.kind}Refused`, `The cluster refuses the ${child.kind}: ${error.message}`), retry: true };
     }
   }
-  return { finding: rolloutFinding(service, children[0] as Deployment, world.podsOf(service)), retry: false };
+  return { state: rolloutState(service, children[0] as Deployment, context.podsOf(service)), retry: false };
 }
 
-/** One pass from the current state. It writes only what differs, and ends in one status write at most. */
-export async function reconcile(world: World, memo: Memo, watched: Microservice): Promise<Pass> {
-  if (!memo.written?.replaces.has(watched.metadata.resourceVersion)) memo.written = undefined;
-  const service = memo.written?.service ?? watched;
+/** Reconciles one service from the current state. It writes only what differs, and writes the status at most once. */
+export async function reconcile(context: ReconcileContext, cache: ReconcileCache, watched: Microservice): Promise<ReconcileResult> {
+  if (!cache.written?.replaces.has(watched.metadata.resourceVersion)) cache.written = undefined;
+  const service = cache.written?.service ?? watched;
   const children: (Child | undefined)[] = [];
-  const { finding, retry } = await provide(world, memo, service, children);
+  const { state, retry } = await ensureChildren(context, cache, service, children);
 
   const { name, resourceVersion } = service.metadata;
   const owned = children.filter((child) => isOwned(child, service));
   const managed = Object.fromEntries(owned.map((child) => [child!.kind.toLowerCase(), name]));
-  const status = statusOf(service, finding, managed, new Date());
+  const status = statusOf(service, state, managed, new Date());
   const statusChanged = !isUpToDate(service.status, status) || !isDeepStrictEqual(service.status?.managedResources ?? {}, managed);
   if (statusChanged) {
-    // A merge patch, because an apply fails outright on an older CRD whose schema has no conditions.
+    // This is a merge patch because an apply would fail on an older CRD whose schema has no conditions.
     const body = {
       metadata: { resourceVersion },
       status: { ...status, managedResources: { deployment: null, service: null, ...managed } },
     };
-    const answer = await merge<Microservice>(world, `${pathTo(service)}/status`, body);
-    memo.written = { replaces: (memo.written?.replaces ?? new Set()).add(resourceVersion), service: answer };
+    const answer = await merge<Microservice>(context, `${pathTo(service)}/status`, body);
+    cache.written = { replaces: (cache.written?.replaces ?? new Set()).add(resourceVersion), service: answer };
   }
-  return { finding, retry, statusChanged };
+  return { state, retry, statusChanged };
 }

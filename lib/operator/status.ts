@@ -4,7 +4,7 @@ import { digestAnnotation } from "@/lib/workload/children";
 import type { Deployment, Pod, Raw } from "@/lib/model/native";
 import type { Microservice, MicroserviceStatus } from "@/lib/workload/kinds";
 
-export interface Finding {
+export interface ServiceState {
   phase: "Ready" | "Progressing" | "Failed";
   reason: string;
   message: string;
@@ -12,15 +12,15 @@ export interface Finding {
 
 const pullFailures = ["ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"];
 const startFailures = ["CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
-const longestMessage = 2000;
+const maxMessageLength = 2000;
 
-export const failed = (reason: string, message: string): Finding => ({ phase: "Failed", reason, message });
-export const progressing = (reason: string, message: string): Finding => ({ phase: "Progressing", reason, message });
+export const failed = (reason: string, message: string): ServiceState => ({ phase: "Failed", reason, message });
+export const progressing = (reason: string, message: string): ServiceState => ({ phase: "Progressing", reason, message });
 
-function containerFailure({ name, image, ready, restartCount, state, lastState }: Raw<V1ContainerStatus>): Finding | undefined {
+function containerFailure({ name, image, ready, restartCount, state, lastState }: Raw<V1ContainerStatus>): ServiceState | undefined {
   const { reason = "", message = reason } = state?.waiting ?? {};
   if (pullFailures.includes(reason)) {
-    // The kubelet alternates between the two, and the status should not.
+    // The kubelet alternates between these two reasons. Reporting only one keeps the status stable.
     return failed(reason === "ErrImagePull" ? "ImagePullBackOff" : reason, `The image ${image} cannot be pulled: ${message}`);
   }
   if (startFailures.includes(reason)) return failed(reason, `The container "${name}" cannot start: ${message}`);
@@ -35,7 +35,7 @@ function conditionOf(conditions: Condition[] | undefined, type: string): Conditi
   return conditions?.find((condition) => condition.type === type);
 }
 
-function whatPodsAwait(pods: Pod[], port: number): string {
+function describeUnreadyPods(pods: Pod[], port: number): string {
   const unscheduled = pods
     .map(({ status }) => conditionOf(status?.conditions, "PodScheduled"))
     .find((condition) => condition?.status === "False");
@@ -44,7 +44,7 @@ function whatPodsAwait(pods: Pod[], port: number): string {
   return unready ? ` A pod runs but is not ready; check that it listens on port ${port}.` : "";
 }
 
-export function rolloutFinding(service: Microservice, { metadata, spec, status = {} }: Deployment, allPods: Pod[]): Finding {
+export function rolloutState(service: Microservice, { metadata, spec, status = {} }: Deployment, allPods: Pod[]): ServiceState {
   const wanted = spec?.replicas ?? 1;
   const { observedGeneration = 0, replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = status;
   const observed = observedGeneration >= (metadata.generation ?? 0);
@@ -64,29 +64,29 @@ export function rolloutFinding(service: Microservice, { metadata, spec, status =
 
   const refusal = observed ? conditionOf(status.conditions, "ReplicaFailure") : undefined;
   if (refusal?.status === "True") return failed("PodsRefused", `The cluster refuses the pods: ${refusal.message}`);
-  const awaited = whatPodsAwait(pods, service.spec!.port);
+  const podDetail = describeUnreadyPods(pods, service.spec!.port);
   if (observed && conditionOf(status.conditions, "Progressing")?.reason === "ProgressDeadlineExceeded") {
-    return failed("ProgressDeadlineExceeded", `The rollout made no progress for ${spec?.progressDeadlineSeconds} seconds.${awaited}`);
+    return failed("ProgressDeadlineExceeded", `The rollout made no progress for ${spec?.progressDeadlineSeconds} seconds.${podDetail}`);
   }
   const ready = pods.filter((pod) => conditionOf(pod.status?.conditions, "Ready")?.status === "True").length;
-  return progressing("RollingOut", `${Math.min(ready, wanted)} of ${wanted} replicas of this version are ready.${awaited}`);
+  return progressing("RollingOut", `${Math.min(ready, wanted)} of ${wanted} replicas of this version are ready.${podDetail}`);
 }
 
 export function statusOf(
   service: Microservice,
-  finding: Finding,
+  state: ServiceState,
   managedResources: MicroserviceStatus["managedResources"],
   now: Date,
 ): MicroserviceStatus {
   const observedGeneration = service.metadata.generation;
-  const holding = { Ready: "Ready", Progressing: "Reconciling", Failed: "Stalled" }[finding.phase];
+  const trueCondition = { Ready: "Ready", Progressing: "Reconciling", Failed: "Stalled" }[state.phase];
   const conditions = ["Ready", "Reconciling", "Stalled"].map((type): Condition => {
-    const status = type === holding ? "True" : "False";
+    const status = type === trueCondition ? "True" : "False";
     const before = conditionOf(service.status?.conditions, type);
     const lastTransitionTime = (before?.status === status && before.lastTransitionTime) || now.toISOString().replace(/\.\d+/, "");
-    const message = type === holding || type === "Ready" ? finding.message.slice(0, longestMessage) : "";
-    return { type, status, reason: finding.reason, message, observedGeneration, lastTransitionTime };
+    const message = type === trueCondition || type === "Ready" ? state.message.slice(0, maxMessageLength) : "";
+    return { type, status, reason: state.reason, message, observedGeneration, lastTransitionTime };
   });
-  const ofOthers = service.status?.conditions?.filter(({ type }) => !conditionOf(conditions, type)) ?? [];
-  return { phase: finding.phase, observedGeneration, managedResources, conditions: [...conditions, ...ofOthers] };
+  const otherConditions = service.status?.conditions?.filter(({ type }) => !conditionOf(conditions, type)) ?? [];
+  return { phase: state.phase, observedGeneration, managedResources, conditions: [...conditions, ...otherConditions] };
 }

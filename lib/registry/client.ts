@@ -2,38 +2,38 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { ListedRegistry } from "@/lib/config/registry-settings";
 
-/** Why a registry gave no answer, in words for the person at the form. */
-export class NoAnswer extends Error {}
+/** The reason that a registry gave no usable response. The message is shown in the form, after the registry's name. */
+export class RegistryError extends Error {}
 
-export interface Call {
-  /** Scopes the token. */
+export interface RegistryRequest {
+  /** The repository that the token is requested for. */
   repository: string;
-  /** Relative to `/v2/REPOSITORY/`, or a link that the registry gave. */
+  /** A path relative to `/v2/REPOSITORY/`, or a link that the registry returned. */
   path: string;
   method?: "GET" | "HEAD";
   accept?: string;
   signal: AbortSignal;
 }
 
-export interface Answer {
+export interface RegistryResponse {
   status: number;
   headers: Headers;
   body: Buffer;
 }
 
-export type RegistryClient = (call: Call) => Promise<Answer>;
+export type RegistryClient = (call: RegistryRequest) => Promise<RegistryResponse>;
 
-const mostRedirects = 5;
-/** What the distribution spec asks registries to take for a manifest. */
-const mostBodyBytes = 4 * 1024 * 1024;
+const maxRedirects = 5;
+/** This is the manifest size that the distribution spec asks registries to accept. */
+const maxBodyBytes = 4 * 1024 * 1024;
 
 const tokenSchema = z.object({ token: z.string().optional(), access_token: z.string().optional(), expires_in: z.number().catch(60) });
 
-export function jsonOf<Output>({ body }: Answer, schema: z.ZodType<Output>): Output {
+export function jsonOf<Output>({ body }: RegistryResponse, schema: z.ZodType<Output>): Output {
   try {
     return schema.parse(JSON.parse(body.toString()));
   } catch (cause) {
-    throw new NoAnswer("did not answer as an image registry does", { cause });
+    throw new RegistryError("did not answer as an image registry does", { cause });
   }
 }
 
@@ -42,38 +42,40 @@ async function readBody(response: Response): Promise<Buffer> {
   let size = 0;
   for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
     size += chunk.length;
-    if (size > mostBodyBytes) throw new NoAnswer("sent an answer larger than 4 MiB");
+    if (size > maxBodyBytes) throw new RegistryError("sent an answer larger than 4 MiB");
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
 }
 
-function covers(listed: string, origin: string): boolean {
+function matchesOrigin(listed: string, origin: string): boolean {
   const [scheme, suffix] = listed.split("*");
   return suffix === undefined ? listed === origin : origin.startsWith(scheme!) && origin.endsWith(suffix);
 }
 
-/** The only way out to a registry: every address, whoever chose it, is held against the settings before it is contacted. */
-export function createClient({ origin, companions, credentials }: ListedRegistry): RegistryClient {
+/**
+ * All requests to a registry go through this client. It checks every URL against the settings first, including redirects and token realms.
+ */
+export function createClient({ origin, extraOrigins, credentials }: ListedRegistry): RegistryClient {
   const basic = credentials && `Basic ${Buffer.from(`${credentials.username}:${credentials.password}`).toString("base64")}`;
   const authorizations = new LRUCache<string, string>({ max: 500, ttl: 60_000 });
 
   function listedUrl(address: string, base: URL): URL {
     const url = URL.canParse(address, base) ? new URL(address, base) : undefined;
     if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password)
-      throw new NoAnswer("pointed to an address that cannot be used");
-    if ([origin, ...companions].some((listed) => covers(listed, url.origin))) return url;
-    throw new NoAnswer(`pointed to ${url.origin}, which is not listed beside it in the portal's settings`);
+      throw new RegistryError("pointed to an address that cannot be used");
+    if ([origin, ...extraOrigins].some((listed) => matchesOrigin(listed, url.origin))) return url;
+    throw new RegistryError(`pointed to ${url.origin}, which is not listed beside it in the portal's settings`);
   }
 
-  /** `authorization` goes to the first URL's origin only. */
+  /** Follows redirects, but sends `authorization` only to the first URL's origin. */
   async function send(
     first: URL,
-    { method, accept = "application/json", signal }: Call,
+    { method, accept = "application/json", signal }: RegistryRequest,
     authorization?: string,
-  ): Promise<Answer & { url: URL }> {
+  ): Promise<RegistryResponse & { url: URL }> {
     let url = first;
-    for (let hops = 0; hops <= mostRedirects; hops++) {
+    for (let hops = 0; hops <= maxRedirects; hops++) {
       const headers = { accept, ...(authorization && url.origin === first.origin ? { authorization } : {}) };
       const response = await fetch(url, { method, headers, signal, redirect: "manual" });
       const body = await readBody(response);
@@ -82,10 +84,10 @@ export function createClient({ origin, companions, credentials }: ListedRegistry
         return { status: response.status, headers: response.headers, body, url };
       url = listedUrl(location, url);
     }
-    throw new NoAnswer("redirected too many times");
+    throw new RegistryError("redirected too many times");
   }
 
-  async function authorize(challenge: string, call: Call): Promise<string | undefined> {
+  async function authorize(challenge: string, call: RegistryRequest): Promise<string | undefined> {
     const parameters = new Map(
       Array.from(challenge.matchAll(/(\w+)=(?:"([^"]*)"|([^\s,]*))/g), ([, name, quoted, bare]) => [name!.toLowerCase(), quoted ?? bare!]),
     );
@@ -96,15 +98,15 @@ export function createClient({ origin, companions, credentials }: ListedRegistry
     const realm = listedUrl(parameters.get("realm") ?? "", new URL(origin));
     const service = parameters.get("service");
     if (service) realm.searchParams.set("service", service);
-    // Our own scope rather than the challenge's, so that the token can never do more than read this repository.
+    // Use our own scope instead of the challenge's, so that the token can only read this repository.
     realm.searchParams.set("scope", `repository:${call.repository}:pull`);
-    // A wildcard admits hosts that nobody has named, which is fine for blobs but not for a password.
-    const named = [origin, ...companions].includes(realm.origin);
+    // A wildcard matches hosts that nobody has named. That is fine for blobs, but the password goes only to a host that is named in full.
+    const named = [origin, ...extraOrigins].includes(realm.origin);
     const answer = await send(realm, { ...call, method: "GET", accept: undefined }, named ? basic : undefined);
-    if (answer.status !== 200) throw new NoAnswer(refusalOf(answer.status));
+    if (answer.status !== 200) throw new RegistryError(describeStatus(answer.status));
     const { token, access_token: accessToken, expires_in: seconds } = jsonOf(answer, tokenSchema);
     const bearer = `Bearer ${token || accessToken}`;
-    if (!(token || accessToken) || !/^[ -~]+$/.test(bearer)) throw new NoAnswer("gave no usable token");
+    if (!(token || accessToken) || !/^[ -~]+$/.test(bearer)) throw new RegistryError("gave no usable token");
     authorizations.set(call.repository, bearer, { ttl: Math.max(Math.floor(seconds * 900), 1) });
     return bearer;
   }
@@ -120,12 +122,12 @@ export function createClient({ origin, companions, credentials }: ListedRegistry
   };
 }
 
-export function refusalOf(status: number): string {
+export function describeStatus(status: number): string {
   if (status === 401 || status === 403) return "did not let the portal read it: the name may be wrong, or the image private";
   return status === 429 ? "is limiting the portal's requests" : `answered with HTTP ${status}`;
 }
 
-export function causeOf(error: unknown): string {
-  if (error instanceof NoAnswer) return error.message;
+export function describeError(error: unknown): string {
+  if (error instanceof RegistryError) return error.message;
   return error instanceof Error && error.name === "TimeoutError" ? "did not answer in time" : "could not be reached";
 }

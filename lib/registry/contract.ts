@@ -1,8 +1,8 @@
 import type { ImageReport } from "@/lib/model/image";
 
 export interface Registries {
-  /** The listed registries, as image references name them. The form asks about no others. */
+  /** The hosts of the configured registries, as image references spell them. The form looks up images only on these. */
   hosts: string[];
-  /** Takes a reference as it was pasted. Throws `invalid` when it is none; a registry's own troubles are part of the report. */
+  /** Takes a reference as it was pasted, and throws `invalid` if it cannot be parsed. A registry's failures go in the report instead. */
   inspect(reference: string): Promise<ImageReport>;
 }

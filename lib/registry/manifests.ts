@@ -2,15 +2,15 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { ExposedPort } from "@/lib/model/image";
 import { isImageDigest } from "@/lib/model/image-reference";
-import { jsonOf, NoAnswer, refusalOf, type Call, type RegistryClient } from "./client";
+import { jsonOf, RegistryError, describeStatus, type RegistryRequest, type RegistryClient } from "./client";
 
-type Place = Pick<Call, "repository" | "signal">;
+type Lookup = Pick<RegistryRequest, "repository" | "signal">;
 
 const accept = ["oci.image.index.v1", "oci.image.manifest.v1", "docker.distribution.manifest.list.v2", "docker.distribution.manifest.v2"]
   .map((type) => `application/vnd.${type}+json`)
   .join(", ");
 
-// Digests become part of a URL.
+// Digests are validated because they become part of a URL.
 const digest = z.string().refine(isImageDigest);
 const manifestSchema = z.object({
   schemaVersion: z.number(),
@@ -19,30 +19,30 @@ const manifestSchema = z.object({
 });
 const configSchema = z.object({ config: z.object({ ExposedPorts: z.record(z.string(), z.unknown()).nullish() }).nullish() });
 
-/** The digest of the top-level manifest, or undefined when there is no such image. */
-export async function findDigest(client: RegistryClient, place: Place, tagOrDigest: string): Promise<string | undefined> {
-  const call = { ...place, path: `manifests/${tagOrDigest}`, accept };
+/** Returns the digest of the top-level manifest, or undefined if there is no such image. */
+export async function findDigest(client: RegistryClient, lookup: Lookup, tagOrDigest: string): Promise<string | undefined> {
+  const call = { ...lookup, path: `manifests/${tagOrDigest}`, accept };
   // Docker Hub counts a GET against its allowance of pulls, but not a HEAD.
   const head = await client({ ...call, method: "HEAD" });
   const named = head.headers.get("docker-content-digest") ?? "";
   if (head.status === 200 && isImageDigest(named)) return named;
   const answer = [200, 405].includes(head.status) ? await client(call) : head;
   if (answer.status === 404) return undefined;
-  if (answer.status !== 200) throw new NoAnswer(refusalOf(answer.status));
-  // A proxy's sign-in page also comes with 200.
+  if (answer.status !== 200) throw new RegistryError(describeStatus(answer.status));
+  // Check that it is a manifest, because a proxy's sign-in page also has status 200.
   jsonOf(answer, manifestSchema);
   return `sha256:${createHash("sha256").update(answer.body).digest("hex")}`;
 }
 
-export async function readPorts(client: RegistryClient, place: Place, imageDigest: string): Promise<ExposedPort[]> {
+export async function readPorts(client: RegistryClient, lookup: Lookup, imageDigest: string): Promise<ExposedPort[]> {
   async function read<Output>(path: string, schema: z.ZodType<Output>): Promise<Output> {
-    const answer = await client({ ...place, path, accept: `${accept}, */*` });
-    if (answer.status !== 200) throw new NoAnswer(refusalOf(answer.status));
+    const answer = await client({ ...lookup, path, accept: `${accept}, */*` });
+    if (answer.status !== 200) throw new RegistryError(describeStatus(answer.status));
     return jsonOf(answer, schema);
   }
 
   const top = await read(`manifests/${imageDigest}`, manifestSchema);
-  // Attestations sit in an index as the platform unknown/unknown.
+  // An index lists attestations under the platform unknown/unknown.
   const images = top.manifests?.filter(({ platform }) => platform?.os !== "unknown") ?? [];
   const linux = images.filter(({ platform }) => platform?.os === "linux");
   const chosen = linux.find(({ platform }) => platform?.architecture === "amd64") ?? linux[0] ?? images[0];

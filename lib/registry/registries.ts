@@ -4,17 +4,17 @@ import { PortalError } from "@/lib/model/errors";
 import type { ExposedPort, ImageReport } from "@/lib/model/image";
 import { parseImageReference, tidyImageReference, type ImageReference } from "@/lib/model/image-reference";
 import type { Log } from "@/lib/model/runtime";
-import { causeOf, createClient, type RegistryClient } from "./client";
+import { describeError, createClient, type RegistryClient } from "./client";
 import type { Registries } from "./contract";
 import { findDigest, readPorts } from "./manifests";
 import { listTags, type TagList } from "./tags";
 
-/** Beyond this, a registry that hangs would have the portal pile up connections. */
-const mostAtOnce = 32;
+/** This limit keeps connections from piling up when a registry hangs. */
+const maxConcurrentLookups = 32;
 const noTags: TagList = { tags: [], moreTags: false };
 
-/** Shares one piece of work among those who ask while it runs, and keeps its result but not its failure. */
-function remembered<Value>(ttl: number): (key: string, work: () => Promise<Value>) => Promise<Value> {
+/** Creates a cache in which concurrent callers share one call. Results are cached, and failures are not. */
+function createCache<Value>(ttl: number): (key: string, work: () => Promise<Value>) => Promise<Value> {
   const cache = new LRUCache<string, Promise<Value>>({ max: 1000, ttl });
   return (key, work) => {
     let result = cache.get(key);
@@ -28,38 +28,38 @@ function remembered<Value>(ttl: number): (key: string, work: () => Promise<Value
 
 export function createRegistries({ registries }: RegistrySettings, log: Log, { timeoutMs = 5000 } = {}): Registries {
   const clients = new Map(registries.map((registry) => [registry.host, { client: createClient(registry), busy: 0 }]));
-  // Tags are listed again for each letter typed, whereas someone who has just pushed expects to see it soon.
-  const tagLists = remembered<TagList>(10_000);
-  const digests = remembered<string | undefined>(3000);
-  const portLists = remembered<ExposedPort[]>(24 * 60 * 60 * 1000);
+  // The form asks on every keystroke, so results are cached. The times are short because someone who has just pushed expects to see it.
+  const tagLists = createCache<TagList>(10_000);
+  const digests = createCache<string | undefined>(3000);
+  const portLists = createCache<ExposedPort[]>(24 * 60 * 60 * 1000);
 
-  async function look(
+  async function lookUp(
     client: RegistryClient,
     { host, repository, tag = "latest", digest }: ImageReference,
   ): Promise<Omit<ImageReport, "reference">> {
-    const place = { repository, signal: AbortSignal.timeout(timeoutMs) };
+    const lookup = { repository, signal: AbortSignal.timeout(timeoutMs) };
     const key = `${host}/${repository}`;
     const failed = (what: string, error: unknown): void =>
-      log.warn({ image: key, cause: causeOf(error), err: (error as Error).cause }, `${what} could not be read`);
-    const listing = tagLists(key, () => listTags(client, place)).catch(() => noTags);
+      log.warn({ image: key, cause: describeError(error), err: (error as Error).cause }, `${what} could not be read`);
+    const listing = tagLists(key, () => listTags(client, lookup)).catch(() => noTags);
     try {
-      const found = await digests(`${key}:${digest ?? tag}`, () => findDigest(client, place, digest ?? tag));
+      const found = await digests(`${key}:${digest ?? tag}`, () => findDigest(client, lookup, digest ?? tag));
       if (!found) {
         const list = await listing;
-        const lack =
+        const problem =
           list.tags.length > 0
             ? `${repository} has no ${digest ? "image with that digest" : `tag ${tag}`} on ${host}`
             : `${host} has no such image`;
-        return { state: "missing", why: `${lack}. Check the spelling, or push it first.`, ...list, ports: [] };
+        return { state: "missing", why: `${problem}. Check the spelling, or push it first.`, ...list, ports: [] };
       }
-      const ports = await portLists(`${key}@${found}`, () => readPorts(client, place, found)).catch((error: unknown) => {
+      const ports = await portLists(`${key}@${found}`, () => readPorts(client, lookup, found)).catch((error: unknown) => {
         failed("an image's ports", error);
         return [];
       });
       return { state: "found", ...(await listing), digest: digest ?? found, ports };
     } catch (error) {
       failed("an image", error);
-      return { state: "unchecked", why: `The image was not checked: ${host} ${causeOf(error)}.`, ...(await listing), ports: [] };
+      return { state: "unchecked", why: `The image was not checked: ${host} ${describeError(error)}.`, ...(await listing), ports: [] };
     }
   }
 
@@ -74,10 +74,10 @@ export function createRegistries({ registries }: RegistrySettings, log: Log, { t
       };
       const registry = clients.get(reference.host);
       if (!registry) return skipped("unlisted", "is not among the registries that the portal may contact");
-      if (registry.busy >= mostAtOnce) return skipped("unchecked", "is still busy with other look-ups");
+      if (registry.busy >= maxConcurrentLookups) return skipped("unchecked", "is still busy with other look-ups");
       registry.busy++;
       try {
-        return { reference: text, ...(await look(registry.client, reference)) };
+        return { reference: text, ...(await lookUp(registry.client, reference)) };
       } finally {
         registry.busy--;
       }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isImageTag } from "@/lib/model/image-reference";
-import { jsonOf, NoAnswer, refusalOf, type Call, type RegistryClient } from "./client";
+import { jsonOf, RegistryError, describeStatus, type RegistryRequest, type RegistryClient } from "./client";
 
 export interface TagList {
   tags: string[];
@@ -9,8 +9,8 @@ export interface TagList {
 
 /** ECR refuses larger pages. */
 const pageSize = 1000;
-const mostPages = 30;
-const mostOffered = 500;
+const maxPages = 30;
+const maxTags = 500;
 
 const pageSchema = z.object({ tags: z.array(z.string()).nullable() });
 /** Cosign and the referrers fallback keep signatures under tags of this shape. Nobody deploys those. */
@@ -25,7 +25,10 @@ function rankOf(tag: string): number {
   return /^v?\d/.test(tag) ? 3 : 2;
 }
 
-/** Registries give tags in lexical order, without dates. This is releases, build numbers, names, variants and candidates, then commits. */
+/**
+ * Registries list tags in lexical order, without dates. This puts releases first, then build numbers, names, variants and release
+ * candidates, and commit hashes last.
+ */
 export function orderTags(tags: Iterable<string>): string[] {
   return [...new Set(tags)]
     .filter((tag) => isImageTag(tag) && !attachment.test(tag))
@@ -34,21 +37,21 @@ export function orderTags(tags: Iterable<string>): string[] {
     .map(({ tag }) => tag);
 }
 
-export async function listTags(client: RegistryClient, place: Pick<Call, "repository" | "signal">): Promise<TagList> {
+export async function listTags(client: RegistryClient, lookup: Pick<RegistryRequest, "repository" | "signal">): Promise<TagList> {
   const pages: string[][] = [];
   let path: string | undefined = `tags/list?n=${pageSize}`;
   try {
-    while (path && pages.length < mostPages) {
-      const answer = await client({ ...place, path });
+    while (path && pages.length < maxPages) {
+      const answer = await client({ ...lookup, path });
       if (answer.status === 404) return { tags: [], moreTags: false };
-      if (answer.status !== 200) throw new NoAnswer(refusalOf(answer.status));
+      if (answer.status !== 200) throw new RegistryError(describeStatus(answer.status));
       pages.push(jsonOf(answer, pageSchema).tags ?? []);
       path = /<([^>]+)>\s*;\s*rel="?next"?/.exec(answer.headers.get("link") ?? "")?.[1];
     }
   } catch (error) {
-    // Some tags are of more use than none.
+    // If a later page fails, the tags read so far are still useful.
     if (pages.length === 0) throw error;
   }
   const tags = orderTags(pages.flat());
-  return { tags: tags.slice(0, mostOffered), moreTags: path !== undefined || tags.length > mostOffered };
+  return { tags: tags.slice(0, maxTags), moreTags: path !== undefined || tags.length > maxTags };
 }

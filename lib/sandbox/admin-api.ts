@@ -8,11 +8,11 @@ import { waitFor } from "./processes";
 
 type Identity = Pick<Resource, "apiVersion" | "kind" | "metadata">;
 
-/** The administrator's way into the sandbox's API server. */
+/** A client for the sandbox's API server, with an administrator's rights. */
 export interface AdminApi {
-  /** PATCH is a merge patch unless a content type is given. A refusal rejects with its `status` and `body`. */
+  /** PATCH is a merge patch unless a content type is given. An error response rejects with its `status` and `body`. */
   request<Answer = Resource>(method: string, path: string, body?: unknown, contentType?: string): Promise<Answer>;
-  /** Server-side apply, in order. It returns once any CRD among the documents is served. */
+  /** Applies the documents in order with server-side apply, and waits until any CRD among them is served. */
   apply(...documents: object[]): Promise<void>;
   pathOf(resource: Identity): Promise<string>;
   close(): void;

@@ -8,7 +8,7 @@ import { createEmitter, type Emitter } from "@/lib/model/runtime";
 import { connectAsAdmin, type AdminApi } from "./admin-api";
 import { freePort, launch, type Server } from "./processes";
 
-/** A user is impersonated, and so has no groups. A ServiceAccount is created if need be, and gets a token of its own. */
+/** A string is a user name, which is impersonated and so has no groups. A ServiceAccount is created if needed, and gets its own token. */
 export type Subject = string | { namespace: string; serviceAccount: string };
 
 export interface ControlPlane extends Omit<AdminApi, "close"> {
@@ -31,7 +31,7 @@ function flags(values: Record<string, string | number | boolean>): string[] {
   return Object.entries(values).map(([name, value]) => `--${name}=${value}`);
 }
 
-/** Real etcd and kube-apiserver on loopback. The cluster's content stays in the directory for the next start. */
+/** Starts a real etcd and kube-apiserver on loopback. The cluster's data stays in the directory for the next start. */
 export async function startControlPlane(directory: string): Promise<ControlPlane> {
   await mkdir(directory, { recursive: true, mode: 0o700 });
   const file = (name: string): string => join(directory, name);
@@ -68,7 +68,7 @@ export async function startControlPlane(directory: string): Promise<ControlPlane
         "service-account-key-file": file("service-accounts.key"),
         "service-account-signing-key-file": file("service-accounts.key"),
         "service-cluster-ip-range": "10.96.0.0/16",
-        // With no kubelet there is no token to mount, and pods need not wait for their account.
+        // Without a kubelet no token is mounted, so pods do not need to wait for their ServiceAccount.
         "disable-admission-plugins": "ServiceAccount",
         "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",
         profiling: false,
@@ -99,7 +99,7 @@ export async function startControlPlane(directory: string): Promise<ControlPlane
 
   async function stop(): Promise<void> {
     admin?.close();
-    // A graceful API server waits a minute for its watchers, and only etcd has anything to save.
+    // A graceful shutdown of the API server waits a minute for its watchers. Only etcd has data to save, so the others are killed.
     for (const [name, server] of [...servers].reverse()) await server.stop(name === "etcd" ? "SIGTERM" : "SIGKILL");
   }
 

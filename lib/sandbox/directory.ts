@@ -2,16 +2,18 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync,
 import { basename, join } from "node:path";
 import { explain, PortalError } from "@/lib/model/errors";
 
-export interface Claim {
+export interface DirectoryLock {
   isFirstStart: boolean;
-  /** Until this is called the directory holds nothing of the user's, and a start that is cut short is not built upon. */
-  keepData(): void;
+  /**
+   * Records that the first start has finished. If it is interrupted before this call, the next start clears the directory and begins again.
+   */
+  markInitialized(): void;
   release(): void;
 }
 
-const keptMarker = "sandbox.json";
-/** All that `--reset` removes. */
-const contents = [keptMarker, "cluster", "gitea", "syncer", "portal"];
+const initializedMarker = "sandbox.json";
+/** These are the only entries that `--reset` removes. */
+const contents = [initializedMarker, "cluster", "gitea", "syncer", "portal"];
 
 function isAlive(pid: number): boolean {
   try {
@@ -28,8 +30,8 @@ function clear(directory: string): void {
   for (const path of [...contents.map((name) => join(directory, name)), ...linked]) rmSync(path, { recursive: true, force: true });
 }
 
-/** Takes the directory for this process. */
-export function claimDirectory(directory: string, { reset }: { reset: boolean }): Claim {
+/** Locks the directory, so that no other sandbox uses it while this process runs. */
+export function lockDirectory(directory: string, { reset }: { reset: boolean }): DirectoryLock {
   const lock = join(directory, "sandbox.lock");
   const holder = existsSync(lock) ? Number(readFileSync(lock, "utf8")) : undefined;
   if (holder && isAlive(holder)) {
@@ -46,15 +48,15 @@ export function claimDirectory(directory: string, { reset }: { reset: boolean })
     throw new PortalError("misconfigured", { message, remedy: "Choose another --dir." });
   }
 
-  const forgetConnection = (): void => rmSync(join(directory, "connection.json"), { force: true });
-  const isFirstStart = reset || !existsSync(join(directory, keptMarker));
-  forgetConnection();
+  const removeConnectionFile = (): void => rmSync(join(directory, "connection.json"), { force: true });
+  const isFirstStart = reset || !existsSync(join(directory, initializedMarker));
+  removeConnectionFile();
   if (isFirstStart) clear(directory);
   return {
     isFirstStart,
-    keepData: () => writeFileSync(join(directory, keptMarker), JSON.stringify({ version: 1 })),
+    markInitialized: () => writeFileSync(join(directory, initializedMarker), JSON.stringify({ version: 1 })),
     release() {
-      forgetConnection();
+      removeConnectionFile();
       if (existsSync(lock)) writeFileSync(lock, "");
     },
   };

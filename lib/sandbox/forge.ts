@@ -9,13 +9,13 @@ import { seedFiles } from "./seed";
 
 export interface SandboxForge {
   repository: GiteaRepository;
-  /** May approve and merge, and is not the portal's account. */
+  /** An account that may approve and merge, separate from the portal's own. */
   reviewer: GiteaAccount;
-  /** For `slipway serve`. */
+  /** The variables for `slipway serve`. */
   portalVariables: Record<string, string>;
 }
 
-/** Does the work at the first start of that Gitea, and answers the same at later ones. */
+/** Runs `work` the first time that this Gitea starts, and returns the saved result on later starts. */
 export async function onFirstStart<Result>({ home }: Gitea, name: string, work: () => Promise<Result>): Promise<Result> {
   const file = join(home, `sandbox-${name}.json`);
   if (existsSync(file)) {
@@ -32,7 +32,7 @@ export async function onFirstStart<Result>({ home }: Gitea, name: string, work: 
   return result;
 }
 
-/** The GitOps repository, its reviewer and the sample images. */
+/** Creates the GitOps repository, its reviewer and the sample images. */
 export async function seedForge(gitea: Gitea): Promise<SandboxForge> {
   const { created, reviewer } = await onFirstStart(gitea, "seed", async () => {
     const created = await gitea.createRepository("gitops", seedFiles(registryOf(gitea)));

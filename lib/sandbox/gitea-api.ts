@@ -10,7 +10,7 @@ export interface GiteaAccount {
 export interface GiteaRepository {
   /** `owner/name` */
   repository: string;
-  /** Its web address, which is also where git clones it from. */
+  /** The repository's web address, which is also its clone URL. */
   url: string;
   /** The portal's account, which may write to it but is no administrator. */
   account: string;
@@ -21,14 +21,14 @@ export interface GiteaRepository {
 export type Files = Record<string, string | Buffer | null>;
 
 export interface GiteaApi {
-  /** A path under /api/v1, as the administrator unless a token is given. A refusal rejects with its `status`. */
+  /** Calls a path under /api/v1, as the administrator unless a token is given. An error response rejects with its `status`. */
   request<Answer = Record<string, unknown>>(method: string, path: string, body?: unknown, token?: string): Promise<Answer>;
   addUser(name: string): Promise<GiteaAccount>;
-  /** A public repository in the `platform` organization, with those files on main. */
+  /** Creates a public repository in the `platform` organization, with those files on main. */
   createRepository(name: string, files: Files): Promise<GiteaRepository>;
-  /** Answers the commit. A branch that does not exist starts from main. */
+  /** Returns the new commit. A branch that does not exist is created from main. */
   commit(repository: string, files: Files, options?: { branch?: string; message?: string }): Promise<string>;
-  /** Answers the commit on main. */
+  /** Returns the resulting commit on main. */
   merge(repository: string, number: number, style?: "merge" | "squash" | "rebase", options?: { deleteBranch?: boolean }): Promise<string>;
 }
 
@@ -38,7 +38,7 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return statuses.includes((error as { status: number }).status);
 }
 
-export function orUndefinedIfAbsent(error: unknown): undefined {
+export function undefinedIfNotFound(error: unknown): undefined {
   if (!hasStatus(error, 404)) throw error;
 }
 
@@ -68,17 +68,17 @@ export function giteaApi(url: string, admin: GiteaAccount): GiteaApi {
     return { name, password, token: sha1 };
   }
 
-  async function write(repository: string, files: Files, existingAt: string | undefined, facts: object): Promise<string> {
+  async function write(repository: string, files: Files, existingAt: string | undefined, commitOptions: object): Promise<string> {
     const operations = await Promise.all(
       Object.entries(files).map(async ([path, content]) => {
         const address = `/repos/${repository}/contents/${path.split("/").map(encodeURIComponent).join("/")}?ref=${existingAt}`;
-        const existing = existingAt ? await request<{ sha: string }>("GET", address).catch(orUndefinedIfAbsent) : undefined;
+        const existing = existingAt ? await request<{ sha: string }>("GET", address).catch(undefinedIfNotFound) : undefined;
         if (content === null) return { operation: "delete", path, sha: existing?.sha };
         return { operation: existing ? "update" : "create", path, sha: existing?.sha, content: Buffer.from(content).toString("base64") };
       }),
     );
-    return (await request<{ commit: { sha: string } }>("POST", `/repos/${repository}/contents`, { ...facts, files: operations })).commit
-      .sha;
+    return (await request<{ commit: { sha: string } }>("POST", `/repos/${repository}/contents`, { ...commitOptions, files: operations }))
+      .commit.sha;
   }
 
   return {
@@ -98,22 +98,22 @@ export function giteaApi(url: string, admin: GiteaAccount): GiteaApi {
     },
 
     async commit(repository, files, { branch = "main", message = "Edit files" } = {}) {
-      const exists = await request("GET", `/repos/${repository}/branches/${branch}`).catch(orUndefinedIfAbsent);
+      const exists = await request("GET", `/repos/${repository}/branches/${branch}`).catch(undefinedIfNotFound);
       const base = exists ? branch : "main";
       return write(repository, files, encodeURIComponent(base), { message, branch: base, new_branch: branch });
     },
 
     async merge(repository, number, style = "merge", { deleteBranch = false } = {}) {
       const pull = `/repos/${repository}/pulls/${number}`;
-      let refusal: unknown;
+      let mergeError: unknown;
       await waitFor(`pull request ${number} to be mergeable`, async () => {
-        refusal = await request("POST", `${pull}/merge`, { Do: style, delete_branch_after_merge: deleteBranch }).catch(
+        mergeError = await request("POST", `${pull}/merge`, { Do: style, delete_branch_after_merge: deleteBranch }).catch(
           (error: unknown) => error,
         );
-        // Gitea looks for conflicts in the background, and says this until it has.
-        return !/try again later/i.test(String(refusal));
+        // Gitea checks for conflicts in the background, and gives this response until it has finished.
+        return !/try again later/i.test(String(mergeError));
       });
-      if (refusal) throw refusal;
+      if (mergeError) throw mergeError;
       return (await request<{ merge_commit_sha: string }>("GET", pull)).merge_commit_sha;
     },
   };

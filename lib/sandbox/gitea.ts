@@ -6,14 +6,14 @@ import { execa } from "execa";
 import { PortalError } from "@/lib/model/errors";
 import { createEmitter, type Emitter } from "@/lib/model/runtime";
 import { giteaApi, type GiteaAccount, type GiteaApi } from "./gitea-api";
-import { answers, freePort, launch, type Server } from "./processes";
+import { respondsOk, freePort, launch, type Server } from "./processes";
 import { findProgram } from "./programs";
-import { confine } from "./unprivileged";
+import { prepareUnprivileged } from "./unprivileged";
 
 export interface Gitea extends GiteaApi {
   url: string;
   api: string;
-  /** The administrator's. */
+  /** The administrator's token. */
   token: string;
   admin: GiteaAccount;
   /** Where Gitea keeps its data. */
@@ -37,7 +37,7 @@ function settingsFor(home: string, port: number): string {
       GRACEFUL_HAMMER_TIME: "1s",
     },
     database: { DB_TYPE: "sqlite3", PATH: join(home, "gitea.db"), SQLITE_JOURNAL_MODE: "WAL", SQLITE_TIMEOUT: 30_000 },
-    // Passwords here are random and local, and a slow hash would only slow the start.
+    // The passwords are random and local, so a slow hash would only delay the start.
     security: { INSTALL_LOCK: true, PASSWORD_HASH_ALGO: "pbkdf2_v1" },
     oauth2: { JWT_SIGNING_ALGORITHM: "RS256", JWT_SIGNING_PRIVATE_KEY_FILE: join(home, "oidc.pem") },
     service: { DISABLE_REGISTRATION: true },
@@ -57,11 +57,11 @@ function settingsFor(home: string, port: number): string {
   return ["APP_NAME = Slipway sandbox", ...lines, ""].join("\n");
 }
 
-/** A real Gitea on loopback. A second start in the same directory has the same data and, if it is free, the same port. */
+/** Starts a real Gitea on loopback. A later start in the same directory has the same data and, if it is free, the same port. */
 export async function startGitea(directory: string): Promise<Gitea> {
   const found = findProgram("gitea");
   if (!found) throw new PortalError("misconfigured", { message: "gitea is not on PATH." });
-  const { home, program, user } = await confine(found, join(directory, "gitea"));
+  const { home, program, user } = await prepareUnprivileged(found, join(directory, "gitea"));
   const stateFile = join(home, "sandbox.json");
   const earlier: { port?: number; admin?: GiteaAccount } = existsSync(stateFile) ? JSON.parse(await readFile(stateFile, "utf8")) : {};
   const port = await freePort(earlier.port);
@@ -79,7 +79,7 @@ export async function startGitea(directory: string): Promise<Gitea> {
   async function start(): Promise<void> {
     server = launch({ name: "Gitea", program, args: ["web", ...config], logFile: join(directory, "gitea.log"), options });
     void server.crashed.then(crashes.emit);
-    await server.waitUntil(() => answers(`${url}/api/healthz`));
+    await server.waitUntil(() => respondsOk(`${url}/api/healthz`));
   }
 
   async function createAdmin(): Promise<GiteaAccount> {
@@ -100,7 +100,7 @@ export async function startGitea(directory: string): Promise<Gitea> {
     return { name: "sandbox-admin", password, token };
   }
 
-  // Left to itself, Gitea spends seconds on a 4096-bit key.
+  // Without this key, Gitea would spend seconds generating a 4096-bit one.
   const signingKey = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs8", format: "pem" });
   for (const [name, content] of Object.entries({ "app.ini": settingsFor(home, port), "oidc.pem": signingKey })) {
     await rm(join(home, name), { force: true });

@@ -7,7 +7,7 @@ import { explain, PortalError } from "@/lib/model/errors";
 import { cacheRoot, findProgram, pinnedPackages, programsPrefix, putProgramsOnPath, type Program } from "./programs";
 
 export interface InstallOptions {
-  say(line: string): void;
+  log(line: string): void;
   signal?: AbortSignal;
   /** Where micromamba's files are published. */
   release?: string;
@@ -41,13 +41,13 @@ async function download(url: string, signal?: AbortSignal): Promise<Buffer> {
   return Buffer.from(await response.arrayBuffer());
 }
 
-async function fetchMicromamba({ say, signal, release = micromambaRelease }: InstallOptions): Promise<string> {
+async function fetchMicromamba({ log, signal, release = micromambaRelease }: InstallOptions): Promise<string> {
   const path = join(cacheRoot(), "micromamba");
   if (existsSync(path)) return path;
   const platform = condaPlatforms[`${process.platform} ${process.arch}`];
   if (!platform) throw new Error(`micromamba has no build for ${process.platform} on ${process.arch}`);
   const url = `${release}/micromamba-${platform}`;
-  say(`Fetching ${url}`);
+  log(`Fetching ${url}`);
   const [program, published] = await Promise.all([download(url, signal), download(`${url}.sha256`, signal)]);
   const checksum = createHash("sha256").update(program).digest("hex");
   if (published.toString().trim().split(/\s/)[0] !== checksum) throw new Error(`${url} does not match its published checksum`);
@@ -57,8 +57,8 @@ async function fetchMicromamba({ say, signal, release = micromambaRelease }: Ins
   return path;
 }
 
-async function install(installer: string, packages: string[], { say, signal }: InstallOptions): Promise<boolean> {
-  say(`Installing ${packages.join(", ")} from conda-forge into ${programsPrefix()}`);
+async function install(installer: string, packages: string[], { log, signal }: InstallOptions): Promise<boolean> {
+  log(`Installing ${packages.join(", ")} from conda-forge into ${programsPrefix()}`);
   const verb = existsSync(join(programsPrefix(), "conda-meta")) ? "install" : "create";
   const args = [verb, "--yes", "--quiet", "--prefix", programsPrefix(), "--override-channels", "--channel", "conda-forge", ...packages];
   const env = { MAMBA_ROOT_PREFIX: process.env.MAMBA_ROOT_PREFIX ?? join(cacheRoot(), "mamba") };
@@ -71,11 +71,11 @@ async function install(installer: string, packages: string[], { say, signal }: I
     cancelSignal: signal,
   });
   signal?.throwIfAborted();
-  if (failed) say(`That failed:\n${all.trim().split("\n").slice(-4).join("\n")}`);
+  if (failed) log(`That failed:\n${all.trim().split("\n").slice(-4).join("\n")}`);
   return !failed;
 }
 
-/** Installs those that PATH lacks, puts them on this process's PATH, and answers the ones that are still missing. */
+/** Installs the programs that are not on PATH, adds them to this process's PATH, and returns those that are still missing. */
 export async function ensurePrograms(programs: Program[], options: InstallOptions): Promise<Program[]> {
   if (!findProgram("git"))
     throw new PortalError("misconfigured", { message: "git is missing.", remedy: "Install it with your system's package manager." });
@@ -88,9 +88,9 @@ export async function ensurePrograms(programs: Program[], options: InstallOption
     ["micromamba", "mamba", "conda"].map(findProgram).find(Boolean) ??
     (await fetchMicromamba(options).catch((error: unknown) => {
       options.signal?.throwIfAborted();
-      options.say(`There is no micromamba, mamba or conda on PATH, and micromamba could not be fetched: ${explain(error)}.`);
+      options.log(`There is no micromamba, mamba or conda on PATH, and micromamba could not be fetched: ${explain(error)}.`);
     }));
-  // One package that this platform lacks fails the whole set, so the others then get a try of their own.
+  // If this platform lacks one package, the whole install fails. In that case, try each package separately.
   if (installer && !(await install(installer, packages, options)) && packages.length > 1) {
     for (const name of packages) await install(installer, [name], options);
   }

@@ -6,14 +6,14 @@ import { dirname, join } from "node:path";
 import type { V1Container, V1ContainerStatus, V1NodeStatus, V1PodStatus } from "@kubernetes/client-node";
 import type { Pod, Raw } from "@/lib/model/native";
 import type { ControlPlane } from "./control-plane";
-import { createStandIn } from "./stand-in";
+import { createController } from "./controllers";
 
 const nodeName = "simulated-node";
 const crashLine = 'Error: exiting with code 1, because the image\'s tag contains "crash".';
 
-type Fate = "broken" | "crash" | "fine";
+type Behaviour = "broken" | "crash" | "fine";
 
-function fateOf(image = ""): Fate {
+function behaviourOf(image = ""): Behaviour {
   const tag = /:([^:/@]+)(@|$)/.exec(image)?.[1] ?? "";
   return (["broken", "crash"] as const).find((word) => tag.includes(word)) ?? "fine";
 }
@@ -30,32 +30,32 @@ function containerStatus({ name, image = "" }: Raw<V1Container>, now: string): R
     fine: { ...common, ready: true, started: true, state: { running: { startedAt: now } } },
     broken: { ...common, state: { waiting: { reason: "ImagePullBackOff", message: pullFailure } } },
     crash: { ...common, restartCount: 3, state: { waiting: backOff }, lastState: { terminated: exit } },
-  }[fateOf(image)];
+  }[behaviourOf(image)];
 }
 
-function podStatus({ spec }: Pod, fate: Fate, now: string): Raw<V1PodStatus> {
-  const ready = fate === "fine" ? "True" : "False";
+function podStatus({ spec }: Pod, behaviour: Behaviour, now: string): Raw<V1PodStatus> {
+  const ready = behaviour === "fine" ? "True" : "False";
   const conditions = Object.entries({ PodScheduled: "True", Initialized: "True", ContainersReady: ready, Ready: ready });
   return {
-    phase: fate === "broken" ? "Pending" : "Running",
+    phase: behaviour === "broken" ? "Pending" : "Running",
     startTime: now,
     conditions: conditions.map(([type, status]) => ({ type, status, lastTransitionTime: now })),
     containerStatuses: spec!.containers.map((container) => containerStatus(container, now)),
   };
 }
 
-/** A stand-in for the scheduler and a kubelet. No container runs: an image's tag decides what its pod reports. */
+/** Simulates the scheduler and a kubelet. No container runs: an image's tag decides what its pod reports. */
 export async function startNode(
   cluster: Pick<ControlPlane, "kubeconfig" | "request" | "pathOf" | "apply">,
 ): Promise<{ stop(): Promise<void> }> {
   const crashing = new Set<string>();
 
-  async function act(pod: Pod): Promise<unknown> {
+  async function reconcilePod(pod: Pod): Promise<unknown> {
     const { name, namespace, uid, deletionTimestamp } = pod.metadata;
     const path = await cluster.pathOf(pod);
-    const image = pod.spec!.containers.map((container) => container.image).find((candidate) => fateOf(candidate) !== "fine");
-    const fate = fateOf(image);
-    if (fate === "crash") crashing[deletionTimestamp ? "delete" : "add"](`${namespace}/${name}`);
+    const image = pod.spec!.containers.map((container) => container.image).find((candidate) => behaviourOf(candidate) !== "fine");
+    const behaviour = behaviourOf(image);
+    if (behaviour === "crash") crashing[deletionTimestamp ? "delete" : "add"](`${namespace}/${name}`);
     if (deletionTimestamp) return cluster.request("DELETE", path, { gracePeriodSeconds: 0, preconditions: { uid } });
     if (!pod.spec!.nodeName)
       return cluster.request("POST", `${path}/binding`, { metadata: { name }, target: { kind: "Node", name: nodeName } });
@@ -64,9 +64,9 @@ export async function startNode(
     const now = new Date().toISOString();
     if (image) {
       const [reason, what] =
-        fate === "broken" ? ["Failed", "Failed to pull image"] : ["BackOff", "Back-off restarting failed container of image"];
+        behaviour === "broken" ? ["Failed", "Failed to pull image"] : ["BackOff", "Back-off restarting failed container of image"];
       const involvedObject = { apiVersion: "v1", kind: "Pod", name, namespace, uid };
-      const facts = {
+      const event = {
         type: "Warning",
         reason,
         message: `${what} "${image}" (simulated)`,
@@ -77,16 +77,16 @@ export async function startNode(
       await cluster.apply({
         apiVersion: "v1",
         kind: "Event",
-        metadata: { name: `${name}.${fate}`, namespace },
+        metadata: { name: `${name}.${behaviour}`, namespace },
         involvedObject,
         source: { component: nodeName },
-        ...facts,
+        ...event,
       });
     }
-    return cluster.request("PATCH", `${path}/status`, { status: podStatus(pod, fate, now) });
+    return cluster.request("PATCH", `${path}/status`, { status: podStatus(pod, behaviour, now) });
   }
 
-  // The API server fetches a pod's log from its node, over TLS. Its own certificate serves here too.
+  // The API server fetches a pod's log from its node over TLS. The node reuses the API server's own certificate.
   const [cert, key] = await Promise.all(["crt", "key"].map((type) => readFile(join(dirname(cluster.kubeconfig), `apiserver.${type}`))));
   const logs = createServer({ cert, key }, ({ url = "" }, response) => {
     const pod = /^\/containerLogs\/([^/]+\/[^/]+)\//.exec(url)?.[1];
@@ -103,7 +103,7 @@ export async function startNode(
   await cluster.apply({ apiVersion: "v1", kind: "Node", metadata: { name: nodeName } });
   await cluster.request("PATCH", `/api/v1/nodes/${nodeName}/status`, { status });
 
-  const pods = createStandIn<Pod>(cluster, { apiVersion: "v1", plural: "pods" }, act);
+  const pods = createController<Pod>(cluster, { apiVersion: "v1", plural: "pods" }, reconcilePod);
   pods.start();
   return {
     async stop() {

@@ -5,7 +5,7 @@ import { execa } from "execa";
 import getPort from "get-port";
 import { PortalError } from "@/lib/model/errors";
 
-export interface Launch {
+export interface LaunchOptions {
   name: string;
   program: string;
   args: string[];
@@ -15,18 +15,18 @@ export interface Launch {
 
 export interface Server {
   pid: number | undefined;
-  /** Settles only if the process ends without being asked to. */
+  /** Resolves only if the process exits without being stopped. */
   crashed: Promise<PortalError>;
   /** Polls until the check passes. Fails at once, with the end of the log, if the process dies first. */
   waitUntil(check: () => Promise<unknown>): Promise<void>;
   stop(signal?: "SIGTERM" | "SIGKILL"): Promise<void>;
 }
 
-const patienceMs = 180_000;
+const waitTimeoutMs = 180_000;
 
-/** A check that throws counts as not yet. */
+/** Polls until the check returns a truthy value. A check that throws is tried again. */
 export async function waitFor(what: string, check: () => Promise<unknown>, signal?: AbortSignal): Promise<void> {
-  const deadline = Date.now() + patienceMs;
+  const deadline = Date.now() + waitTimeoutMs;
   let cause: unknown;
   while (!(await check().catch((error: unknown) => void (cause = error)))) {
     signal?.throwIfAborted();
@@ -35,10 +35,10 @@ export async function waitFor(what: string, check: () => Promise<unknown>, signa
   }
 }
 
-export function launch({ name, program, args, logFile, options }: Launch): Server {
+export function launch({ name, program, args, logFile, options }: LaunchOptions): Server {
   const log = { file: logFile, append: true };
   const child = execa(program, args, { ...options, stdin: "ignore", stdout: log, stderr: log, buffer: false, reject: false });
-  // If this process is killed outright, the pipe closes and the server goes with it, instead of holding its port and data.
+  // If this process is killed, the watchdog's pipe closes and it kills the server, which would otherwise keep its port and data locked.
   const watchdog = execa("sh", ["-c", 'read -r _; kill -9 "$0"', String(child.pid)], {
     stdout: "ignore",
     stderr: "ignore",
@@ -46,7 +46,7 @@ export function launch({ name, program, args, logFile, options }: Launch): Serve
     cleanup: false,
   });
   const ended = new AbortController();
-  let asked = false;
+  let stopRequested = false;
 
   const crashed = new Promise<PortalError>((resolve) => {
     void child.then(async ({ exitCode, signal, code }) => {
@@ -55,12 +55,12 @@ export function launch({ name, program, args, logFile, options }: Launch): Serve
       const message = `${name} stopped (${signal ?? code ?? `exit code ${exitCode}`}). Its log, ${logFile}, ends:\n${lastLines}`;
       const error = new PortalError("unavailable", { message });
       ended.abort(error);
-      if (!asked) resolve(error);
+      if (!stopRequested) resolve(error);
     });
   });
 
   async function stop(signal: "SIGTERM" | "SIGKILL" = "SIGTERM"): Promise<void> {
-    asked = true;
+    stopRequested = true;
     // execa follows an ignored SIGTERM with SIGKILL.
     child.kill(signal);
     await child;
@@ -81,13 +81,13 @@ export function launch({ name, program, args, logFile, options }: Launch): Serve
   };
 }
 
-/** Picks below the range that outgoing connections use, so that none takes the port while its server restarts. */
+/** Picks a port below the range that outgoing connections use, so that none of them takes it while its server restarts. */
 export function freePort(preferred?: number): Promise<number> {
   const candidates = Array.from({ length: 20 }, () => randomInt(12_000, 32_000));
   return getPort({ host: "127.0.0.1", port: preferred ? [preferred, ...candidates] : candidates });
 }
 
-export async function answers(url: string): Promise<boolean> {
+export async function respondsOk(url: string): Promise<boolean> {
   const response = await fetch(url, { signal: AbortSignal.timeout(10_000) });
   await response.body?.cancel();
   return response.ok;

@@ -15,7 +15,7 @@ export const pinnedPackages = {
 
 export type Program = keyof typeof pinnedPackages;
 
-/** Gitea does not run as root, and its stand-in user cannot enter root's home. */
+/** Root uses /var/cache, because Gitea then runs as `nobody`, who cannot enter root's home. */
 export function cacheRoot(): string {
   const shared = process.getuid?.() === 0 && process.platform === "linux" ? "/var/cache" : undefined;
   return join(process.env.XDG_CACHE_HOME || shared || join(homedir(), ".cache"), "slipway");

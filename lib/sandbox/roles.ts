@@ -20,7 +20,7 @@ export function clusterRoles(crdNames: string[]): Resource[] {
   });
 }
 
-/** Without a namespace, the role holds everywhere. */
+/** Without a namespace, the binding applies to the whole cluster. */
 export function binding(name: string, role: string, subject: RbacV1Subject, namespace?: string): Resource {
   const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: `slipway-${role}` };
   return {

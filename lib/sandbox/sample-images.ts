@@ -13,7 +13,7 @@ export function registryOf({ url }: Pick<Gitea, "url">): string {
   return `${new URL(url).host}/${organization}`;
 }
 
-/** Real OCI images with one empty layer: enough to list tags and read ports, which is all that anything here does with them. */
+/** Pushes real OCI images with one empty layer. That is enough, because the sandbox only lists their tags and reads their ports. */
 export async function pushSampleImages({ url, admin }: Gitea): Promise<void> {
   async function send(method: string, path: string, type: string, body: Buffer): Promise<void> {
     const headers = { authorization: `Basic ${btoa(`${admin.name}:${admin.token}`)}`, "content-type": type };

@@ -6,7 +6,7 @@ import { pathOf } from "@/lib/cluster/collection";
 import { PortalError } from "@/lib/model/errors";
 import { collections, type Microservice } from "@/lib/workload/kinds";
 import { startCluster, type SandboxCluster } from "./cluster";
-import { claimDirectory } from "./directory";
+import { lockDirectory } from "./directory";
 import { seedForge, type SandboxForge } from "./forge";
 import { startGitea, type Gitea } from "./gitea";
 import type { GiteaAccount } from "./gitea-api";
@@ -25,7 +25,7 @@ export interface Connection {
   /** Absent when there is no cluster. */
   kubeconfig?: string;
   forge: { api: string; repository: string; token: string; url: string };
-  /** What the sample images' names begin with. */
+  /** The prefix of the sample images' names. */
   registry: string;
   /** Gitea's accounts for people, by name. */
   accounts: Record<string, GiteaAccount>;
@@ -38,20 +38,20 @@ export interface SandboxOptions {
   reset: boolean;
   /** Aborting it stops the sandbox, at any point. */
   signal: AbortSignal;
-  say(line: string): void;
+  log(line: string): void;
   onReady(connection: Connection): void;
 }
 
 const essentials: Program[] = ["gitea", "kustomize"];
 const controlPlane: Program[] = ["etcd", "kube-apiserver", "kube-controller-manager"];
 
-async function canRunCluster({ say, signal, signIn }: SandboxOptions): Promise<boolean> {
-  const missing = await ensurePrograms([...essentials, ...controlPlane], { say, signal });
+async function canRunCluster({ log, signal, signIn }: SandboxOptions): Promise<boolean> {
+  const missing = await ensurePrograms([...essentials, ...controlPlane], { log, signal });
   const advice = missing.map(howToInstall).join("\n");
   if (missing.some((program) => essentials.includes(program))) throw new PortalError("misconfigured", { message: advice });
   if (advice && signIn)
     throw new PortalError("misconfigured", { message: `--sign-in needs a cluster, whose RBAC decides who may do what.\n${advice}` });
-  if (advice) say(`${advice}\nGoing on without a cluster: the form and pull requests work, but nothing is deployed.`);
+  if (advice) log(`${advice}\nGoing on without a cluster: the form and pull requests work, but nothing is deployed.`);
   return missing.length === 0;
 }
 
@@ -60,7 +60,7 @@ async function examplesAreReady(cluster: SandboxCluster): Promise<boolean> {
   return items.length > 0 && items.every(({ status }) => status?.phase === "Ready");
 }
 
-/** Unlike Promise.all, it lets both finish before it fails, so that whatever did start can be stopped. */
+/** Unlike Promise.all, this waits for both before it rejects, so that whatever did start can be stopped. */
 async function both<A, B>(first: Promise<A>, second: Promise<B>): Promise<[A, B]> {
   await Promise.allSettled([first, second]);
   return [await first, await second];
@@ -69,16 +69,16 @@ async function both<A, B>(first: Promise<A>, second: Promise<B>): Promise<[A, B]
 /** Runs until the signal aborts, and rejects if a part dies. Either way, it leaves nothing running. */
 export async function runSandbox(options: SandboxOptions): Promise<void> {
   const { directory, port } = options;
-  const claim = claimDirectory(directory, options);
+  const lock = lockDirectory(directory, options);
   const crash = new AbortController();
   const signal = AbortSignal.any([options.signal, crash.signal]);
-  // What the parts notice of each other while they stop is no news.
-  const say = (line: string): void => (signal.aborted ? undefined : options.say(line));
+  // Print nothing during shutdown, when the parts report errors about each other.
+  const log = (line: string): void => (signal.aborted ? undefined : options.log(line));
   const parts: { stop(): Promise<void> }[] = [];
 
-  function keep<Part extends { stop(): Promise<void> }>(part: Part, news: string): Part {
+  function register<Part extends { stop(): Promise<void> }>(part: Part, message: string): Part {
     parts.push(part);
-    say(news);
+    log(message);
     return part;
   }
 
@@ -88,7 +88,7 @@ export async function runSandbox(options: SandboxOptions): Promise<void> {
     childPort: number,
     variables: Record<string, string>,
   ): Promise<void> {
-    const child = keep(
+    const child = register(
       await startSlipway({ command, port: childPort, variables, logFile: join(directory, `${name}.log`) }),
       `The ${name} is up`,
     );
@@ -96,14 +96,14 @@ export async function runSandbox(options: SandboxOptions): Promise<void> {
   }
 
   async function bringUpForge(): Promise<{ gitea: Gitea; forge: SandboxForge }> {
-    const gitea = keep(await startGitea(directory), "Gitea is up");
+    const gitea = register(await startGitea(directory), "Gitea is up");
     gitea.crashes.subscribe((error) => crash.abort(error));
     signal.throwIfAborted();
     return { gitea, forge: await seedForge(gitea) };
   }
 
   async function bringUpCluster(): Promise<SandboxCluster> {
-    const cluster = keep(
+    const cluster = register(
       await startCluster(join(directory, "cluster")),
       "The cluster is up: etcd, kube-apiserver, kube-controller-manager and a simulated node",
     );
@@ -113,7 +113,7 @@ export async function runSandbox(options: SandboxOptions): Promise<void> {
 
   try {
     const withCluster = await canRunCluster(options);
-    say(`Starting the sandbox in ${directory}`);
+    log(`Starting the sandbox in ${directory}`);
     const [{ gitea, forge }, cluster] = await both(bringUpForge(), withCluster ? bringUpCluster() : Promise.resolve(undefined));
     signal.throwIfAborted();
 
@@ -133,12 +133,15 @@ export async function runSandbox(options: SandboxOptions): Promise<void> {
 
     async function deploy(): Promise<void> {
       if (!cluster) return;
-      const syncer = keep(createSyncer({ directory, cluster, gitea, repository: forge.repository, say }), "A stand-in syncer follows main");
+      const syncer = register(
+        createSyncer({ directory, cluster, gitea, repository: forge.repository, log }),
+        "A stand-in syncer follows main",
+      );
       syncer.start();
       await startChild("operator", "operator", await freePort(), cluster.operatorVariables);
       await waitFor("the first sync", async () => syncer.revision() ?? existsSync(pauseFileIn(directory)), signal);
       // After the first start, a service may be broken on purpose.
-      if (claim.isFirstStart) await waitFor("the example services", () => examplesAreReady(cluster), signal);
+      if (lock.isFirstStart) await waitFor("the example services", () => examplesAreReady(cluster), signal);
     }
     await both(deploy(), startChild("serve", "portal", port, variables));
     signal.throwIfAborted();
@@ -151,18 +154,18 @@ export async function runSandbox(options: SandboxOptions): Promise<void> {
       registry: registryOf(gitea),
       accounts: Object.fromEntries([forge.reviewer, ...(signIn?.owners ?? []), gitea.admin].map((account) => [account.name, account])),
     };
-    claim.keepData();
-    // Programs wait for this file, so it appears whole.
+    lock.markInitialized();
+    // Programs wait for this file to appear, so it is written atomically.
     await writeFile(join(directory, "connection.tmp"), `${JSON.stringify(connection, null, 2)}\n`, { mode: 0o600 });
     await rename(join(directory, "connection.tmp"), join(directory, "connection.json"));
     options.onReady(connection);
     if (!signal.aborted) await once(signal, "abort");
     signal.throwIfAborted();
   } catch (error) {
-    // Ctrl-C reaches the children too, and their deaths are then no news.
+    // Ctrl-C also reaches the child processes, so their exits are not errors.
     if (!options.signal.aborted) throw error;
   } finally {
     for (const part of parts.reverse()) await part.stop();
-    claim.release();
+    lock.release();
   }
 }

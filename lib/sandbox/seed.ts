@@ -11,7 +11,7 @@ export const crdFiles = { "crds/microservice.yaml": "crd/microservice.yaml", "cr
 type Files = Record<string, string>;
 type Overrides = Partial<Record<(typeof environments)[number], JsonObject>>;
 
-export const shipped = (path: string): string => readFileSync(packageFile(path), "utf8");
+export const readPackageFile = (path: string): string => readFileSync(packageFile(path), "utf8");
 
 export function platformConfigFor(teams: string[]): string {
   const environmentLines = environments.map(
@@ -45,7 +45,7 @@ environments:
 ${environmentLines.join("")}`;
 }
 
-/** A base, and an overlay for each environment that patches the spec where it differs. */
+/** Returns a base, and an overlay for each environment that patches the spec where it differs. */
 function appFiles(team: string, { apiVersion, kind, metadata: { name }, spec }: Resource, overrides: Overrides): Files {
   const kustomization = { apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization" };
   const file = `${kind.toLowerCase()}.yaml`;
@@ -90,9 +90,9 @@ export function seedFiles(registry: string): Files {
   return {
     "README.md": readme,
     "slipway.yaml": platformConfigFor(["todo"]),
-    ...Object.fromEntries(Object.entries(crdFiles).map(([path, source]) => [path, shipped(source)])),
+    ...Object.fromEntries(Object.entries(crdFiles).map(([path, source]) => [path, readPackageFile(source)])),
     ...serviceFiles("todo", "todo-api", registry),
     ...serviceFiles("todo", "web", registry),
-    ...appFiles("todo", parse(shipped("crd/examples/todo-db.yaml")), { prod: { size: "medium", highAvailability: true } }),
+    ...appFiles("todo", parse(readPackageFile("crd/examples/todo-db.yaml")), { prod: { size: "medium", highAvailability: true } }),
   };
 }

@@ -10,7 +10,7 @@ import { environments, platformConfigFor, serviceFiles } from "./seed";
 export interface SignIn {
   /** One member of each team. */
   owners: GiteaAccount[];
-  /** For `slipway serve`. */
+  /** The variables for `slipway serve`. */
   portalVariables: Record<string, string>;
 }
 
@@ -33,7 +33,7 @@ async function createTeams(gitea: Gitea, { repository }: SandboxForge): Promise<
   return { owners, sessionSecret: randomBytes(32).toString("hex") };
 }
 
-/** Gitea as the OIDC provider, and two teams that may each propose in their own namespaces. The reviewer may see everything. */
+/** Makes Gitea the OIDC provider, and adds two teams that may each propose in their own namespaces. The reviewer may see everything. */
 export async function setUpSignIn(
   gitea: Gitea,
   forge: SandboxForge,
@@ -49,7 +49,7 @@ export async function setUpSignIn(
   await cluster.apply(binding("reviewer", "viewer", { kind: "User", name: `oidc:${forge.reviewer.name}` }));
   const { owners, sessionSecret } = await onFirstStart(gitea, "teams", () => createTeams(gitea, forge));
 
-  // Registered at each start, since the portal's port may have changed.
+  // The client is registered again at each start, because the portal's port may have changed.
   const applications = "/user/applications/oauth2";
   for (const { id } of await gitea.request<{ id: number }[]>("GET", applications)) await gitea.request("DELETE", `${applications}/${id}`);
   const wanted = { name: "Slipway", redirect_uris: [`${portalUrl}/auth/callback`], confidential_client: true };

@@ -1,4 +1,4 @@
-import { answers, launch, type Server } from "./processes";
+import { respondsOk, launch, type Server } from "./processes";
 
 export interface SlipwayLaunch {
   command: "serve" | "operator";
@@ -31,6 +31,6 @@ export async function startSlipway({
     logFile,
     options: { env, extendEnv: false },
   });
-  await server.waitUntil(() => answers(`http://127.0.0.1:${port}/readyz`));
+  await server.waitUntil(() => respondsOk(`http://127.0.0.1:${port}/readyz`));
   return server;
 }

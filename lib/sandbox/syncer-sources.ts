@@ -8,9 +8,9 @@ import type { PlatformConfig } from "@/lib/config/platform-config";
 import { isCrd } from "@/lib/model/crd";
 import type { Resource } from "@/lib/model/resource";
 
-// This reads the repository without the portal's own renderer, so that a fault in one cannot hide in the other.
+// This deliberately does not use the portal's renderer, so that a bug in the renderer cannot be hidden by the same bug here.
 
-/** What Argo CD would make one Application of. */
+/** A directory that Argo CD would sync as one Application. */
 export interface Source {
   path: string;
   render(): Promise<Resource[]>;
@@ -38,7 +38,7 @@ async function render(directory: string, recurse: boolean): Promise<Resource[]> 
   return (await Promise.all(files.sort().map((file) => readFile(file, "utf8")))).flatMap(resourcesIn);
 }
 
-/** In the order of applying: CRDs, policies, then each environment's directories. */
+/** Returns the sources in the order that they are applied: CRDs, policies, then each environment's directories. */
 export async function sourcesIn(checkout: string, { crds, policies, environments }: PlatformConfig): Promise<Source[]> {
   const sources: Source[] = [
     ...crds.map((path) => ({ path, render: async () => (await render(join(checkout, path), true)).filter(isCrd) })),

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { execa } from "execa";
 
-export interface Confinement {
+export interface UnprivilegedSetup {
   home: string;
   program: string;
   /** Empty unless this process is root. */
@@ -18,10 +18,10 @@ async function nobodyCanReach(path: string): Promise<boolean> {
 }
 
 /**
- * A home for a program that refuses to run as root. Under root it runs as `nobody`, who may be barred from the wanted
- * folder or the program's. Those folders keep their modes: the home becomes a link to a temporary one, and the program is copied.
+ * Prepares a home for a program that refuses to run as root. Under root it runs as `nobody`, who may not be able to reach the wanted home
+ * or the program. Instead of changing those folders' permissions, this links the home to a temporary folder and copies the program.
  */
-export async function confine(program: string, wantedHome: string): Promise<Confinement> {
+export async function prepareUnprivileged(program: string, wantedHome: string): Promise<UnprivilegedSetup> {
   await mkdir(dirname(wantedHome), { recursive: true });
   const asRoot = process.getuid?.() === 0;
   if (!existsSync(wantedHome)) {

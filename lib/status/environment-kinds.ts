@@ -1,5 +1,5 @@
 import type { Cluster, Clusters, WatchDelta, WatchState } from "@/lib/cluster/contract";
-import { watchWithin, type WatchedWithin } from "@/lib/cluster/watch-within";
+import { watchNamespaces, type NamespacesWatch } from "@/lib/cluster/watch-namespaces";
 import { coversNamespace, type Environment } from "@/lib/config/platform-config";
 import type { HealthRule } from "@/lib/health/health";
 import { compileHealthRule } from "@/lib/health/health-rule";
@@ -15,7 +15,7 @@ export interface EnvironmentKind {
   kind: OfferedKind;
   cluster?: Cluster;
   /** The watch is shared with the cluster's other environments. It is absent when the environment has no cluster. */
-  watch?: WatchedWithin<Resource>;
+  watch?: NamespacesWatch<Resource>;
   healthRule?: HealthRule;
   columnsOf(object: Resource): ResourceItem["columns"];
 }
@@ -46,20 +46,20 @@ type OnDelta = (sharing: EnvironmentKind[], delta: WatchDelta<Resource>, stateCh
 /** Keeps one watch for each kind and cluster. */
 export function createEnvironmentKinds(catalog: Catalog, clusters: Clusters, onDelta: OnDelta): EnvironmentKinds {
   let envKinds = new Map<string, EnvironmentKind>();
-  let watches = new Map<string, WatchedWithin<Resource>>();
+  let watches = new Map<string, NamespacesWatch<Resource>>();
   let builtFrom: unknown[] = [];
 
-  const sharing = (watch: WatchedWithin<Resource>): EnvironmentKind[] =>
+  const sharing = (watch: NamespacesWatch<Resource>): EnvironmentKind[] =>
     [...envKinds.values()].filter((envKind) => envKind.watch === watch);
 
-  function updateNamespaces(watch: WatchedWithin<Resource>): void {
+  function updateNamespaces(watch: NamespacesWatch<Resource>): void {
     if (watch.isComplete()) return;
     const environments = sharing(watch).flatMap(({ kind, environment }) => (kind.namespaced ? [environment] : []));
     watch.setNamespaces(environments.flatMap((environment) => catalog.namespaces(environment).map(({ name }) => name)));
   }
 
-  function open(cluster: Cluster, { group, version, plural }: OfferedKind): WatchedWithin<Resource> {
-    const watch = watchWithin(cluster, { apiVersion: `${group}/${version.name}`, plural });
+  function open(cluster: Cluster, { group, version, plural }: OfferedKind): NamespacesWatch<Resource> {
+    const watch = watchNamespaces(cluster, { apiVersion: `${group}/${version.name}`, plural });
     let complete = true;
     let states = watch.states();
     watch.subscribe((delta) => {

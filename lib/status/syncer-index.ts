@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { deepEqual } from "fast-equals";
 import picomatch from "picomatch";
 import type { Cluster, Clusters } from "@/lib/cluster/contract";
-import { watchWithin, type WatchedWithin } from "@/lib/cluster/watch-within";
+import { watchNamespaces, type NamespacesWatch } from "@/lib/cluster/watch-namespaces";
 import { coversNamespace, type Environment } from "@/lib/config/platform-config";
 import type { Resource } from "@/lib/model/resource";
 import type { SyncerStatus } from "@/lib/model/status";
@@ -30,7 +30,7 @@ export interface SyncerIndex {
 interface SyncerWatch {
   cluster: Cluster;
   kind: SyncerKind;
-  watch: WatchedWithin<Resource>;
+  watch: NamespacesWatch<Resource>;
   sources: Map<string, LiveSource[]>;
 }
 
@@ -73,7 +73,7 @@ export function createSyncerIndex({ clusters, kinds, repositoryName, onChange }:
   }
 
   function open(cluster: Cluster, kind: SyncerKind): SyncerWatch {
-    const watch = watchWithin(cluster, kind.collection, [kind.usualNamespace]);
+    const watch = watchNamespaces(cluster, kind.collection, [kind.usualNamespace]);
     const sources = new Map<string, LiveSource[]>();
     let state = watch.state();
     watch.subscribe(({ upserts, removals }) => {

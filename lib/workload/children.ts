@@ -4,7 +4,7 @@ import type { OperatorSettings } from "@/lib/config/operator-settings";
 import { ownerLabel, type JsonObject } from "@/lib/model/resource";
 import { manager, managerLabel, nameLabel, type Child, type Microservice } from "./kinds";
 
-/** A digest of what the operator asked for. It shows that a field is no longer wanted, and tells this version's pods from older ones. */
+/** Holds a digest of the spec that the operator applied. It reveals when a field was dropped, and tells current pods from older ones. */
 export const digestAnnotation = "platform.example.io/digest";
 
 export function digestOf(value: unknown): string {
@@ -48,11 +48,14 @@ function podSpecFor(service: Microservice, settings: OperatorSettings): V1PodSpe
   };
 }
 
-/** Of the Microservice's own labels and annotations only the owner is copied: a syncer would take its tracking marks as a claim on the child. */
+/**
+ * Only the owner label is copied from the Microservice. If Argo CD's or Flux's tracking labels and annotations were copied too, the syncer
+ * would treat the children as its own.
+ */
 export function childrenOf(service: Microservice, settings: OperatorSettings): [deployment: Child, service: Child] {
   const { name, namespace, uid, labels: given } = service.metadata;
   const selector = { [nameLabel]: name, [managerLabel]: manager };
-  // The owner stays off the pods and out of the digest, so that handing a service over starts no rollout.
+  // The owner label is left off the pods and out of the digest, so that changing a service's owner does not restart it.
   const podLabels = { ...settings.labels, ...selector };
   const labels = given?.[ownerLabel] ? { ...podLabels, [ownerLabel]: given[ownerLabel] } : podLabels;
   const ownerReferences = [
@@ -70,7 +73,7 @@ export function childrenOf(service: Microservice, settings: OperatorSettings): [
     child<V1DeploymentSpec>("apps/v1", "Deployment", {
       replicas: settings.replicas ?? undefined,
       progressDeadlineSeconds: settings.progressDeadlineSeconds,
-      // Git is the history; a few old ReplicaSets are kept only to look at.
+      // Rollbacks go through Git, so a few old ReplicaSets are kept only for inspection.
       revisionHistoryLimit: 3,
       strategy: { type: "RollingUpdate", rollingUpdate: { maxUnavailable: 0, maxSurge: "25%" } },
       selector: { matchLabels: selector },

@@ -1,7 +1,7 @@
 import { pino } from "pino";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createAccess } from "@/lib/auth/access";
-import type { Reviewers } from "@/lib/auth/contract";
+import type { ReviewApis } from "@/lib/auth/contract";
 import { loadClusters } from "@/lib/cluster/clusters";
 import type { AccessQuestion } from "@/lib/model/user";
 import { waitFor } from "@/lib/sandbox/processes";
@@ -20,7 +20,7 @@ const about = (verb: AccessQuestion["verb"], namespace: string) => ({
 });
 const accounts = "/api/v1/namespaces/todo/serviceaccounts";
 let plane: TestControlPlane;
-let clusters: Reviewers;
+let clusters: ReviewApis;
 
 beforeAll(async () => {
   plane = await startControlPlane();

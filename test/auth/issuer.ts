@@ -3,14 +3,14 @@ import { text } from "node:stream/consumers";
 import { exportJWK, generateKeyPair, type JWTPayload, SignJWT } from "jose";
 import { pino } from "pino";
 import { createAuth } from "@/lib/auth/auth";
-import type { Reviewers } from "@/lib/auth/contract";
+import type { ReviewApis } from "@/lib/auth/contract";
 import { readSignInSettings } from "@/lib/config/sign-in-settings";
 import { serveOnLoopback } from "../support/loopback";
 
 export const publicUrl = "https://portal.example.com";
 
 /** An Auth, and the lines that it logs. */
-export function authFor(issuer: string, variables: Record<string, string> = {}, clusters: Reviewers = { get: () => undefined }) {
+export function authFor(issuer: string, variables: Record<string, string> = {}, clusters: ReviewApis = { get: () => undefined }) {
   const secrets = { SLIPWAY_OIDC_CLIENT_SECRET: "client-secret", SLIPWAY_SESSION_SECRET: "s".repeat(32) };
   const signIn = readSignInSettings({ SLIPWAY_OIDC_ISSUER: issuer, SLIPWAY_OIDC_CLIENT_ID: "portal", ...secrets, ...variables });
   const logged: string[] = [];

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { loadClusters } from "@/lib/cluster/clusters";
 import type { Watched } from "@/lib/cluster/contract";
-import { watchWithin } from "@/lib/cluster/watch-within";
+import { watchNamespaces } from "@/lib/cluster/watch-namespaces";
 import type { Resource } from "@/lib/model/resource";
 import { databaseCrd, microserviceCrd, namespace, startControlPlane, type TestControlPlane } from "../support/control-plane";
 import { grant, microservices, service, servicePath } from "../support/live";
@@ -101,7 +101,7 @@ test("without a cluster-wide right, each named namespace is watched until that r
   await grant(plane, "confined", "todo", ["list", "watch"]);
   await grant(plane, "confined", "shop", ["list", "watch"]);
   const cluster = connect(await plane.kubeconfigFor("confined"));
-  const watch = watchWithin(cluster, microservices, ["todo", "bank", "team-*"]);
+  const watch = watchNamespaces(cluster, microservices, ["todo", "bank", "team-*"]);
   const seen = follow(watch);
   await expect.poll(seen).toEqual(["live", "todo-web"]);
   expect(["todo", "bank", "shop"].map(watch.stateIn)).toEqual(["live", "forbidden", "forbidden"]);

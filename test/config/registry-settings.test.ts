@@ -5,7 +5,7 @@ import { scratch } from "../support/scratch";
 
 const authFile = (content: string) => ({ SLIPWAY_REGISTRY_AUTH_FILE: join(scratch({ "config.json": content }), "config.json") });
 
-test("hosts and URLs are listed with their companions and their own credentials", () => {
+test("hosts and URLs are listed with their extra origins and their own credentials", () => {
   const auths = {
     "https://index.docker.io/v1/": { auth: btoa("hub:pass:word") },
     "ghcr.io": { username: "bot", password: "token" },
@@ -13,12 +13,12 @@ test("hosts and URLs are listed with their companions and their own credentials"
   };
   const SLIPWAY_REGISTRIES = " GHCR.io , http://127.0.0.1:5000/v2/,docker.io + auth.docker.io+*.example.com,";
   expect(readRegistrySettings({ SLIPWAY_REGISTRIES, ...authFile(`\uFEFF${JSON.stringify({ auths })}`) }).registries).toEqual([
-    { host: "ghcr.io", origin: "https://ghcr.io", companions: [], credentials: { username: "bot", password: "token" } },
-    { host: "127.0.0.1:5000", origin: "http://127.0.0.1:5000", companions: [] },
+    { host: "ghcr.io", origin: "https://ghcr.io", extraOrigins: [], credentials: { username: "bot", password: "token" } },
+    { host: "127.0.0.1:5000", origin: "http://127.0.0.1:5000", extraOrigins: [] },
     {
       host: "docker.io",
       origin: "https://registry-1.docker.io",
-      companions: ["https://auth.docker.io", "https://*.example.com"],
+      extraOrigins: ["https://auth.docker.io", "https://*.example.com"],
       credentials: { username: "hub", password: "pass:word" },
     },
   ]);

@@ -4,7 +4,7 @@ import { LuaFactory, LuaLibraries } from "wasmoon";
 import { parse } from "yaml";
 import { packageFile } from "@/lib/config/package-root";
 import type { Microservice } from "@/lib/workload/kinds";
-import { statusOf, type Finding } from "@/lib/operator/status";
+import { statusOf, type ServiceState } from "@/lib/operator/status";
 
 const script = parse(readFileSync(packageFile("crd/argocd-health.yaml"), "utf8")).data[
   "resource.customizations.health.platform.example.io_Microservice"
@@ -25,7 +25,7 @@ async function healthOf(status: object | undefined) {
   return lua.doString(`obj = ${literal({ metadata: { generation: 2 }, status })}\n${script}`).finally(() => lua.global.close());
 }
 
-const written = (phase: Finding["phase"], generation = 2) =>
+const written = (phase: ServiceState["phase"], generation = 2) =>
   statusOf({ metadata: { generation } } as Microservice, { phase, reason: "Reason", message: `It is ${phase}.` }, {}, new Date());
 const holding = (...types: string[]) => ({
   observedGeneration: 2,

@@ -1,7 +1,7 @@
 import getPort from "get-port";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse, stringify } from "yaml";
-import { platformConfigFor, shipped } from "@/lib/sandbox/seed";
+import { platformConfigFor, readPackageFile } from "@/lib/sandbox/seed";
 import { startSlipway } from "@/lib/sandbox/slipway-process";
 import {
   button,
@@ -30,7 +30,7 @@ describe("editing", () => {
     await see(field("Engine")).toHaveAccessibleDescription(/create a new database instead/);
     await see(button("Open pull request")).toBeDisabled();
 
-    await commit({ "crds/database.yaml": shipped("crd/examples/database-crd.yaml").replace("^[a-z][a-z0-9_]*$", "^app_[a-z]+$") });
+    await commit({ "crds/database.yaml": readPackageFile("crd/examples/database-crd.yaml").replace("^[a-z][a-z0-9_]*$", "^app_[a-z]+$") });
     await see(page.getByText(/This may stay as it is/).first()).toBeVisible();
     await field("Size").selectOption("large");
     await see(page.getByRole("region", { name: "Diff" })).toContainText("size: large");
@@ -87,7 +87,7 @@ describe("editing", () => {
 test("a field added to the CRD in Git appears in an open form, and what was typed stays", async () => {
   await open("/new?kind=Microservice");
   await field("Name").fill("typed");
-  const crd = parse(shipped("crd/microservice.yaml"));
+  const crd = parse(readPackageFile("crd/microservice.yaml"));
   crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.replicas = { type: "integer", maximum: 5 };
   await page.evaluate(() => Object.assign(window, { notReloaded: true }));
   await commit({ "crds/microservice.yaml": stringify(crd) });
@@ -124,7 +124,7 @@ test("a policy in Git is judged at its field, and a namespace that does not exis
   const config = parse(platformConfigFor(["todo", "unborn"]));
   await commit({
     "slipway.yaml": stringify({ ...config, policies: ["policies"] }),
-    "policies/images.yaml": shipped("crd/policies/images.yaml"),
+    "policies/images.yaml": readPackageFile("crd/policies/images.yaml"),
   });
   await open("/new?name=guarded&namespace=unborn-dev&spec.image=nginx&spec.port=80");
   await see(field("Image")).toHaveAccessibleDescription(/from a trusted registry/);

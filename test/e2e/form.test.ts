@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { waitFor } from "@/lib/sandbox/processes";
-import { platformConfigFor, shipped } from "@/lib/sandbox/seed";
+import { platformConfigFor, readPackageFile } from "@/lib/sandbox/seed";
 import { crdWith, everyShape, object, string } from "../fields/forms";
 import {
   button,
@@ -212,7 +212,7 @@ describe("YAML and drafts", () => {
       const transfer = new DataTransfer();
       transfer.items.add(new File([text], "todo-db.yaml"));
       return transfer;
-    }, shipped("crd/examples/todo-db.yaml"));
+    }, readPackageFile("crd/examples/todo-db.yaml"));
     await page.locator("main").dispatchEvent("drop", { dataTransfer });
     await button("Open it as Database").click();
     await see(field("Engine")).toHaveValue("postgres");

@@ -6,7 +6,7 @@ import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import { answers } from "@/lib/sandbox/processes";
+import { respondsOk } from "@/lib/sandbox/processes";
 import { findProgram } from "@/lib/sandbox/programs";
 import { launchBrowser } from "../support/browser";
 import { builtCli, removeSandbox, startSandbox, type TestSandbox } from "../support/sandbox";
@@ -20,8 +20,8 @@ async function started(options: Parameters<typeof startSandbox>[0]) {
 
 async function listening({ portal, forge, cluster }: TestSandbox) {
   const outcomes = await Promise.allSettled([
-    answers(`${portal}/healthz`),
-    answers(`${forge.api}/version`),
+    respondsOk(`${portal}/healthz`),
+    respondsOk(`${forge.api}/version`),
     cluster.request("GET", "/readyz"),
   ]);
   return outcomes.map(({ status }) => status === "fulfilled");

@@ -19,7 +19,7 @@ export async function startSite() {
   const environments = [{ name: "dev", path: "apps/*", namespaces: ["todo-dev"] }];
   const repository = await gitea.createRepository("gitops", { "slipway.yaml": toYaml({ environments }) });
   const proxies = await Promise.all([1, 2].map(() => startForgeProxy(gitea.url)));
-  const syncer = createSyncer({ directory, cluster, gitea, repository, say() {} });
+  const syncer = createSyncer({ directory, cluster, gitea, repository, log() {} });
   syncer.start();
 
   async function replica(command: "serve" | "operator", number: number, variables: Record<string, string>) {

@@ -5,7 +5,7 @@ import { loadClusters } from "@/lib/cluster/clusters";
 import type { ApiRequest } from "@/lib/cluster/contract";
 import { reconcile } from "@/lib/operator/reconcile";
 import { parseOperatorSettings } from "@/lib/config/operator-settings";
-import { answers, freePort } from "@/lib/sandbox/processes";
+import { respondsOk, freePort } from "@/lib/sandbox/processes";
 import { slipway } from "../support/cli";
 import { microserviceCrd, namespace } from "../support/control-plane";
 import { becomes, cluster, deployed, edit, get, operate, pathTo, ready, stalled, type Live, type Plural } from "./live-cluster";
@@ -205,8 +205,10 @@ describe("somebody else's object", () => {
       return real.request<Answer>(call);
     }
     await cluster.apply(microservice("raced"));
-    const world = { request, settings: parseOperatorSettings(""), cached: () => undefined, podsOf: () => [] };
-    await expect(reconcile(world, { settled: {} }, (await get("microservices", "raced")) as never)).rejects.toMatchObject({ status: 409 });
+    const context = { request, settings: parseOperatorSettings(""), cached: () => undefined, podsOf: () => [] };
+    await expect(reconcile(context, { verified: {} }, (await get("microservices", "raced")) as never)).rejects.toMatchObject({
+      status: 409,
+    });
     expect((await get("services", "raced")).metadata.ownerReferences).toBeUndefined();
   });
 });
@@ -229,7 +231,7 @@ describe("the operator", () => {
     await expect.poll(() => first.metric("leader")).toBe(1);
     const second = operate({ lease });
     await deployed("led");
-    await expect.poll(second.troubles).toEqual([]);
+    await expect.poll(second.readinessProblems).toEqual([]);
     expect([await second.metric("leader"), await second.metric("writes_total")]).toEqual([0, 0]);
     await first.stop();
     const { spec } = await cluster.request<Live>("GET", "/apis/coordination.k8s.io/v1/namespaces/slipway/leases/handover");
@@ -257,7 +259,7 @@ describe("the operator", () => {
     await deployed("before");
     await cluster.stopApiServer();
     await expect.poll(() => operator.metric("leader")).toBe(0);
-    expect(operator.troubles()).toContain("Microservice: not reachable");
+    expect(operator.readinessProblems()).toContain("Microservice: not reachable");
     await cluster.startApiServer();
     await cluster.apply(microservice("after"));
     await expect.poll(() => get("deployments", "after")).toBeDefined();
@@ -267,8 +269,8 @@ describe("the operator", () => {
     const url = `http://127.0.0.1:${await freePort()}`;
     const child = slipway(["operator"], { env: { ...cluster.operatorVariables, SLIPWAY_OPERATOR_PORT: new URL(url).port } });
     onTestFinished(() => void child.kill("SIGKILL"));
-    await expect.poll(() => answers(`${url}/readyz`)).toBe(true);
-    expect(await answers(`${url}/healthz`)).toBe(true);
+    await expect.poll(() => respondsOk(`${url}/readyz`)).toBe(true);
+    expect(await respondsOk(`${url}/healthz`)).toBe(true);
     await expect.poll(async () => (await fetch(`${url}/metrics`)).text()).toContain("slipway_operator_leader 1");
     child.kill("SIGTERM");
     const { exitCode, stdout } = await child;

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { digestAnnotation } from "@/lib/workload/children";
 import type { Deployment, Pod } from "@/lib/model/native";
 import type { Microservice } from "@/lib/workload/kinds";
-import { failed, progressing, rolloutFinding, statusOf } from "@/lib/operator/status";
+import { failed, progressing, rolloutState, statusOf } from "@/lib/operator/status";
 import { microservice } from "./support";
 
 const service = microservice("web") as Microservice;
@@ -49,13 +49,13 @@ test.each([
   ],
   ["an older generation's deadline", { ...overdue, observedGeneration: 1 }, [], "Progressing"],
   ["a deadline with a known cause", overdue, [pod(waiting("ImagePullBackOff"))], "Failed ImagePullBackOff"],
-])("the finding on %s", (_name, status, pods, expected) => {
+])("the state of %s", (_name, status, pods, expected) => {
   const deployment = {
     metadata: { generation: 2 },
     spec: { replicas: 1, template: { metadata: { annotations: annotations("new") } } },
     status,
   };
-  const { phase, reason, message } = rolloutFinding(service, deployment as Deployment, pods);
+  const { phase, reason, message } = rolloutState(service, deployment as Deployment, pods);
   expect(`${phase} ${reason} ${message}`).toMatch(expected);
 });
 

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { claimDirectory } from "@/lib/sandbox/directory";
+import { lockDirectory } from "@/lib/sandbox/directory";
 import { scratch, writeFiles } from "../support/scratch";
 
 test("a directory in which a sandbox runs is refused, and its connection file stays", () => {
   const directory = scratch({ "sandbox.lock": String(process.ppid), "connection.json": "{}" });
-  expect(() => claimDirectory(directory, { reset: true })).toThrow("already runs");
+  expect(() => lockDirectory(directory, { reset: true })).toThrow("already runs");
   expect(existsSync(join(directory, "connection.json"))).toBe(true);
 });
 
@@ -20,15 +20,15 @@ test.each([
   ["begins afresh after a first run that was cut short", { ready: false, reset: false }, ["notes.md", "sandbox.lock"]],
 ])("a second start %s", (_behaviour, { ready, reset }, left) => {
   const directory = scratch({ "notes.md": "" });
-  const first = claimDirectory(directory, { reset: false });
+  const first = lockDirectory(directory, { reset: false });
   writeFiles(directory, { "connection.json": "{}", "cluster/etcd": "", "gitea/gitea.db": "" });
-  if (ready) first.keepData();
-  claimDirectory(directory, { reset });
+  if (ready) first.markInitialized();
+  lockDirectory(directory, { reset });
   expect(readdirSync(directory).sort()).toEqual(left);
 });
 
 test("a folder that no sandbox made is never taken for the sandbox's", () => {
   const directory = scratch({ "cluster/production.yaml": "" });
-  expect(() => claimDirectory(directory, { reset: true })).toThrow('it holds "cluster", which no sandbox made');
+  expect(() => lockDirectory(directory, { reset: true })).toThrow('it holds "cluster", which no sandbox made');
   expect(readdirSync(directory, { recursive: true })).toHaveLength(2);
 });

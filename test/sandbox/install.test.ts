@@ -40,7 +40,7 @@ async function ensure(programs: Program[], published?: string) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
   const release = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const missing = await ensurePrograms(programs, { release, say: (line) => said.push(line) });
+  const missing = await ensurePrograms(programs, { release, log: (line) => said.push(line) });
   return { missing, requests, said: said.join("\n") };
 }
 

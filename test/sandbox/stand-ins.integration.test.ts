@@ -21,7 +21,7 @@ let polls = 0;
 
 function startSyncer() {
   const request: TestGitea["request"] = (...call) => gitea.request<never>(...call).finally(() => polls++);
-  syncer = createSyncer({ directory, cluster, gitea: { request }, repository: forge.repository, say: (line) => said.push(line) });
+  syncer = createSyncer({ directory, cluster, gitea: { request }, repository: forge.repository, log: (line) => said.push(line) });
   syncer.start();
 }
 

@@ -1,10 +1,10 @@
 import { explain } from "@/lib/model/errors";
 
-/** `problem` stops the portal or some change from working; `warning` costs a feature, or may be meant. */
+/** A `problem` stops the portal or some changes from working. A `warning` disables a feature, or may be intended. */
 export interface Check {
   state: "ok" | "warning" | "problem";
   message: string;
-  /** What it is about, such as files, one a line. */
+  /** The things that the check is about, such as files. Each is printed on its own line. */
   items?: string[];
 }
 
@@ -12,8 +12,8 @@ export const ok = (message: string): Check => ({ state: "ok", message });
 export const warning = (message: string, items?: string[]): Check => ({ state: "warning", message, items });
 export const problem = (message: string, items?: string[]): Check => ({ state: "problem", message, items });
 
-/** A check that throws has found a problem, and must not keep the others from running. */
-export async function attempt(run: () => Promise<Check[]> | Check[]): Promise<Check[]> {
+/** Reports a thrown error as a problem, so that the other checks still run. */
+export async function runChecks(run: () => Promise<Check[]> | Check[]): Promise<Check[]> {
   try {
     return await run();
   } catch (error) {

@@ -9,16 +9,16 @@ import { kustomizationName, manifestFilesIn, readManifestFile } from "../manifes
 import { counted, firstFew } from "../terminal";
 import { ok, problem, warning, type Check } from "./check";
 
-/** Syncers' own objects are applied from elsewhere, and kustomize's are never applied. */
+/** Argo CD and Flux objects are applied from elsewhere, and kustomize's configuration is never applied. */
 const isDeployable = (resource: Resource): boolean =>
   !isSyncer(resource) && groupOf(resource.apiVersion) !== "kustomize.config.k8s.io" && resource.apiVersion !== "builtin";
 
 async function unrenderedManifests(root: string, { filesRead }: RenderedCheckout, { crds, policies }: PlatformConfig): Promise<string[]> {
   const lines: string[] = [];
-  for (const place of manifestFilesIn(root)) {
-    const path = relative(root, place);
+  for (const file of manifestFilesIn(root)) {
+    const path = relative(root, file);
     if (filesRead.has(path) || kustomizationName.test(path) || [...crds, ...policies].some((folder) => isInside(folder, path))) continue;
-    const values: unknown[] = (await readManifestFile(place)).documents.map(({ value }) => value);
+    const values: unknown[] = (await readManifestFile(file)).documents.map(({ value }) => value);
     const names = values
       .filter(isResource)
       .filter(isDeployable)
@@ -33,7 +33,7 @@ function checkEnvironments({ environments }: PlatformConfig, { documents, failur
     const count = documents.filter(({ environment }) => environment === name).length;
     const broken = failures.filter(({ environment }) => environment === name).map(({ message }) => message);
     const neighbours = environments.filter((other) => other.name !== name && other.cluster === cluster);
-    const rivals = neighbours
+    const overlapping = neighbours
       .filter((other) => !namespaces || namespaces.some((namespace) => other.namespaces?.includes(namespace)))
       .map((other) => other.name);
     const rendering =
@@ -42,10 +42,10 @@ function checkEnvironments({ environments }: PlatformConfig, { documents, failur
         : warning(`${name} renders nothing from ${path}. Check the path, unless it is still empty.`);
     return [
       broken.length > 0 ? problem(`Part of ${name} does not render:`, broken) : rendering,
-      ...(rivals.length > 0
+      ...(overlapping.length > 0
         ? [
             warning(
-              `${name} cannot be told from ${firstFew(rivals)} in their cluster. Give it namespaces or a cluster of its own in slipway.yaml.`,
+              `${name} cannot be told from ${firstFew(overlapping)} in their cluster. Give it namespaces or a cluster of its own in slipway.yaml.`,
             ),
           ]
         : []),

@@ -12,7 +12,7 @@ import { groupOfCrd } from "@/lib/render/identity";
 import { microserviceCrdName, type Crd } from "@/lib/model/crd";
 import { compile } from "@/lib/validation";
 import { silentLog } from "../schema/cluster-source";
-import { attempt, ok, problem, warning, type Check } from "./check";
+import { runChecks, ok, problem, warning, type Check } from "./check";
 
 type Rule = Required<Pick<V1PolicyRule, "apiGroups" | "resources" | "verbs">>;
 
@@ -28,8 +28,8 @@ async function mayDo(cluster: Cluster, verb: string, group: string, name: string
   return status?.allowed === true;
 }
 
-/** The rights that are held neither everywhere nor in each of those namespaces. */
-async function lacking(cluster: Cluster, rules: Rule[], namespaces: string[]): Promise<string[]> {
+/** Lists the rights that the user has neither cluster-wide nor in every one of those namespaces. */
+async function missingRights(cluster: Cluster, rules: Rule[], namespaces: string[]): Promise<string[]> {
   const lines: string[] = [];
   for (const {
     apiGroups: [group = ""],
@@ -37,19 +37,19 @@ async function lacking(cluster: Cluster, rules: Rule[], namespaces: string[]): P
     verbs,
   } of rules) {
     for (const resource of resources) {
-      const holds = async (verb: string): Promise<boolean> =>
+      const isAllowed = async (verb: string): Promise<boolean> =>
         (await mayDo(cluster, verb, group, resource)) ||
         (namespaces.length > 0 &&
           (await Promise.all(namespaces.map((namespace) => mayDo(cluster, verb, group, resource, namespace)))).every(Boolean));
-      const held = await Promise.all(verbs.map(holds));
-      if (held.includes(false))
-        lines.push(`${verbs.filter((_verb, index) => !held[index]).join(", ")} ${[resource, group].filter(Boolean).join(".")}`);
+      const allowed = await Promise.all(verbs.map(isAllowed));
+      if (allowed.includes(false))
+        lines.push(`${verbs.filter((_verb, index) => !allowed[index]).join(", ")} ${[resource, group].filter(Boolean).join(".")}`);
     }
   }
   return lines;
 }
 
-/** Holds the kubeconfig's user to the roles that the chart gives the portal. */
+/** Compares the rights of the kubeconfig's user with the roles that the chart gives the portal. */
 async function checkRights(cluster: Cluster, crdNames: string[], namespaces: string[], hasSignIn: boolean): Promise<Check[]> {
   const roles = parse(readFileSync(packageFile("deploy/chart/roles.yaml"), "utf8")) as Record<
     "portal" | "portal-platform",
@@ -63,12 +63,12 @@ async function checkRights(cluster: Cluster, crdNames: string[], namespaces: str
   const isReview = ({ verbs }: Rule): boolean => verbs.includes("create");
   const platform = roles["portal-platform"].rules;
   const needed = [
-    ...(await lacking(cluster, onKinds, namespaces)),
-    ...(hasSignIn ? await lacking(cluster, platform.filter(isReview), []) : []),
+    ...(await missingRights(cluster, onKinds, namespaces)),
+    ...(hasSignIn ? await missingRights(cluster, platform.filter(isReview), []) : []),
   ];
   const useful = [
-    ...(await lacking(cluster, roles.portal.rules, namespaces)),
-    ...(await lacking(
+    ...(await missingRights(cluster, roles.portal.rules, namespaces)),
+    ...(await missingRights(
       cluster,
       platform.filter((rule) => !isReview(rule)),
       [],
@@ -89,7 +89,7 @@ async function checkCrd(cluster: Cluster, name: string, inGit: Crd | undefined):
     const schemasOf = ({ spec }: Crd): unknown => spec.versions.map((version) => [version.name, version.served, version.schema]);
     const differs = inGit && !deepEqual(schemasOf(inGit), schemasOf(live));
     return differs
-      ? warning(`Its CRD ${name} differs from the one in Git, by which the form judges. Sync it.`)
+      ? warning(`Its CRD ${name} differs from the one in Git, which the form validates against. Sync it.`)
       : ok(`It has the CRD ${name}.`);
   } catch (error) {
     if (isApiError(error, 403)) return warning(`Its user may not read the CRD ${name}, so it was not checked.`);
@@ -117,7 +117,7 @@ export async function checkClusters(variables: Variables, { environments, kinds 
       continue;
     }
     const namespaces = served.flatMap((environment) => environment.namespaces ?? ["*"]);
-    const found = await attempt(async () => [
+    const found = await runChecks(async () => [
       ok(`${cluster.name} serves ${names}, with Kubernetes ${(await cluster.request<VersionInfo>({ path: "/version" })).gitVersion}.`),
       ...(await Promise.all(crdNames.map((name) => checkCrd(cluster, name, inGit(name))))),
       ...(await checkRights(
@@ -132,9 +132,11 @@ export async function checkClusters(variables: Variables, { environments, kinds 
   return checks;
 }
 
-/** A CRD that Git lacks comes from the cluster, where it is checked. */
+/** Checks the CRDs in Git. One that is not in Git comes from the cluster, and `checkClusters` checks it. */
 export async function checkSchemas({ kinds }: PlatformConfig, crds: Crd[]): Promise<Check[]> {
   const offered = crds.filter(({ metadata }) => kinds.some(({ crd }) => crd === metadata?.name));
-  const checks = offered.map((crd) => attempt(async () => (await compile(crd), [ok(`The CRD ${crd.metadata.name} in Git can be used.`)])));
+  const checks = offered.map((crd) =>
+    runChecks(async () => (await compile(crd), [ok(`The CRD ${crd.metadata.name} in Git can be used.`)])),
+  );
   return (await Promise.all(checks)).flat();
 }

@@ -6,23 +6,21 @@ import type { Definitions } from "@/lib/render/contract";
 import { renderWithSettings } from "../checkout";
 import { checkoutAround, isFolder } from "../manifest-files";
 import { counted, paint, print, printable, printJson } from "../terminal";
-import { attempt, warning, type Check } from "./check";
+import { runChecks, warning, type Check } from "./check";
 import { checkCheckout } from "./checkout";
 import { checkClusters, checkSchemas } from "./cluster";
 import { checkPrograms, checkRegistries, checkRepository, checkSignIn } from "./services";
 
-const mostItems = 50;
+const maxItems = 50;
 const colours = { ok: "green", warning: "yellow", problem: "red" } as const;
 
 function linesOf({ state, message, items = [] }: Check): string[] {
   const shown =
-    items.length > mostItems
-      ? [...items.slice(0, mostItems), `… and ${items.length - mostItems} more; --output json lists them all.`]
-      : items;
+    items.length > maxItems ? [...items.slice(0, maxItems), `… and ${items.length - maxItems} more; --output json lists them all.`] : items;
   return [`  ${paint(colours[state], state.padEnd(7))}  ${printable(message)}`, ...shown.map((item) => `             ${printable(item)}`)];
 }
 
-/** In order, since the checkout says which clusters and kinds there are. */
+/** The areas must run in order, because the checkout says which clusters and kinds there are. */
 function areasOf(folder: string): [title: string, run: () => Promise<Check[]>][] {
   const variables = process.env;
   let definitions: Definitions | undefined;
@@ -66,7 +64,7 @@ export function define(command: Command): void {
       if (!isFolder(folder)) throw misconfigured(`${folder} is not a folder.`, "Give a checkout of the GitOps repository.");
       const checks: (Check & { area: string })[] = [];
       for (const [title, run] of areasOf(folder)) {
-        const found = await attempt(run);
+        const found = await runChecks(run);
         checks.push(...found.map((check) => ({ area: title.toLowerCase(), ...check })));
         if (output === "human" && found.length > 0) print([paint("bold", title), ...found.flatMap(linesOf), ""]);
       }

@@ -1,4 +1,4 @@
-// The programs, and the outside systems that the portal's variables name.
+// Checks the installed programs, and the outside systems that the portal's variables name.
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -13,9 +13,9 @@ import { readSignInSettings } from "@/lib/config/sign-in-settings";
 import { createForge } from "@/lib/forge/forge";
 import { tryGit } from "@/lib/git/git";
 import { adviceFor, remoteEnvironment } from "@/lib/git/remote";
-import { causeOf, createClient, refusalOf } from "@/lib/registry/client";
+import { describeError, createClient, describeStatus } from "@/lib/registry/client";
 import { silentLog } from "../schema/cluster-source";
-import { attempt, ok, problem, warning, type Check } from "./check";
+import { runChecks, ok, problem, warning, type Check } from "./check";
 
 async function versionOf(program: string): Promise<number[] | undefined> {
   const answer = await promisify(execFile)(program, ["version"], { timeout: 30_000 }).catch(() => undefined);
@@ -27,16 +27,16 @@ async function versionOf(program: string): Promise<number[] | undefined> {
 
 async function checkProgram(
   program: string,
-  least: [major: number, minor: number],
+  minimum: [major: number, minor: number],
   failed: typeof problem,
   purpose: string,
 ): Promise<Check> {
   const version = await versionOf(program);
   if (!version) return failed(`${program} is not on PATH. Install it: ${purpose}.`);
-  const isRecent = (version[0]! - least[0] || version[1]! - least[1]) >= 0;
+  const isRecent = (version[0]! - minimum[0] || version[1]! - minimum[1]) >= 0;
   return isRecent
     ? ok(`${program} ${version.join(".")}`)
-    : failed(`${program} ${version.join(".")} is too old. Install ${least.join(".")} or later.`);
+    : failed(`${program} ${version.join(".")} is too old. Install ${minimum.join(".")} or later.`);
 }
 
 export function checkPrograms(): Promise<Check[]> {
@@ -65,7 +65,7 @@ export async function checkRepository(variables: Variables): Promise<Check[]> {
   const forge = createForge(settings, silentLog);
   const { account, defaultBranch, canPush } = await forge.describe();
   const branch = settings.branch ?? defaultBranch;
-  const overGit = await attempt(async () => {
+  const overGit = await runChecks(async () => {
     const env = remoteEnvironment(await forge.gitCredentials());
     const { exitCode, stdout, stderr } = await tryGit(tmpdir(), ["ls-remote", "--", settings.cloneUrl, `refs/heads/${branch}`], { env });
     if (exitCode !== 0) throw adviceFor(stderr);
@@ -89,8 +89,8 @@ export async function checkRepository(variables: Variables): Promise<Check[]> {
 
 async function checkRegistry(registry: ListedRegistry): Promise<Check> {
   const cause = await createClient(registry)({ path: "/v2/", repository: "slipway/doctor", signal: AbortSignal.timeout(10_000) }).then(
-    ({ status }) => (status === 200 ? undefined : refusalOf(status)),
-    causeOf,
+    ({ status }) => (status === 200 ? undefined : describeStatus(status)),
+    describeError,
   );
   return cause
     ? warning(`${registry.host} ${cause}. Its images may stay unchecked.`)

@@ -24,7 +24,7 @@ export interface ChangeOptions {
 
 const invalid = (message: string, remedy?: string): PortalError => new PortalError("invalid", { message, remedy });
 
-/** `spec.image`, or `metadata.labels[example.com/team]` for a key with dots, as messages write it. */
+/** Parses a field path as messages write it: `spec.image`, or `metadata.labels[example.com/team]` for a key with dots. */
 function keysOf(path: string): string[] {
   if (!/^[^.[\]]+(\.[^.[\]]+|\[[^\]]+\])*$/.test(path))
     throw invalid(`"${path}" is not a field.`, "Write it like spec.port or metadata.labels[example.com/team].");
@@ -33,7 +33,7 @@ function keysOf(path: string): string[] {
   return Array.from(path.matchAll(/\[([^\]]+)\]|[^.[]+/g), ([bare, bracketed]) => bracketed ?? bare);
 }
 
-/** Unlike applying a merge patch, this keeps a null, which is what removes the field. */
+/** Sets a field in a merge patch. A null is kept, because that is how the patch removes a field. */
 function withField(patch: Json | undefined, [key, ...rest]: string[], value: Json): Json {
   if (key === undefined) return value;
   const fields = isJsonObject(patch) ? patch : {};

@@ -6,21 +6,21 @@ import type { ResourceItem } from "@/lib/model/status";
 import { printable } from "../terminal";
 import type { PortalClient } from "./portal-client";
 
-/** Where something stands. `progress` is printed whenever it differs from the last. */
-interface Sighting<Subject> {
+/** The result of one poll. `progress` is printed whenever it differs from the previous poll's. */
+interface PollResult<Subject> {
   subject?: Subject;
   progress: string;
   outcome?: "ready" | "not-ready";
   retryAfterSeconds?: number;
 }
 
-export interface Ending<Subject> {
+export interface WaitResult<Subject> {
   subject?: Subject;
-  /** Absent when it is ready. */
+  /** Why the subject is not ready. It is absent when it is ready. */
   cause?: string;
 }
 
-const stageWords: Record<Stage, string> = {
+const stageLabels: Record<Stage, string> = {
   "in-review": "In review",
   declined: "Declined",
   merged: "Merged",
@@ -30,49 +30,49 @@ const stageWords: Record<Stage, string> = {
   superseded: "Superseded",
 };
 
-const endings: Partial<Record<Stage, string>> = {
+const finalCauses: Partial<Record<Stage, string>> = {
   declined: "Its pull request was closed without merging.",
   failed: "The change's page has the details.",
   superseded: "A later commit changed the same resource first.",
 };
 
-export function describeStage({ stage, cause = endings[stage], stale }: Change): string {
-  return printable(`${stageWords[stage]}${stale ? " (last known state)" : ""}${cause && stage !== "ready" ? `: ${cause}` : ""}`);
+export function describeStage({ stage, cause = finalCauses[stage], stale }: Change): string {
+  return printable(`${stageLabels[stage]}${stale ? " (last known state)" : ""}${cause && stage !== "ready" ? `: ${cause}` : ""}`);
 }
 
-/** Rides out a portal that is restarting or busy, since a review can outlast both. */
-async function watchUntilSettled<Subject>(
-  look: (signal: AbortSignal) => Promise<Sighting<Subject>>,
+/** Keeps polling while the portal restarts or is rate-limited, because a review can take longer than either. */
+async function pollUntilDone<Subject>(
+  poll: (signal: AbortSignal) => Promise<PollResult<Subject>>,
   timeoutMs: number,
-): Promise<Ending<Subject>> {
+): Promise<WaitResult<Subject>> {
   const started = Date.now();
   const signal = AbortSignal.timeout(Math.min(timeoutMs, 2 ** 31 - 1));
-  let last: Sighting<Subject> = { progress: "The portal has not answered." };
+  let last: PollResult<Subject> = { progress: "The portal has not answered." };
   let changedAt = started;
   while (!signal.aborted) {
-    const seen = await look(signal).catch((error: unknown): Sighting<Subject> => {
+    const result = await poll(signal).catch((error: unknown): PollResult<Subject> => {
       if (signal.aborted) return last;
       if (!isPortalError(error, "unavailable") && !isPortalError(error, "rate-limited")) throw error;
       return { subject: last.subject, progress: error.message, retryAfterSeconds: error.facts.retryAfterSeconds };
     });
-    if (seen.outcome === "not-ready") return { subject: seen.subject, cause: seen.progress };
-    if (seen.progress !== last.progress) {
+    if (result.outcome === "not-ready") return { subject: result.subject, cause: result.progress };
+    if (result.progress !== last.progress) {
       changedAt = Date.now();
-      console.error(`${`${Math.round((changedAt - started) / 1000)}s`.padStart(6)}  ${seen.progress}`);
+      console.error(`${`${Math.round((changedAt - started) / 1000)}s`.padStart(6)}  ${result.progress}`);
     }
-    if (seen.outcome) return { subject: seen.subject };
-    last = seen;
-    // Quick while things move, and easy on the portal during a long review.
-    const pauseMs = Math.max(Math.min(500 + (Date.now() - changedAt) / 10, 5000), (seen.retryAfterSeconds ?? 0) * 1000);
+    if (result.outcome) return { subject: result.subject };
+    last = result;
+    // Poll often just after a change in progress, and less often during a long review.
+    const pauseMs = Math.max(Math.min(500 + (Date.now() - changedAt) / 10, 5000), (result.retryAfterSeconds ?? 0) * 1000);
     await delay(pauseMs, undefined, { signal }).catch(() => {});
   }
   return { subject: last.subject, cause: `Timed out. ${last.progress}` };
 }
 
-export function followChange(portal: PortalClient, id: number, timeoutMs: number): Promise<Ending<Change>> {
-  return watchUntilSettled(async (signal) => {
+export function followChange(portal: PortalClient, id: number, timeoutMs: number): Promise<WaitResult<Change>> {
+  return pollUntilDone(async (signal) => {
     const change = await portal.call<Change>(`/api/changes/${id}`, { signal });
-    const outcome = change.stage === "ready" ? "ready" : endings[change.stage] ? "not-ready" : undefined;
+    const outcome = change.stage === "ready" ? "ready" : finalCauses[change.stage] ? "not-ready" : undefined;
     return { subject: change, progress: describeStage(change), outcome };
   }, timeoutMs);
 }
@@ -106,16 +106,16 @@ export async function findResources(
   return items.filter((item) => item.name === name && (!group || item.group === group));
 }
 
-/** For a request that Git already satisfies, as when a pipeline runs again. That says nothing of the cluster yet. */
+/** Waits for a resource when Git already has what was asked, as when a pipeline runs again. The cluster may not have it yet. */
 export function followResource(
   portal: PortalClient,
   environment: string,
   target: Target,
   timeoutMs: number,
-): Promise<Ending<ResourceItem>> {
-  return watchUntilSettled(async (signal): Promise<Sighting<ResourceItem>> => {
+): Promise<WaitResult<ResourceItem>> {
+  return pollUntilDone(async (signal): Promise<PollResult<ResourceItem>> => {
     const [item] = await findResources(portal, environment, target, signal);
-    if (!item || item.stale) return { subject: item, progress: "Waiting for word from the cluster" };
+    if (!item || item.stale) return { subject: item, progress: "Waiting for the cluster to report on it" };
     if (item.drifted || item.unmanaged) return { subject: item, progress: "Waiting for the cluster to match Git" };
     const progress = printable(
       `${item.health[0]!.toUpperCase()}${item.health.slice(1)}${item.message && item.health !== "ready" ? `: ${item.message}` : ""}`,
@@ -124,7 +124,7 @@ export function followResource(
   }, timeoutMs);
 }
 
-export function reportEnding({ cause }: Ending<unknown>): void {
+export function reportWaitResult({ cause }: WaitResult<unknown>): void {
   if (!cause) return;
   console.error(`slipway: ${cause}`);
   process.exitCode = 1;

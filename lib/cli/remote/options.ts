@@ -16,7 +16,7 @@ function durationMs(text: string): number {
   return total;
 }
 
-/** The token has no flag, since other users of a machine can read its command lines. */
+/** The token has no flag, because other users of a machine can read its command lines. */
 export function addRemoteOptions(command: Command): Command {
   return command
     .option("--wait", "follow the change; exit 0 once it is ready, and 1 with the cause if it is not")

@@ -6,18 +6,18 @@ import { printable } from "../terminal";
 
 interface CallOptions {
   query?: Record<string, string | undefined>;
-  /** Makes it a POST. */
+  /** A request with a body is sent as a POST. */
   body?: unknown;
   signal?: AbortSignal;
 }
 
 export interface PortalClient {
   url: string;
-  /** A refusal is the portal's own `PortalError`, with the whole problem as its `extensions`. */
+  /** An error response is thrown as the portal's own `PortalError`, with the whole problem in its `extensions`. */
   call<Answer>(path: string, options?: CallOptions): Promise<Answer>;
 }
 
-/** Submitting renders the repository and talks to the forge, which a cold portal is slow at. */
+/** A submission renders the repository and calls the forge, which is slow on a portal that has just started. */
 const timeoutMs = 120_000;
 
 const portalUrl = webUrl.refine((url) => !new URL(url).username, "must not hold credentials; set SLIPWAY_TOKEN").optional();

@@ -7,7 +7,7 @@ import { formatPath, refOf } from "@/lib/model/resource";
 import { isRulesSkippedNotice } from "@/lib/validation/rules-skipped";
 import { print, printable, printJson, repeatable } from "../terminal";
 import { changeFromOptions, type ChangeOptions } from "./change-from-options";
-import { findResources, followChange, followResource, reportEnding } from "./follow";
+import { findResources, followChange, followResource, reportWaitResult } from "./follow";
 import { addRemoteOptions, type RemoteOptions } from "./options";
 import { connectPortal, type PortalClient } from "./portal-client";
 
@@ -50,8 +50,8 @@ async function preview(portal: PortalClient, request: ChangeRequest, { output }:
   else console.error("Nothing would change.");
 }
 
-/** A promotion's target is named as its source renders it, so only the portal knows what it is called where it lands. */
-async function landingOf(portal: PortalClient, request: ChangeRequest): Promise<Target> {
+/** A promotion names the resource in its source environment. Only the portal knows its name in the destination. */
+async function destinationOf(portal: PortalClient, request: ChangeRequest): Promise<Target> {
   if (request.action === "promote")
     return (await portal.call<Preview>("/api/changes", { query: { dryRun: "true" }, body: request })).target;
   return request.action === "create" ? refOf(request.resource) : request.target;
@@ -63,18 +63,18 @@ async function propose(portal: PortalClient, request: ChangeRequest, options: Op
   if ("unchanged" in submitted) {
     if (output === "json") printJson(submitted);
     else print([`Nothing to change: ${request.environment} already has this in Git.`]);
-    if (wait) reportEnding(await followResource(portal, request.environment, await landingOf(portal, request), timeout));
+    if (wait) reportWaitResult(await followResource(portal, request.environment, await destinationOf(portal, request), timeout));
     return;
   }
   const { id, title, pullRequest } = submitted;
   if (output === "human")
     print([printable(`Change ${id}: ${title}`), `  Review  ${printable(pullRequest.url)}`, `  Follow  ${portal.url}${changePath(id)}`]);
-  const ending = wait ? await followChange(portal, id, timeout) : {};
-  if (output === "json") printJson(ending.subject ?? submitted);
-  reportEnding(ending);
+  const result = wait ? await followChange(portal, id, timeout) : {};
+  if (output === "json") printJson(result.subject ?? submitted);
+  reportWaitResult(result);
 }
 
-/** A refusal with several causes reads best as a list, and a program gets the portal's own problem. */
+/** Prints several causes as a list. With JSON output, it also prints the portal's own problem for programs to read. */
 function showRefusal(error: unknown, { output }: Options): never {
   if (!isPortalError(error)) throw error;
   if (output === "json" && error.facts.extensions) printJson(error.facts.extensions);

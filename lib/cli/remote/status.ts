@@ -5,13 +5,13 @@ import { changePath } from "@/lib/model/links";
 import { formatPath, type Json } from "@/lib/model/resource";
 import type { ResourceItem } from "@/lib/model/status";
 import { paint, print, printable, printJson, table } from "../terminal";
-import { describeStage, followChange, listResources, reportEnding } from "./follow";
+import { describeStage, followChange, listResources, reportWaitResult } from "./follow";
 import { addRemoteOptions, type RemoteOptions } from "./options";
 import { connectPortal, type PortalClient } from "./portal-client";
 
 type Options = RemoteOptions & { environment?: string; namespace?: string; name?: string };
 
-/** `12`, `#12`, or the address of the change's page or its pull request. */
+/** Accepts `12`, `#12`, or the URL of the change's page or pull request. */
 function changeId(text: string): number {
   const id = /^(?:#|https?:.*\/(?:changes|pulls?)\/)?([1-9]\d{0,9})(?:[/?#].*)?$/.exec(text.trim())?.[1];
   if (!id) throw new InvalidArgumentError("Give a change's number or address. For a resource, use --name.");
@@ -29,10 +29,10 @@ function changeLines(portal: PortalClient, change: Change): string[] {
 }
 
 async function showChange(portal: PortalClient, id: number, { wait, timeout, output }: Options): Promise<void> {
-  const ending = wait ? await followChange(portal, id, timeout) : { subject: await portal.call<Change>(`/api/changes/${id}`) };
-  if (ending.subject && output === "json") printJson(ending.subject);
-  else if (ending.subject) print(changeLines(portal, ending.subject));
-  reportEnding(ending);
+  const result = wait ? await followChange(portal, id, timeout) : { subject: await portal.call<Change>(`/api/changes/${id}`) };
+  if (result.subject && output === "json") printJson(result.subject);
+  else if (result.subject) print(changeLines(portal, result.subject));
+  reportWaitResult(result);
 }
 
 function resourceRow(item: ResourceItem): string[] {

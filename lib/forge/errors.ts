@@ -5,7 +5,7 @@ import { isPortalError, PortalError } from "@/lib/model/errors";
 
 export const forgeTitles = { github: "GitHub", gitea: "Gitea" } as const;
 
-/** The forge's HTTP status behind a failure, if it answered. */
+/** Returns the HTTP status behind an error, if the forge responded. */
 export function statusOf(error: unknown): number | undefined {
   const cause = isPortalError(error) ? error.cause : error;
   return cause instanceof RequestError ? cause.response?.status : undefined;
@@ -31,13 +31,13 @@ function reasonIn(body: unknown): string {
   return reason.slice(0, 300).trim().replace(/\.$/, "");
 }
 
-/** Says what went wrong while doing `task`, such as "open the pull request", and what mends it. */
-export function failureOf(cause: unknown, task: string, settings: RepositorySettings): unknown {
+/** Turns an error from `task`, such as "open the pull request", into one that says what went wrong and how to fix it. */
+export function toPortalError(cause: unknown, task: string, settings: RepositorySettings): unknown {
   const title = forgeTitles[settings.forge];
-  const setUp = (message: string, remedy: string): PortalError => new PortalError("misconfigured", { message, remedy, cause });
+  const configError = (message: string, remedy: string): PortalError => new PortalError("misconfigured", { message, remedy, cause });
   const outage = (message: string): PortalError => new PortalError("unavailable", { message, remedy: "Try again in a moment.", cause });
   if (cause instanceof z.ZodError) {
-    return setUp(`${settings.api} does not answer as ${title}'s API does.`, "Check SLIPWAY_FORGE and SLIPWAY_FORGE_API.");
+    return configError(`${settings.api} does not answer as ${title}'s API does.`, "Check SLIPWAY_FORGE and SLIPWAY_FORGE_API.");
   }
   if (!(cause instanceof RequestError)) return cause;
   const { response } = cause;
@@ -51,13 +51,13 @@ export function failureOf(cause: unknown, task: string, settings: RepositorySett
     case 429:
       return rateLimited(settings, Number(response.headers["retry-after"]));
     case 401:
-      return setUp(`${title} does not accept the portal's ${credentials}: ${reason}.`, `Check ${variables}.`);
+      return configError(`${title} does not accept the portal's ${credentials}: ${reason}.`, `Check ${variables}.`);
     case 403: {
       const needed = response.headers["x-accepted-github-permissions"] ?? "the permissions in docs/github.md";
-      return setUp(`${title} does not let the portal ${task}: ${reason}.`, `Give its ${credentials} ${needed} on ${settings.name}.`);
+      return configError(`${title} does not let the portal ${task}: ${reason}.`, `Give its ${credentials} ${needed} on ${settings.name}.`);
     }
     case 404:
-      return setUp(
+      return configError(
         `${title} found nothing when asked to ${task}.`,
         `Check SLIPWAY_REPOSITORY and SLIPWAY_FORGE, and that the ${credentials} has access to ${settings.name}.`,
       );

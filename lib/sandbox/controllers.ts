@@ -8,11 +8,11 @@ import type { ControlPlane } from "./control-plane";
 
 type Cluster = Pick<ControlPlane, "kubeconfig" | "request" | "pathOf">;
 
-/** Calls `act` for each object of a collection whenever it changes, and again later if that fails. */
-export function createStandIn<Item extends Pick<Resource, "metadata">>(
+/** A minimal controller. It calls `reconcile` for an object whenever that object changes, and again later if the call fails. */
+export function createController<Item extends Pick<Resource, "metadata">>(
   { kubeconfig }: Cluster,
   collection: Collection,
-  act: (item: Item) => Promise<unknown>,
+  reconcile: (item: Item) => Promise<unknown>,
 ): Runnable {
   const watch = loadClusters({ KUBECONFIG: kubeconfig }, pino({ level: "silent" }))
     .get()!
@@ -22,7 +22,7 @@ export function createStandIn<Item extends Pick<Resource, "metadata">>(
     async work(key) {
       const item = watch.get(...(key.split("/") as [string, string]));
       return item
-        ? act(item).then(
+        ? reconcile(item).then(
             () => false,
             () => true,
           )
@@ -33,9 +33,9 @@ export function createStandIn<Item extends Pick<Resource, "metadata">>(
   return { start: watch.start, stop: () => watch.stop().then(queue.stop) };
 }
 
-/** Marks each Database ready, and says that it is only a stand-in. */
-export function createDatabaseStandIn(cluster: Cluster): Runnable {
-  return createStandIn<Resource>(cluster, { apiVersion: "platform.example.io/v1alpha1", plural: "databases" }, async (database) => {
+/** A stand-in for a database operator. It marks each Database ready, with a message that no database runs. */
+export function createDatabaseController(cluster: Cluster): Runnable {
+  return createController<Resource>(cluster, { apiVersion: "platform.example.io/v1alpha1", plural: "databases" }, async (database) => {
     const { generation: observedGeneration, creationTimestamp: lastTransitionTime } = database.metadata;
     if (database.status?.observedGeneration === observedGeneration) return;
     const message = "Marked ready by the sandbox's stand-in. No database runs.";
