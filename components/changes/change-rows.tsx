@@ -1,14 +1,24 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { ExternalLink, Link } from "@/components/ui/link";
-import { Status } from "@/components/ui/status";
+import { Status, type StatusName } from "@/components/ui/status";
 import { Age } from "@/components/ui/time";
 import type { Change } from "@/lib/model/change";
 import { changePath } from "@/lib/model/links";
 
+const closureWords = { declined: "Declined", withdrawn: "Withdrawn", replaced: "Replaced" };
+
+/** A stage covers several situations, so the word and the icon are those of the situation. */
+function lookOf({ stage, action, closure, overtakenBy, proof, reviews }: Change): { name: StatusName; word?: string } {
+  if (stage === "ready" && action === "delete") return { name: stage, word: "Deleted" };
+  if (stage === "declined") return { name: stage, word: closure ? closureWords[closure.reason] : "Closed" };
+  if (stage === "failed" && overtakenBy) return { name: "superseded", word: overtakenBy.undoes ? "Failed, undone" : "Failed, replaced" };
+  if (proof?.state === "failed") return { name: "failed", word: "Out of date" };
+  return { name: stage === "in-review" && reviews.some(({ state }) => state === "changes-requested") ? "changes-requested" : stage };
+}
+
 export function StageStatus({ change, stale }: { change: Change; stale: boolean }): ReactNode {
-  const deleted = change.action === "delete" && change.stage === "ready";
-  return <Status name={change.stage} word={deleted ? "Deleted" : undefined} stale={stale || change.stale} />;
+  return <Status {...lookOf(change)} stale={stale || change.stale} />;
 }
 
 function awaitedBy({ stage, reviews }: Change): string {
@@ -27,7 +37,7 @@ export function ChangeRows({ changes, stale, compact }: { changes: Change[]; sta
       {changes.map((change) => (
         <li key={change.id} className="flex flex-wrap items-start gap-x-4 gap-y-1 px-4 py-2.5">
           {!compact && (
-            <span className="flex min-w-26 max-sm:w-full">
+            <span className="flex w-40 max-sm:w-full">
               <StageStatus change={change} stale={stale} />
             </span>
           )}
@@ -39,7 +49,10 @@ export function ChangeRows({ changes, stale, compact }: { changes: Change[]; sta
               #{change.id} by {change.requester} · <Age at={change.createdAt} />
               {awaitedBy(change) && ` · awaits ${awaitedBy(change)}`}
             </p>
-            {change.stage === "failed" && <p className="mt-0.5 line-clamp-2 text-xs wrap-anywhere">{change.cause}</p>}
+            {compact && lookOf(change).name !== "in-review" && <Status {...lookOf(change)} className="mt-0.5 text-xs" />}
+            {(change.stage === "failed" || change.closure?.by || change.proof?.state === "failed") && (
+              <p className="mt-0.5 line-clamp-2 text-xs wrap-anywhere">{change.cause}</p>
+            )}
           </div>
           <ExternalLink
             href={change.pullRequest.url}

@@ -1,5 +1,4 @@
 "use client";
-import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { ConnectionAlert } from "@/components/live/connection-alert";
 import { useLive } from "@/components/live/use-live";
@@ -11,37 +10,15 @@ import { ExternalLink } from "@/components/ui/link";
 import { Page } from "@/components/ui/page";
 import { Status } from "@/components/ui/status";
 import { Age } from "@/components/ui/time";
-import type { ChangeDetail } from "@/lib/model/change";
+import { proofCheckStates, type ChangeDetail } from "@/lib/model/change";
 import { resourcePath } from "@/lib/model/links";
+import { ChangeOutcome } from "./change-outcome";
 import { StageStatus } from "./change-rows";
 import { FieldTable } from "./field-table";
 import { Timeline } from "./timeline";
 import { WithdrawButton } from "./withdraw-button";
 
-function Outcome({ change, page }: { change: ChangeDetail; page: string }): ReactNode {
-  const { stage, action, cause, target, environment } = change;
-  if (stage === "ready")
-    return <Alert tone="good" title={`${target.name} ${action === "delete" ? "is gone from" : "became ready in"} ${environment}.`} />;
-  if (stage !== "failed") return cause && <Alert tone="info">{cause}</Alert>;
-  const fixButton =
-    action === "create" ? (
-      <ButtonLink size="small" href={`${page}/edit`}>
-        Edit
-      </ButtonLink>
-    ) : (
-      <ButtonLink size="small" href={`${page}?action=rollback`}>
-        <Undo2 />
-        Roll back
-      </ButtonLink>
-    );
-  return (
-    <Alert tone="bad" title={cause} action={action !== "delete" && fixButton}>
-      It can still become ready if the cause goes away.
-    </Alert>
-  );
-}
-
-function ReviewsAndChecks({ change: { reviews, checks, stage } }: { change: ChangeDetail }): ReactNode {
+function ReviewsAndChecks({ change: { reviews, checks, stage, proof } }: { change: ChangeDetail }): ReactNode {
   const row = "flex items-center justify-between gap-3 px-4 py-3.5 wrap-anywhere";
   return (
     <div className="grid gap-4 sm:grid-cols-2">
@@ -57,14 +34,27 @@ function ReviewsAndChecks({ change: { reviews, checks, stage } }: { change: Chan
         </ul>
       </Card>
       <Card title="Checks">
-        {checks.length === 0 && <CardNote>No pipeline has reported on it.</CardNote>}
         <ul className="divide-y">
+          {proof && (
+            <li className={row}>
+              <span>
+                Proof against main
+                {proof.state !== "failed" && <span className="mt-0.5 block text-xs text-muted">{proof.detail}</span>}
+              </span>
+              <Status name={proofCheckStates[proof.state]} className="text-xs" />
+            </li>
+          )}
           {checks.map(({ name, state, url }, index) => (
             <li key={index} className={row}>
               <ExternalLink href={url}>{name}</ExternalLink>
               <Status name={state} className="text-xs" />
             </li>
           ))}
+          {checks.length === 0 && (
+            <li>
+              <CardNote>No pipeline has reported on it.</CardNote>
+            </li>
+          )}
         </ul>
       </Card>
     </div>
@@ -105,7 +95,14 @@ export function ChangeView({ initial }: { initial: ChangeDetail }): ReactNode {
   return (
     <Page title={change.title} trail={[{ label: "Changes", href: "/changes" }]} subtitle={subtitle} actions={actions}>
       <ConnectionAlert live={live} />
-      <Outcome change={change} page={page} />
+      <ChangeOutcome change={change} page={page} />
+      {change.amended && (
+        <Alert tone="warn">
+          {inReview
+            ? "Someone edited it in review. This page shows what would be merged."
+            : "This page shows what was merged, which is not what was first asked for."}
+        </Alert>
+      )}
       <div className="grid items-start gap-4 lg:grid-cols-[26rem_minmax(0,1fr)]">
         <Card title="Timeline">
           <Timeline change={change} />

@@ -3,24 +3,36 @@ import { Alert } from "@/components/ui/alert";
 import { Button } from "@/components/ui/button";
 import { TextLink } from "@/components/ui/link";
 import type { Change } from "@/lib/model/change";
+import type { ChangeRequest } from "@/lib/model/change-request";
 import type { Problem } from "@/lib/model/errors";
 import { changePath } from "@/lib/model/links";
 
-/** Why a preview or a submission was refused. `onReplace` is given the open change's id, to send as `replaces`. */
-export function ProposalProblem({ problem, onReplace }: { problem: Problem; onReplace?(id: number): void }): ReactNode {
+export type Replacement = Pick<ChangeRequest, "replaces" | "combine">;
+
+/** Why a preview or a submission was refused. `onReplace` is given the members to add to the request. */
+export function ProposalProblem({ problem, onReplace }: { problem: Problem; onReplace?(replacement: Replacement): void }): ReactNode {
   const open = problem.code === "change-open" ? (problem.change as Change | undefined) : undefined;
   if (open) {
-    const replace = onReplace && (
-      <Button size="small" onClick={() => onReplace(open.id)}>
-        Replace it with mine
-      </Button>
+    const canCombine = problem.canCombine === true;
+    const actions = onReplace && (
+      <div className="flex flex-wrap gap-2">
+        {canCombine && (
+          <Button size="small" onClick={() => onReplace({ replaces: open.id, combine: true })}>
+            Combine the two
+          </Button>
+        )}
+        <Button size="small" onClick={() => onReplace({ replaces: open.id })}>
+          Replace it with mine
+        </Button>
+      </div>
     );
     return (
-      <Alert tone="warn" title="A change to this is already in review." action={replace}>
+      <Alert tone="warn" title="A change to this is already in review." action={actions}>
         <TextLink href={changePath(open.id)}>
           #{open.id} {open.title}
         </TextLink>{" "}
-        by {open.requester}. Replacing closes its pull request.
+        by {open.requester}. {canCombine && "It changes other fields, so one new pull request can do both. "}
+        {canCombine ? "Either way, its pull request is closed." : "Replacing closes its pull request."}
       </Alert>
     );
   }

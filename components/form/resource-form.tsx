@@ -1,27 +1,27 @@
 "use client";
 import { useEffect, useMemo, useState, type FormEvent, type KeyboardEvent, type ReactNode } from "react";
 import { flushSync } from "react-dom";
-import { ProposalProblem } from "@/components/changes/proposal-problem";
+import { ProposalProblem, type Replacement } from "@/components/changes/proposal-problem";
 import { Button } from "@/components/ui/button";
 import type { Finding } from "@/lib/fields/findings";
 import { namePath, namespacePath } from "@/lib/fields/form";
+import type { FormSetup } from "@/lib/fields/form-setup";
 import { locksOf, type Lock } from "@/lib/fields/locks";
 import { pathKey } from "@/lib/fields/values";
 import { valueAt } from "@/lib/model/resource";
 import { Conflicts } from "./conflicts";
 import { ErrorSummary } from "./error-summary";
-import { ResourceContext, FieldsContext } from "./fields/context";
+import { FieldsContext, ResourceContext } from "./fields/context";
 import { FormNotice } from "./form-notice";
 import { IdentityFields } from "./identity-fields";
 import { ManifestPane, type PaneView } from "./manifest-pane";
-import type { FormSetup } from "@/lib/fields/form-setup";
 import { SpecFields } from "./spec-fields";
 import { SubmitPanel } from "./submit-panel";
+import { useBulkEdits } from "./use-bulk-edits";
 import { useDroppedManifest } from "./use-dropped-manifest";
 import { useEditing } from "./use-editing";
 import { useFormProposal } from "./use-form-proposal";
 import { useResourceForm, type FormModel } from "./use-resource-form";
-import { useBulkEdits } from "./use-bulk-edits";
 
 /** Returns the same array for as long as the same fields are locked, so that a keystroke does not render every field. */
 function useLocks({ form, validation: { resource, previous } }: FormModel): Lock[] {
@@ -80,7 +80,8 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
     })(event);
   }
 
-  const replace = (replaces: number): void => void state.handleSubmit((request) => proposal.submit({ ...request, replaces }))();
+  const replace = (replacement: Replacement): void =>
+    void state.handleSubmit((request) => proposal.submit({ ...request, ...replacement }))();
 
   const { problem } = proposal;
   return (

@@ -2,7 +2,7 @@
 import { LoaderCircle } from "lucide-react";
 import { useState, type ReactNode, type SyntheticEvent } from "react";
 import { PreviewNotes } from "@/components/changes/preview-notes";
-import { ProposalProblem } from "@/components/changes/proposal-problem";
+import { ProposalProblem, type Replacement } from "@/components/changes/proposal-problem";
 import { usePreview, useSubmit } from "@/components/changes/use-proposal";
 import { Alert } from "@/components/ui/alert";
 import { Button } from "@/components/ui/button";
@@ -36,8 +36,8 @@ export function ProposalDialog({ title, request, confirmWith, explain, onClose, 
   const unchanged = submitter.unchanged || preview?.patch === "";
   const submittable = Boolean(preview?.patch) && (!confirmWith || typed.trim() === confirmWith);
 
-  function submit(replaces?: number): void {
-    if (request && submittable) void submitter.submit({ ...request, replaces, reason: reason.trim() || undefined });
+  function submit(replacement?: Replacement): void {
+    if (request && submittable) void submitter.submit({ ...request, ...replacement, reason: reason.trim() || undefined });
   }
 
   function onSubmit(event: SyntheticEvent): void {

@@ -41,6 +41,24 @@ export const changeSchema = z.object({
   cause: optionalText.describe("Why it failed, or what it is waiting for."),
   pullRequest: z.object({ number: z.int(), url: z.string() }),
   mergeCommit: optionalText,
+  proof: z
+    .object({ state: z.enum(["holds", "edited", "failed", "pending"]), detail: z.string() })
+    .optional()
+    .describe("While it is in review: what merging it into today's main would do."),
+  closure: z
+    .object({
+      reason: z.enum(["declined", "withdrawn", "replaced"]),
+      by: optionalText,
+      comment: optionalText,
+      replacedBy: z.int().optional(),
+    })
+    .optional()
+    .describe("Why it was closed without merging."),
+  overtakenBy: z
+    .object({ commit: z.string(), change: z.int().optional(), undoes: z.boolean() })
+    .optional()
+    .describe("The first later commit that changed one of the same fields."),
+  amended: z.boolean().optional().describe("The title, fields and diff are what was or would be merged, which is not what was asked for."),
   timeline: z.array(
     z.object({
       step: z.enum(["proposed", "checks", "reviews", "merged", "synced", "observed", "ready"]),
@@ -52,11 +70,17 @@ export const changeSchema = z.object({
   ),
   fields,
   reviews: z.array(z.object({ reviewer: z.string(), state: z.enum(["awaited", "approved", "changes-requested"]), at: optionalText })),
-  checks: z.array(z.object({ name: z.string(), state: z.enum(["pending", "passed", "failed"]), url: optionalText })),
+  checks: z.array(
+    z.object({ name: z.string(), state: z.enum(["pending", "passed", "failed"]), description: optionalText, url: optionalText }),
+  ),
   stale: z.boolean().describe("The forge or the cluster cannot be reached, so this is the last known state."),
 }) satisfies z.ZodType<Change>;
 
-export const changeDetailSchema = changeSchema.extend({ patch: z.string(), canWithdraw: z.boolean() }) satisfies z.ZodType<ChangeDetail>;
+export const changeDetailSchema = changeSchema.extend({
+  patch: z.string(),
+  canWithdraw: z.boolean(),
+  canPropose: z.boolean(),
+}) satisfies z.ZodType<ChangeDetail>;
 
 export const changeListSchema = z.object({
   items: z.array(changeSchema),
@@ -74,7 +98,13 @@ const previewSchema = z.object({
   checks: z.array(z.string()),
 }) satisfies z.ZodType<Preview>;
 
-export const submissionSchema = z.union([changeSchema, z.object({ unchanged: z.literal(true) }), previewSchema]);
+const unchangedSchema = z.object({
+  unchanged: z.literal(true),
+  open: changeSchema.optional().describe("A change to the same resource that is still open. Resubmit with `replaces` to withdraw it."),
+  withdrawn: z.int().optional().describe("The change that `replaces` named, which was closed."),
+});
+
+export const submissionSchema = z.union([changeSchema, unchangedSchema, previewSchema]);
 
 /** Anything but a pull request's number gives 0, which no change has. */
 export function changeIdOf(segment: string): number {

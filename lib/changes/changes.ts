@@ -9,14 +9,13 @@ import type { ChangeFilter, Changes, Submission } from "./contract";
 import type { Parts } from "./parts";
 import { createRateLimit } from "./rate-limit";
 import { addressKey, addressOf, digestOf, fieldsOf, type ChangeItem } from "./record/record";
-import { authorise, maySee, mayWithdraw } from "./rights";
-import { closeChange } from "./submit/close";
+import { authorise, mayForAll, maySee, mayWithdraw } from "./rights";
+import { withdrawChange } from "./submit/close";
 import { prepare } from "./submit/prepare";
-import { createSubmitter, fetchFor } from "./submit/submit";
-import { codeSpan } from "./text/escape";
+import { createSubmitter, fetchFor, replacedBy } from "./submit/submit";
 import { requesterOf } from "./text/pull-request";
 import { changeOf } from "./text/timeline";
-import { stageOf } from "./track/stage";
+import { effectiveRecord, stageOf } from "./track/stage";
 import type { ChangeState } from "./track/state";
 import { createTracker } from "./track/tracker";
 import { createVisibleOf } from "./visible";
@@ -53,14 +52,19 @@ export function createChanges(parts: Parts): Changes {
     const syncing = record.items.map((item, position) =>
       pull.state === "merged" && !items[position]!.outcome ? status.syncerOf(user, addressOf(item), item.root) : { seen: false },
     );
-    return changeOf(change, { syncing: await Promise.all(syncing), forgeIsStale: pulls.trouble() !== undefined });
+    return changeOf(change, {
+      syncing: await Promise.all(syncing),
+      forgeIsStale: pulls.trouble() !== undefined,
+      isProofCurrent: tracker.isProofCurrent(change),
+      findChange: (isWanted) => tracker.all().find(isWanted),
+    });
   }
 
   async function preview(user: User, request: ChangeRequest): Promise<Preview> {
     countPreview(user);
     const named = await authorise(catalog, user, request);
     const head = (mirror.trouble() && mirror.head()) || (await fetchFor(parts, request)).head;
-    const { plan, warnings, files, checks } = await prepare(parts, user, request, named, head);
+    const { plan, warnings, files, checks } = await prepare(parts, user, request, named, head, replacedBy(request, tracker));
     for (const item of plan.items) {
       const isSameResource = (other: PlanItem): boolean => addressKey(addressOf(other)) === addressKey(addressOf(item));
       const open = tracker.all().find(({ pull, record }) => pull.state === "open" && record.items.some(isSameResource));
@@ -75,13 +79,14 @@ export function createChanges(parts: Parts): Changes {
   async function submit(user: User, request: ChangeRequest): Promise<Submission> {
     countSubmission(user);
     const result = await submitter(user, request, await authorise(catalog, user, request));
-    if (result.is === "unchanged") return { unchanged: true };
+    if (result.is === "unchanged")
+      return { unchanged: true, open: result.open && (await describe(user, result.open)), withdrawn: result.withdrawn?.pull.number };
     const change = await describe(user, result.change);
     if (result.is !== "blocked") return { change, created: result.is === "created" };
     throw new PortalError("change-open", {
       message: `Change #${change.id} to ${change.target.name}, by ${change.requester}, is still open.`,
-      remedy: "Wait until it is merged, or replace it with yours.",
-      extensions: { change },
+      remedy: `Wait until it is merged, or ${result.canCombine ? "combine the two" : "replace it with yours"}.`,
+      extensions: { change, canCombine: result.canCombine },
     });
   }
 
@@ -104,7 +109,7 @@ export function createChanges(parts: Parts): Changes {
         remedy,
       });
     }
-    if (await closeChange(parts, tracker, change, `${codeSpan(user.name)} withdrew this.`)) return latest(change);
+    if (await withdrawChange(parts, tracker, change, user)) return latest(change);
     throw new PortalError("conflict", { message: "It is already merged.", remedy: "Roll it back instead." });
   }
 
@@ -139,8 +144,10 @@ export function createChanges(parts: Parts): Changes {
       const found = await find(user, id);
       await briefly(tracker.view(id));
       const change = latest(found);
+      // An action that cannot be checked is not offered, which is no reason to withhold the page.
+      const canPropose = await mayForAll(catalog, user, "propose", change.record).catch(() => false);
       const canWithdraw = change.pull.state === "open" && (await mayWithdraw(catalog, user, change.record));
-      return { ...(await describe(user, change)), patch: change.record.patch, canWithdraw };
+      return { ...(await describe(user, change)), patch: effectiveRecord(change).patch, canWithdraw, canPropose };
     },
 
     trouble: pulls.trouble,

@@ -1,4 +1,4 @@
-import type { Change, ChangeDetail, ChangeList, Preview, Stage } from "@/lib/model/change";
+import type { Change, ChangeDetail, ChangeList, Preview, Stage, Unchanged } from "@/lib/model/change";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import type { ResourceAddress } from "@/lib/model/links";
 import type { Runnable, Unsubscribe } from "@/lib/model/runtime";
@@ -16,7 +16,7 @@ export interface ChangeFilter {
   cursor?: string;
 }
 
-export type Submission = { unchanged: true } | { change: Change; created: boolean };
+export type Submission = Unchanged | { change: Change; created: boolean };
 
 /** The use cases. Each authorises its user, so no caller can forget to. */
 export interface Changes extends Runnable {

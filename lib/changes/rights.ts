@@ -82,7 +82,7 @@ export async function authoriseDestination(
   throw new PortalError("forbidden", { message: `You may not promote ${address.name} to ${address.environment}.`, remedy });
 }
 
-async function mayForAll(catalog: Catalog, user: User, verb: "list" | "propose", { items }: ChangeRecord): Promise<boolean> {
+export async function mayForAll(catalog: Catalog, user: User, verb: "list" | "propose", { items }: ChangeRecord): Promise<boolean> {
   return (await Promise.all(items.map((item) => catalog.allows(user, verb, addressOf(item))))).every(Boolean);
 }
 

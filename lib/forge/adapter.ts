@@ -50,6 +50,8 @@ export interface ForgeAdapter {
   allowsDuplicatePulls: boolean;
   reviews(number: number): Promise<Review[]>;
   checks(commit: string): Promise<Check[]>;
+  /** The account that last closed the pull request. */
+  closedBy(number: number): Promise<string | undefined>;
 }
 
 export function statusState(status: string): Check["state"] {

@@ -30,6 +30,7 @@ export interface Proposal {
 export interface Comment {
   id: number;
   body: string;
+  author?: string;
   ours: boolean;
   createdAt: string;
   updatedAt: string;
@@ -49,10 +50,14 @@ export interface Forge {
   getPull(number: number): Promise<Pull | undefined>;
   /** Returns one page, most recently updated first. The request is conditional if the forge supports ETags. */
   listPulls(options: { page: number; state?: "open" | "all" }): Promise<{ pulls: Pull[]; more: boolean }>;
-  editPull(number: number, edit: { title?: string; body?: string; state?: "closed" }): Promise<Pull>;
+  editPull(number: number, edit: { title?: string; body?: string; state?: "open" | "closed" }): Promise<Pull>;
   /** Returns each reviewer's latest review, and the reviewers who are still awaited. */
   reviews(number: number): Promise<Review[]>;
   checks(commit: string): Promise<Check[]>;
+  /** Adds a commit status, which replaces an earlier one of the same name. */
+  putCheck(commit: string, check: Check): Promise<void>;
+  /** The account that last closed it, unless that was the portal's own. */
+  closedBy(number: number): Promise<string | undefined>;
   comments(number: number): Promise<Comment[]>;
   /** Adds a comment, or rewrites the one with that id. */
   putComment(number: number, body: string, id?: number): Promise<Comment>;

@@ -3,10 +3,10 @@ import { z } from "zod";
 import type { RepositorySettings } from "@/lib/config/repository-settings";
 import { isPortalError } from "@/lib/model/errors";
 import type { Log } from "@/lib/model/runtime";
+import { accountSchema, forgePullSchema, repositoryRoute, timestampSchema, type ForgePull } from "./adapter";
 import { addLabels, requestReviewers } from "./assign";
-import { undefinedIfNotFound, type Client, type ClientOptions, createClient } from "./client";
+import { createClient, undefinedIfNotFound, type Client, type ClientOptions } from "./client";
 import type { Comment, Forge, Proposal, Pull } from "./contract";
-import { accountSchema, type ForgePull, forgePullSchema, timestampSchema, repositoryRoute } from "./adapter";
 import { giteaAdapter } from "./gitea";
 import { githubAdapter } from "./github";
 import { createIdentity, type Identity } from "./identity";
@@ -14,6 +14,7 @@ import { createIdentity, type Identity } from "./identity";
 type Description = Awaited<ReturnType<Forge["describe"]>>;
 type Ensured = Awaited<ReturnType<Forge["ensurePull"]>>;
 
+const statusWords = { pending: "pending", passed: "success", failed: "failure" };
 const commentSchema = z.object({
   id: z.number(),
   body: z.string().nullish(),
@@ -57,7 +58,7 @@ export function createForge(settings: RepositorySettings, log: Log, options: Cli
 
   function toComment(comment: z.infer<typeof commentSchema>, { account }: Description): Comment {
     const { id, body, user, created_at, updated_at } = comment;
-    return { id, body: body ?? "", ours: user?.login === account, createdAt: created_at, updatedAt: updated_at };
+    return { id, body: body ?? "", author: user?.login, ours: user?.login === account, createdAt: created_at, updatedAt: updated_at };
   }
 
   function patchPull(number: number, edit: object): Promise<ForgePull> {
@@ -130,6 +131,16 @@ export function createForge(settings: RepositorySettings, log: Log, options: Cli
 
     reviews: adapter.reviews,
     checks: adapter.checks,
+
+    async putCheck(sha, { name, state, description, url }) {
+      const params = { sha, context: name, state: statusWords[state], description, target_url: url };
+      await client.call({ task: "write a commit status", route: `POST ${repositoryRoute}/statuses/{sha}`, params, schema: z.unknown() });
+    },
+
+    async closedBy(number) {
+      const [me, login] = await Promise.all([self(), adapter.closedBy(number)]);
+      return login === me.account ? undefined : login;
+    },
 
     async comments(number) {
       const me = await self();

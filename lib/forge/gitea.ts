@@ -1,17 +1,17 @@
 import { z } from "zod";
 import type { Check, Review } from "@/lib/model/change";
-import { undefinedIfNotFound, type Client } from "./client";
 import {
   accountSchema,
   checkUrlSchema,
-  type ForgeAdapter,
-  type ForgePull,
   forgePullSchema,
   latestReviews,
-  timestampSchema,
   repositoryRoute,
   statusState,
+  timestampSchema,
+  type ForgeAdapter,
+  type ForgePull,
 } from "./adapter";
+import { undefinedIfNotFound, type Client } from "./client";
 
 const reviewStates: Record<string, Review["state"] | undefined> = {
   APPROVED: "approved",
@@ -30,9 +30,20 @@ const reviewsSchema = z.array(
 );
 
 const statusesSchema = z
-  .object({ statuses: z.array(z.object({ context: z.string(), status: z.string(), target_url: checkUrlSchema })).nullable() })
+  .object({
+    statuses: z
+      .array(z.object({ context: z.string(), status: z.string(), description: z.string().nullish(), target_url: checkUrlSchema }))
+      .nullable(),
+  })
   .transform(({ statuses }) => statuses ?? [])
-  .transform((statuses) => statuses.map((item): Check => ({ name: item.context, state: statusState(item.status), url: item.target_url })));
+  .transform((statuses) =>
+    statuses.map((item): Check => ({
+      name: item.context,
+      state: statusState(item.status),
+      url: item.target_url,
+      description: item.description || undefined,
+    })),
+  );
 
 export function giteaAdapter(client: Client, owner: string): ForgeAdapter {
   // Once the branch is deleted, `ref` becomes refs/pull/N/head.
@@ -64,6 +75,16 @@ export function giteaAdapter(client: Client, owner: string): ForgeAdapter {
         return [{ reviewer, state: row.dismissed ? undefined : state, at: state === "awaited" ? undefined : row.submitted_at }];
       });
       return latestReviews(reviews);
+    },
+
+    async closedBy(number) {
+      const route = `GET ${repositoryRoute}/issues/{number}/timeline`;
+      const schema = z
+        .array(z.object({ type: z.string(), user: accountSchema }))
+        .nullable()
+        .transform((events) => events ?? []);
+      const events = await client.all({ task: "read who closed the pull request", route, params: { number }, schema });
+      return events.findLast(({ type }) => type === "close")?.user?.login;
     },
 
     checks: (ref) =>

@@ -2,17 +2,17 @@ import { z } from "zod";
 import type { Check, Review } from "@/lib/model/change";
 import { explain } from "@/lib/model/errors";
 import type { Log } from "@/lib/model/runtime";
-import type { Client } from "./client";
 import {
   accountSchema,
   checkUrlSchema,
-  type ForgeAdapter,
   forgePullSchema,
   latestReviews,
-  timestampSchema,
   repositoryRoute,
   statusState,
+  timestampSchema,
+  type ForgeAdapter,
 } from "./adapter";
+import type { Client } from "./client";
 import { statusOf } from "./errors";
 
 const reviewStates: Record<string, Review["state"] | undefined> = { APPROVED: "approved", CHANGES_REQUESTED: "changes-requested" };
@@ -25,9 +25,16 @@ const runsSchema = z
 
 // The combined state is not used, because it is `pending` when there are no statuses at all.
 const statusesSchema = z
-  .object({ statuses: z.array(z.object({ context: z.string(), state: z.string(), target_url: checkUrlSchema })) })
+  .object({
+    statuses: z.array(z.object({ context: z.string(), state: z.string(), description: z.string().nullish(), target_url: checkUrlSchema })),
+  })
   .transform(({ statuses }) =>
-    statuses.map((item): Check => ({ name: item.context, state: statusState(item.state), url: item.target_url })),
+    statuses.map((item): Check => ({
+      name: item.context,
+      state: statusState(item.state),
+      url: item.target_url,
+      description: item.description || undefined,
+    })),
   );
 
 function runState(conclusion: string | null): Check["state"] {
@@ -79,6 +86,13 @@ export function githubAdapter(client: Client, owner: string, log: Log): ForgeAda
       );
       const names = [...awaited.users.map(({ login }) => login), ...awaited.teams.map(({ slug }) => `${owner}/${slug}`)];
       return latestReviews([...verdicts, ...names.map((reviewer) => ({ reviewer, state: "awaited" as const }))]);
+    },
+
+    async closedBy(number) {
+      const route = `GET ${repositoryRoute}/issues/{number}/events`;
+      const schema = z.array(z.object({ event: z.string(), actor: accountSchema }));
+      const events = await client.all({ task: "read who closed the pull request", route, params: { number }, schema });
+      return events.findLast(({ event }) => event === "closed")?.actor?.login;
     },
 
     checks: async (commit) =>

@@ -12,6 +12,8 @@ import { adviceFor, blamesCache, remoteEnvironment, type Credentials } from "./r
 export const branchPrefix = "slipway/";
 
 const pollMs = 2_000;
+/** This is more than a pull request of the portal's gains in review. */
+const mostCommitsSearched = 100;
 const firstFetchTimeoutMs = 15 * 60_000;
 
 export interface MirrorOptions {
@@ -61,7 +63,10 @@ export interface Mirror extends Runnable {
   /** All of the updates or none. False when a branch was not where its `from` says. */
   push(updates: BranchUpdate[]): Promise<boolean>;
   isAncestor(commit: string, of: string): Promise<boolean>;
-  conflicts(commit: string, other: string): Promise<boolean>;
+  /** The tree that merging the two commits would give. Undefined when they conflict. */
+  mergedTree(commit: string, other: string): Promise<string | undefined>;
+  /** The nearest commit, from `tip` back along first parents, whose message contains that text. */
+  findCommit(tip: string, text: string): Promise<CommitInfo | undefined>;
 }
 
 export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, ...given }: MirrorOptions): Mirror {
@@ -201,9 +206,32 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
     readCommit: (commit) => readCommit(gitDir, commit),
     push,
     isAncestor: (commit, of) => isAncestor(gitDir, commit, of, { env: pinned }),
-    async conflicts(commit, other) {
-      const { exitCode, stderr } = await local(["merge-tree", "--write-tree", "--name-only", commit, other]);
-      if (exitCode <= 1) return exitCode === 1;
+    async findCommit(tip, text) {
+      const { stdout } = await local([
+        "log",
+        "-z",
+        "--first-parent",
+        `-n${mostCommitsSearched}`,
+        "--format=%H %B",
+        "--end-of-options",
+        tip,
+        "--",
+      ]);
+      const found = String(stdout)
+        .split("\0")
+        .find((entry) => entry.includes(text));
+      return found ? readCommit(gitDir, found.split(" ")[0]!) : undefined;
+    },
+    async mergedTree(commit, other) {
+      const { exitCode, stdout, stderr } = await local([
+        "merge-tree",
+        "--write-tree",
+        "--name-only",
+        "--allow-unrelated-histories",
+        commit,
+        other,
+      ]);
+      if (exitCode <= 1) return exitCode === 0 ? String(stdout).trim() : undefined;
       throw new PortalError("unavailable", {
         message: "Git cannot try a merge.",
         remedy: "Use git 2.38 or later.",

@@ -19,6 +19,8 @@ const common = {
     .regex(/^[0-9a-f]{7,64}$/, "must be a commit hash")
     .optional(),
   replaces: z.coerce.number().int().positive().optional(),
+  /** With `replaces`, keeps the fields that the replaced change asked for. */
+  combine: z.boolean().optional(),
 };
 
 export const changeRequestSchema = z.discriminatedUnion("action", [

@@ -22,7 +22,36 @@ export interface Review {
 export interface Check {
   name: string;
   state: "pending" | "passed" | "failed";
+  description?: string;
   url?: string;
+}
+
+/** What merging an open change into today's main would do. */
+export interface ProofStatus {
+  /** `edited` means that a reviewer's commits changed the values, and that nothing else changes. `pending` means that it is not known yet. */
+  state: "holds" | "edited" | "failed" | "pending";
+  detail: string;
+}
+
+export const proofCheckStates = { holds: "passed", edited: "passed", failed: "failed", pending: "pending" } as const;
+
+/** Why a change was closed without merging. */
+export interface Closure {
+  reason: "declined" | "withdrawn" | "replaced";
+  by?: string;
+  /** The last comment of the person who declined it. */
+  comment?: string;
+  /** The id of the change that took its place. */
+  replacedBy?: number;
+}
+
+/** The first later commit that changed one of the same fields. */
+export interface LaterCommit {
+  commit: string;
+  /** The id of the change that made it, if a change did. */
+  change?: number;
+  /** It brought back the values from before this change. */
+  undoes: boolean;
 }
 
 export interface Change {
@@ -40,6 +69,14 @@ export interface Change {
   cause?: string;
   pullRequest: { number: number; url: string };
   mergeCommit?: string;
+  /** Present while it is in review. */
+  proof?: ProofStatus;
+  /** Present once it is declined, and its pull request has been read. */
+  closure?: Closure;
+  /** Present when it failed or was superseded, and main has moved on since. */
+  overtakenBy?: LaterCommit;
+  /** Its title, fields and diff are not the ones that were asked for, but those that were, or would be, merged. */
+  amended?: boolean;
   timeline: TimelineEntry[];
   fields: FieldChange[];
   reviews: Review[];
@@ -52,6 +89,8 @@ export interface ChangeDetail extends Change {
   /** A unified diff that shows nothing of neighbouring documents. */
   patch: string;
   canWithdraw: boolean;
+  /** The viewer may propose changes to its resources, such as a rollback. */
+  canPropose: boolean;
 }
 
 export interface ChangeList {
@@ -79,4 +118,13 @@ export interface FieldConflict {
   path: FieldChange["path"];
   yours?: FieldChange["after"];
   theirs?: FieldChange["after"];
+}
+
+/** The answer to a request whose values Git already has. */
+export interface Unchanged {
+  unchanged: true;
+  /** A change that is still open, and would change the resource again. */
+  open?: Change;
+  /** The id of the change that the request named in `replaces`, and so closed. */
+  withdrawn?: number;
 }

@@ -34,7 +34,7 @@ function fileDiff({ path, before, after }: FileChange, body: string[] | "binary"
 }
 
 /** A manifest or a patch with nothing in it but a target. */
-function isAllAbout(text: string, items: PlanItem[]): boolean {
+export function isAllAbout(text: string, items: PlanItem[]): boolean {
   const { documents } = readManifests(text);
   return (
     documents.length === 1 &&
@@ -60,4 +60,9 @@ export async function describeEdits(
     described.preview += fileDiff(difference, !before || isAllAbout(oldText, items) ? whole : after ? hunks(oldText, newText, 0) : []);
   }
   return described;
+}
+
+/** The paths in a diff from `describeEdits`, except those that Git has to quote. */
+export function filesInPatch(patch: string): string[] {
+  return [...patch.matchAll(/^diff --git a\/(.+) b\/\1$/gm)].map(([, path]) => path!);
 }

@@ -1,9 +1,7 @@
-import { environmentNamed, type PlatformConfig } from "@/lib/config/platform-config";
-import { isInside } from "@/lib/git/tree";
+import { environmentNamed } from "@/lib/config/platform-config";
 import { isPortalError, PortalError } from "@/lib/model/errors";
 import { fieldChanges } from "@/lib/model/merge-patch";
 import { formatPath, keyOf, refOf } from "@/lib/model/resource";
-import { configName } from "@/lib/render/definitions";
 import { describeResource, withEffectiveNamespace } from "@/lib/render/identity";
 import { environmentIn, resourcesIn, type RenderedResource } from "@/lib/render/index/render-index";
 import type { Layer } from "@/lib/render/renderer";
@@ -22,7 +20,7 @@ import { checkSubstitution } from "./substitution";
 import { isSameResource } from "./value-changes";
 
 /** A syncer applies nothing from a root that is broken anywhere, so a change to it would not take effect. */
-function checkRoot({ index, environment, root, kinds }: PlanTarget): void {
+function checkRoot({ index, environment, root, kinds, target }: PlanTarget): void {
   const found = environmentIn(index, environment.name).roots.get(root);
   const failure = found?.units.find((unit) => unit.failure)?.failure;
   if (failure)
@@ -32,8 +30,23 @@ function checkRoot({ index, environment, root, kinds }: PlanTarget): void {
   const seen = new Map<string, RenderedResource>();
   for (const rendered of resourcesIn([found])) {
     const key = keyOf(refOf(withEffectiveNamespace(rendered.resource, environment, kinds)));
-    if (seen.has(key)) throw declaredTwice([seen.get(key)!, rendered]);
+    const { namespace = target.namespace } = rendered.resource.metadata;
+    if (seen.has(key) && namespace === target.namespace) throw declaredTwice([seen.get(key)!, rendered]);
+    // The requester may have no right to see that namespace, so nothing of it is named.
+    if (seen.has(key))
+      throw new PortalError("refused", {
+        message: `${root} declares a resource of another namespace twice, so ${environment.name} cannot be changed there.`,
+        remedy: "Ask your platform team to run `slipway validate`, which names it.",
+      });
     seen.set(key, rendered);
+  }
+}
+
+export async function checkNameIsFree(resolution: Resolution, { environment: name, target, kind }: ResolvedItem): Promise<void> {
+  const environment = environmentNamed(resolution.config, name);
+  if ((await declarationsOf({ ...resolution, kinds: [kind] }, environment, target)).length > 0) {
+    const message = `${describeResource(target)} already exists in ${environment.name}.`;
+    throw new PortalError("name-taken", { field: "metadata.name", message, remedy: "Choose another name, or edit the existing resource." });
   }
 }
 
@@ -44,12 +57,9 @@ interface Edits {
   top?: Layer;
 }
 
-async function editsToCreate(resolution: Resolution, item: PlanTarget, { after, given }: ResolvedItem): Promise<Edits> {
-  const { workspace, tree, root, environment, target, kinds } = item;
-  if ((await declarationsOf({ ...resolution, kinds }, environment, target)).length > 0) {
-    const message = `${describeResource(target)} already exists in ${environment.name}.`;
-    throw new PortalError("name-taken", { field: "metadata.name", message, remedy: "Choose another name, or edit the existing resource." });
-  }
+async function editsToCreate(resolution: Resolution, item: PlanTarget, resolved: ResolvedItem): Promise<Edits> {
+  const [{ workspace, tree, root }, { after, given }] = [item, resolved];
+  await checkNameIsFree(resolution, resolved);
   checkRoot(item);
   const top = await topLayerOf(workspace, tree, root);
   await checkSubstitution(resolution, item, blankResource(after!, top), after!);
@@ -65,10 +75,6 @@ async function editsToChange(resolution: Resolution, item: PlanTarget, { before,
   if (after && before!.sops)
     throw refuseSops((await settersOf(context, {})).findLast((setter) => setter.sets({ path: ["sops"] }))?.location.file ?? existing!.file);
   return { attempts: after ? updateAttempts(context, after) : deleteAttempts(context), top: context.inputs.top };
-}
-
-function isPlatformFile({ crds, policies }: PlatformConfig, root: string, path: string): boolean {
-  return path === configName || [...crds, ...policies].some((folder) => isInside(folder, path) && !isInside(folder, root));
 }
 
 function unprovable({ target, environment, before, after }: PlanItem, why: string, top: Layer | undefined): PortalError {
@@ -92,10 +98,7 @@ async function firstProven(resolution: Resolution, items: ResolvedItem[], { atte
       const signature = JSON.stringify(differences.map(({ path, after }) => [path, after?.id]));
       if (tried.has(signature)) continue;
       tried.add(signature);
-      const forbidden = differences.find(({ path, before }) => before && isPlatformFile(resolution.config, item.root, path));
-      const proof = forbidden
-        ? `${forbidden.path} belongs to the platform's set-up`
-        : await prove({ ...resolution, items }, tree, differences);
+      const proof = await prove({ ...resolution, items }, tree);
       if (typeof proof !== "string") return proof;
       refusal ??= unprovable(item, proof, top);
     }

@@ -40,7 +40,7 @@ function follow(count: number, { open = 3, readPullHead = async (_number: number
     forge: { listPulls, reviews, getPull: async (number: number) => held.get(number), checks: async () => [], comments: async () => [] },
     mirror: { subscribe, subscribeToFetches: subscribe, readPullHead, trouble() {}, snapshot() {} },
     declarations: { subscribe, state: () => ({}) },
-    catalog: { subscribe, findKind() {}, config: () => ({ environments: [] }) },
+    catalog: { subscribe, findKind() {}, loading: () => true, config: () => ({ environments: [] }) },
     status: { subscribe, observe() {} },
     log,
   } as unknown as Parts);

@@ -65,7 +65,7 @@ test("an observation that brings nothing new gives the same state, so nobody is 
 
 describe("the tasks that are due", () => {
   const refs = { branch: "main", head: mergeCommit, branches: new Map([["slipway/dev/thing/1", "c"]]) };
-  const world = { indexedCommit: mergeCommit, refs, forgeAnswers: true };
+  const world = { indexedCommit: mergeCommit, refs, catalogVersion: "1", forgeAnswers: true, mayPublish: true };
 
   test.each<[string, ChangeObservation[], Partial<World>, Task[]]>([
     ["a new change", [], {}, ["branch", "feedback"]],
@@ -78,7 +78,7 @@ describe("the tasks that are due", () => {
     ["a change that waits for the cluster", merged, {}, []],
     ["the same after another commit", merged, { indexedCommit: laterCommit }, ["main"]],
     ["an outcome that no comment has", [...merged, running("v2", "Ready")], {}, ["report"]],
-    ["a declined change", [pullIs("closed")], {}, []],
+    ["a declined change", [pullIs("closed")], {}, ["comments"]],
   ])("for %s", (_case, observations, differences, tasks) => {
     expect(tasksDue(changeAfter(observations), { ...world, ...differences })).toEqual(tasks);
   });

@@ -212,6 +212,37 @@ describe("warnings before submitting", () => {
   });
 });
 
+test("a new service never lands in another team's directory, and the refusal names nothing of that team", async () => {
+  const environments = ["dev", "prod"].map((name) => ({ name, path: `apps/*/${name}`, namespaces: [`todo-${name}`, `billing-${name}`] }));
+  const overlay = (name: string, environment: string) => ({
+    [`apps/${name}/${environment}/kustomization.yaml`]: toYaml({ namespace: `todo-${environment}`, resources: ["service.yaml"] }),
+    [`apps/${name}/${environment}/service.yaml`]: toYaml(service(name, {}, `todo-${environment}`)),
+  });
+  const files = {
+    "slipway.yaml": toYaml({ environments }),
+    ...overlay("web", "dev"),
+    ...overlay("web", "prod"),
+    ...overlay("fresh", "dev"),
+  };
+  const own = await startReplica(gitea, await gitea.createRepository("directories", files), { KUBECONFIG: cluster.kubeconfig });
+  onTestFinished(own.stop);
+  const inProd = (name: string, namespace: string): ChangeRequest => ({
+    action: "create",
+    environment: "prod",
+    resource: service(name, {}, namespace),
+  });
+  for (const name of ["web", "fresh"]) {
+    const refusal = await own.changes.preview(stranger, inProd(name, "billing-prod")).catch((error) => error);
+    expect(refusal).toMatchObject({
+      code: "name-taken",
+      facts: { field: "metadata.name", remedy: expect.stringContaining(`billing-${name}`) },
+    });
+    expect(JSON.stringify(refusal.facts)).not.toMatch(/todo|apps\//);
+  }
+  expect((await own.changes.preview(pipeline, inProd("fresh", "todo-prod"))).files).toContain("apps/fresh/prod/fresh.yaml");
+  expect((await own.changes.preview(local, inProd("fresh", "billing-prod"))).warnings[0]).toContain("rather than to todo-prod");
+});
+
 test("a list says that it may lack changes while the forge or the access reviews fail", async () => {
   const listFor = (user: User) => expect.poll(() => portal.changes.list(user, {}));
   await portal.propose(create("listed"));

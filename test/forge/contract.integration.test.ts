@@ -1,7 +1,7 @@
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { Forge, Proposal } from "@/lib/forge/contract";
-import { scratch } from "../support/scratch";
+import { scratch } from "@/test/support/scratch";
 import { forgeFor, giteaSite, githubSite, type Site } from "./sites";
 
 describe.each([
@@ -160,6 +160,28 @@ describe.each([
       { name: "lint", state: "failed" },
       { name: "test", state: "pending" },
     ]);
+  });
+
+  test("writes a commit status, which a later one of the same name replaces", async () => {
+    const { pull } = await forge.ensurePull(await pushed());
+    const check = {
+      name: "slipway/proof",
+      state: "failed",
+      description: "It is out of date.",
+      url: "https://portal.example.com/changes/1",
+    } as const;
+    await forge.putCheck(pull.headCommit, { ...check, state: "passed" });
+    await forge.putCheck(pull.headCommit, check);
+    expect(await forge.checks(pull.headCommit)).toEqual([check]);
+  });
+
+  test("says who closed a pull request, unless it did so itself, and reopens one", async () => {
+    const { number } = (await forge.ensurePull(await pushed())).pull;
+    await forge.editPull(number, { state: "closed" });
+    expect(await forge.closedBy(number)).toBeUndefined();
+    expect(await forge.editPull(number, { state: "open" })).toMatchObject({ state: "open", closedAt: undefined });
+    await site.decline(number);
+    expect(await forge.closedBy(number)).toBe("reviewer");
   });
 
   test("reads checks past the first page", async () => {

@@ -2,8 +2,8 @@ import { pino } from "pino";
 import { readRepositorySettings } from "@/lib/config/repository-settings";
 import type { ClientOptions } from "@/lib/forge/client";
 import { createForge } from "@/lib/forge/forge";
-import { startGitea } from "../support/gitea";
-import { startGitHub } from "../support/github/double";
+import { startGitea } from "@/test/support/gitea";
+import { startGitHub } from "@/test/support/github/double";
 
 export function forgeFor(variables: Record<string, string>, options: ClientOptions = {}) {
   return createForge(readRepositorySettings(variables)!, pino({ level: "silent" }), { writeGapMs: 0, ...options });
@@ -15,6 +15,7 @@ export interface Site {
   account: string;
   push(branch: string, content?: string): Promise<string>;
   merge(number: number): Promise<string>;
+  decline(number: number): Promise<unknown>;
   review(number: number, verdict: "approve" | "object" | "remark"): Promise<unknown>;
   report(commit: string, context: string, state: string, url?: string): Promise<unknown>;
   asStranger(path: string, body: object): Promise<{ number: number }>;
@@ -47,6 +48,7 @@ export async function giteaSite(): Promise<Site> {
     account: portal.name,
     push: (branch, content = "one") => gitea.commit(repository, { [`${branch}.txt`]: content }, { branch }),
     merge: (number) => gitea.merge(repository, number, "squash", { deleteBranch: true }),
+    decline: (number) => gitea.request("PATCH", `${at}/pulls/${number}`, { state: "closed" }, reviewer.token),
     review: (number, verdict) =>
       gitea.request("POST", `${at}/pulls/${number}/reviews`, { event: events[verdict], body: "Seen" }, reviewer.token),
     report: (commit, context, state, target_url) => gitea.request("POST", `${at}/statuses/${commit}`, { context, state, target_url }),
@@ -64,6 +66,7 @@ export async function githubSite(as: "token" | "app"): Promise<Site> {
     account: as === "app" ? "slipway-app[bot]" : "slipway",
     push: async (branch, content = "one") => github.repository.commit(branch, { [`${branch}.txt`]: content }),
     merge: async (number) => github.merge(number),
+    decline: async (number) => Object.assign(github.pulls[number - 1]!, { state: "closed", closedBy: "reviewer" }),
     review: async (number, verdict) => github.review(number, "reviewer", states[verdict]),
     report: async (commit, context, state, target_url) =>
       github.statuses.set(commit, [...(github.statuses.get(commit) ?? []), { context, state, target_url }]),

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { PortalError } from "@/lib/model/errors";
 import { isJsonObject, type Resource } from "@/lib/model/resource";
 import { attemptOf } from "./branch-name";
-import { addressOf, digestOf, type ChangeRecord, type ItemOutcomes } from "./record";
+import { addressOf, digestOf, type ChangeRecord, type ClosureRecord, type ItemOutcomes } from "./record";
 
 /** With the text around it, this fits GitHub's 65,536 characters for a pull request's body. */
 const mostPackedCharacters = 40_000;
@@ -45,7 +45,10 @@ const outcomeSchema = z.object({
   at: z.iso.datetime().optional(),
   syncedAt: z.iso.datetime().optional(),
   observedAt: z.iso.datetime().optional(),
+  amendment: z.object({ before: resource.optional(), after: resource.optional(), patch: z.string() }).optional(),
 });
+
+const closureSchema = z.object({ reason: z.enum(["withdrawn", "replaced"]), by: z.string(), successor: z.string().optional() });
 
 function pack(value: object): string {
   return deflateRawSync(JSON.stringify(value)).toString("base64");
@@ -76,8 +79,15 @@ function packRecord({ items, ...rest }: ChangeRecord): string {
 const bodyPattern = /<!-- slipway-record v1 ([\w+/=]+) -->/g;
 
 export const recordForBody = (record: ChangeRecord): string => `<!-- slipway-record v1 ${packRecord(record)} -->`;
+export const recordTrailer = "\nSlipway-Record: ";
 export const recordForCommit = (record: ChangeRecord): string => `Slipway-Record: v1 ${packRecord(record)}`;
-export const outcomesForComment = ([outcome]: ItemOutcomes): string => `<!-- slipway-outcome v1 ${pack(outcome!)} -->`;
+
+/** An outcome that is too large is stored without its amendment's diff, and then without the amendment. */
+export function outcomesForComment([outcome]: ItemOutcomes): string {
+  const { amendment } = outcome!;
+  const packed = [amendment, amendment && { ...amendment, patch: "" }, undefined].map((each) => pack({ ...outcome, amendment: each }));
+  return `<!-- slipway-outcome v1 ${packed.find(({ length }) => length <= mostPackedCharacters)} -->`;
+}
 
 export function withRecord(body: string, record: ChangeRecord): string {
   return `${body.replace(bodyPattern, "").trimEnd()}\n\n${recordForBody(record)}`;
@@ -101,4 +111,20 @@ export function recordInCommit(message: string, branch: string): ChangeRecord | 
 export function outcomesInComment(body: string): ItemOutcomes | undefined {
   const outcome = unpack(body, /<!-- slipway-outcome v1 ([\w+/=]+) -->/g, outcomeSchema);
   return outcome && [outcome];
+}
+
+const closurePattern = /\n*<!-- slipway-closed v1 ([\w+/=]+) -->/g;
+
+export function withClosure(body: string, closure: ClosureRecord | undefined): string {
+  return body.replace(closurePattern, "") + (closure ? `\n\n<!-- slipway-closed v1 ${pack(closure)} -->` : "");
+}
+
+export function closureInBody(body: string): ClosureRecord | undefined {
+  return unpack(body, closurePattern, closureSchema);
+}
+
+/** Release 1 stored why it closed a pull request only as one of these two comments. */
+export function closureInComment(body: string): ClosureRecord | undefined {
+  const [, by, verb] = /^`+ ?(.*?) ?`+ (withdrew|replaced) this(?: with a newer change)?\.$/.exec(body.replaceAll("\u200b", "")) ?? [];
+  return by === undefined ? undefined : { reason: verb === "withdrew" ? "withdrawn" : "replaced", by };
 }

@@ -24,6 +24,19 @@ export interface ChangeRecord {
   patch: string;
 }
 
+/** An item's values and diff as they were, or would be, merged, where those are not the ones that were asked for. */
+export interface Amendment extends Pick<PlanItem, "before" | "after"> {
+  patch: string;
+}
+
+/** Why the portal closed a pull request. It is stored in the description. */
+export interface ClosureRecord {
+  reason: "withdrawn" | "replaced";
+  by: string;
+  /** The `id` of the record that took its place. */
+  successor?: string;
+}
+
 /** How one item of a merged change ended. It is stored in a comment on the pull request. */
 export interface Outcome {
   stage: "ready" | "failed" | "superseded";
@@ -34,6 +47,7 @@ export interface Outcome {
   at?: string;
   syncedAt?: string;
   observedAt?: string;
+  amendment?: Amendment;
 }
 
 /** In the order of the change's items. An item that has not ended has none. */
@@ -69,4 +83,8 @@ export function digestOf(items: PlanItem[]): string {
     return [addressKey(addressOf(item)), ...fields.sort()].join("\n");
   };
   return sha256(items.map(describe).sort().join("\n\n"));
+}
+
+export function amended(item: ChangeItem, amendment: Amendment | undefined): ChangeItem {
+  return amendment ? { ...item, before: amendment.before, after: amendment.after } : item;
 }

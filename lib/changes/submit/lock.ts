@@ -8,12 +8,18 @@ import type { ChangeRecord } from "../record/record";
 import type { ChangeState } from "../track/state";
 import type { Tracker } from "../track/tracker";
 
+/** A branch that the portal pushed, and that has no pull request so far. */
+export interface Push {
+  record: ChangeRecord;
+  committedAt: number;
+  leftover: Required<Omit<BranchUpdate, "to">>;
+}
+
 /** Who has the resource's newest branch. */
 export type Holder =
   | { is: "nobody"; attempt: number; leftover?: BranchUpdate }
-  | { is: "change"; attempt: number; change: ChangeState; leftover?: BranchUpdate }
-  /** Pushed by the portal, with no pull request so far. */
-  | { is: "push"; attempt: number; record: ChangeRecord; committedAt: number; leftover: Required<Omit<BranchUpdate, "to">> }
+  | { is: "change"; attempt: number; change: ChangeState; replacement?: Push }
+  | ({ is: "push"; attempt: number } & Push)
   /** Its change was merged after the fetch, so the plan is outdated. */
   | { is: "merge" };
 
@@ -37,10 +43,11 @@ export async function holderOf(
   const mergedOnBranch = (): ChangeState[] => tracker.all().filter(({ pull }) => pull.branch === branch && pull.state === "merged");
   if (attempts.length > 1 || !mergedOnBranch().some((each) => each.record.id === record?.id)) await pulls.refresh();
   const change = tracker.all().find(({ pull }) => pull.state === "open" && pull.branch.startsWith(prefix));
-  if (change) return { is: "change", attempt, change, leftover: change.pull.branch === branch ? leftover : undefined };
+  const isUnclaimed = record && !pulls.openOn(branch) && !tracker.all().some((each) => each.record.id === record.id);
+  const push = isUnclaimed ? { record, committedAt: commit!.committedAt, leftover: { branch, from } } : undefined;
+  if (change) return { is: "change", attempt, change, replacement: push };
   if (pulls.openOn(branch)) return { is: "nobody", attempt };
   const justMerged = mergedOnBranch().sort((one, other) => other.pull.number - one.pull.number)[0]?.pull.mergeCommit;
   if (justMerged && !(await mirror.isAncestor(justMerged, head)) && (await mirror.refresh()).head !== head) return { is: "merge" };
-  if (!record || tracker.all().some((each) => each.record.id === record.id)) return { is: "nobody", attempt, leftover };
-  return { is: "push", attempt, record, committedAt: commit!.committedAt, leftover: { branch, from } };
+  return push ? { is: "push", attempt, ...push } : { is: "nobody", attempt, leftover };
 }

@@ -14,7 +14,10 @@ import type { Parts } from "../parts";
 import { addressOf } from "../record/record";
 import { authoriseDestination, requireRight } from "../rights";
 import type { Findings } from "../text/pull-request";
+import type { ChangeState } from "../track/state";
+import { combinedWith } from "./combine";
 import { checkUnchangedSince } from "./conflicts";
+import { checkDirectoryOwner } from "./shared-directory";
 import { warningsFor } from "./warnings";
 
 export interface Prepared extends Findings {
@@ -40,17 +43,27 @@ export function validateItems({ catalog }: Parts, { config, items }: Resolution)
   return Promise.all(verdicts);
 }
 
-/** Plans a request that `authorise` has let in, at a commit of main. */
-export async function prepare(parts: Parts, user: User, request: ChangeRequest, named: ResourceAddress, commit: string): Promise<Prepared> {
+/** Plans a request that `authorise` has let in, at a commit of main. `replaced` is the open change that it names, if any. */
+export async function prepare(
+  parts: Parts,
+  user: User,
+  request: ChangeRequest,
+  named: ResourceAddress,
+  commit: string,
+  replaced?: ChangeState,
+): Promise<Prepared> {
   const { declarations, mirror, catalog } = parts;
   await declarations.follow(mirror.head() ?? commit);
   if (request.action === "promote") await authoriseDestination(catalog, declarations, user, request.from, named);
 
   const resolution = await resolveInPortal(parts, [request], commit);
+  const ownerWarnings: string[] = [];
   for (const item of resolution.items) {
     await requireRight(catalog, user, "propose", addressOf(item));
     await checkUnchangedSince(parts, request, named, item, commit);
+    ownerWarnings.push(...(await checkDirectoryOwner(parts, user, resolution, item)));
   }
+  if (request.combine && replaced) resolution.items = resolution.items.map((item) => combinedWith(item, replaced));
   const verdicts = await validateItems(parts, resolution);
   const plan = await planChange(resolution);
 
@@ -60,5 +73,10 @@ export async function prepare(parts: Parts, user: User, request: ChangeRequest, 
   );
   const warnings =
     plan.edits.length > 0 ? await Promise.all(plan.items.map((item, position) => warningsFor(parts, user, item, verdicts[position]))) : [];
-  return { plan, checks: [...new Set(passed), ...plan.checks], warnings: warnings.flat(), files: plan.edits.map(({ path }) => path) };
+  return {
+    plan,
+    checks: [...new Set(passed), ...plan.checks],
+    warnings: [...ownerWarnings, ...warnings.flat()],
+    files: plan.edits.map(({ path }) => path),
+  };
 }

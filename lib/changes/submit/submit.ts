@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { environmentNamed } from "@/lib/config/platform-config";
+import type { Proposal } from "@/lib/forge/contract";
 import type { Snapshot } from "@/lib/git/mirror";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { isPortalError, PortalError } from "@/lib/model/errors";
@@ -11,13 +12,15 @@ import type { ResourceAddress } from "@/lib/model/links";
 import type { User } from "@/lib/model/user";
 import type { Parts } from "../parts";
 import { branchFor } from "../record/branch-name";
+import { closureInBody } from "../record/format";
 import { addressKey, addressOf, digestOf, type ChangeRecord } from "../record/record";
 import { codeSpan } from "../text/escape";
-import { bodyOf, commitMessageOf, titleOf, withTimelineLink } from "../text/pull-request";
+import { bodyOf, commitMessageOf, requesterOf, titleOf, withTimelineLink } from "../text/pull-request";
 import type { ChangeState } from "../track/state";
 import type { Tracker } from "../track/tracker";
-import { closeChange } from "./close";
-import { holderOf, type Holder } from "./lock";
+import { closeChange, commentOnClosing, reopenChange, withdrawChange } from "./close";
+import { canCombine } from "./combine";
+import { holderOf, type Push } from "./lock";
 import { prepare, type Prepared } from "./prepare";
 
 const mostAtOnce = 4;
@@ -26,21 +29,34 @@ const mostAttempts = 30;
 /** How long a branch may be without its pull request before the replica that pushed it is assumed to have died. */
 const graceMs = { sameChange: 10_000, otherChange: 20_000 };
 
-export type Result = { is: "unchanged" } | { is: "created" | "repeated" | "blocked"; change: ChangeState };
+export type Result =
+  | { is: "unchanged"; open?: ChangeState; withdrawn?: ChangeState }
+  | { is: "created" | "repeated"; change: ChangeState }
+  | { is: "blocked"; change: ChangeState; canCombine: boolean };
+
+/** The change that a request names in `replaces`. One that has been replaced already still has its fields to combine with. */
+export function replacedBy({ replaces }: ChangeRequest, tracker: Tracker): ChangeState | undefined {
+  const change = replaces === undefined ? undefined : tracker.get(replaces);
+  return change?.pull.state === "open" || (change && closureInBody(change.pull.body)?.reason === "replaced") ? change : undefined;
+}
 
 /** The refs and tags that a request is planned against. */
 export function fetchFor({ mirror }: Parts, request: ChangeRequest): Promise<Snapshot> {
   return mirror.refresh({ tags: request.action === "rollback" && !/^[0-9a-f]{40}$/.test(request.to) });
 }
 
-function recordFor(user: User, request: ChangeRequest, { plan }: Prepared): ChangeRecord {
+function recordFor(user: User, request: ChangeRequest, { plan }: Prepared, combined: ChangeState | undefined): ChangeRecord {
   const origin = request.action === "promote" ? request.from : request.action === "rollback" ? request.to : undefined;
+  const reasons = [
+    request.reason,
+    combined && `With #${combined.pull.number}, by ${requesterOf(combined.record)}. ${combined.record.reason ?? ""}`.trim(),
+  ];
   return {
     id: randomBytes(8).toString("hex"),
     digest: digestOf(plan.items),
     requester: { name: user.name, displayName: user.displayName, login: user.login },
-    reason: request.reason || undefined,
-    items: plan.items.map((item) => ({ ...item, action: request.action, origin })),
+    reason: reasons.filter(Boolean).join("\n\n") || undefined,
+    items: plan.items.map((item) => (combined ? { ...item, action: "update" } : { ...item, action: request.action, origin })),
     patch: plan.preview,
   };
 }
@@ -58,7 +74,7 @@ export function createSubmitter(
   let waiting = 0;
 
   /** Whether the push is old enough to be taken over. Clocks differ, so it also is once this replica has waited that long. */
-  function isAbandoned(holder: Extract<Holder, { is: "push" }>, record: ChangeRecord): boolean {
+  function isAbandoned(holder: Push, record: ChangeRecord): boolean {
     const since = Math.min(firstSeen.get(holder.leftover.from) ?? Date.now(), holder.committedAt + 1_000);
     firstSeen.set(holder.leftover.from, since);
     return Date.now() - since > (holder.record.digest === record.digest ? graceMs.sameChange : graceMs.otherChange);
@@ -67,49 +83,85 @@ export function createSubmitter(
   /** Undefined when another replica got in between, so that the attempt has to start over. */
   async function attempt(user: User, request: ChangeRequest, named: ResourceAddress): Promise<Result | undefined> {
     const snapshot = await fetchFor(parts, request);
-    const prepared = await prepare(parts, user, request, named, snapshot.head);
+    if (request.replaces !== undefined) await pulls.lookUp(request.replaces);
+    const replaced = replacedBy(request, tracker);
+    const prepared = await prepare(parts, user, request, named, snapshot.head, replaced);
     const { plan } = prepared;
-    if (plan.edits.length === 0) return { is: "unchanged" };
-    const record = recordFor(user, request, prepared);
+    const record = recordFor(user, request, prepared, request.combine ? replaced : undefined);
     const address = addressOf(record.items[0]!);
     const holder = await holderOf(parts, tracker, snapshot, address);
-    if (holder.is === "merge" || (holder.is === "push" && !isAbandoned(holder, record))) return undefined;
-    if (holder.is === "change") {
-      const { change } = holder;
-      const replacing = request.replaces === change.pull.number;
-      if (change.record.digest === record.digest && !(replacing && change.branch?.obstacle)) return { is: "repeated", change };
-      if (!replacing) return { is: "blocked", change };
+    if (holder.is === "merge") return undefined;
+    const open = holder.is === "change" ? holder.change : undefined;
+    const isReplacing = open !== undefined && request.replaces === open.pull.number;
+    if (plan.edits.length === 0) {
+      if (!isReplacing) return { is: "unchanged", open };
+      return (await withdrawChange(parts, tracker, open, user)) ? { is: "unchanged", withdrawn: open } : undefined;
     }
-    if (holder.is === "push") {
+    if (open?.record.digest === record.digest && !(isReplacing && open.branch?.obstacle)) return { is: "repeated", change: open };
+    if (open && !isReplacing)
+      return {
+        is: "blocked",
+        change: open,
+        canCombine: open.record.items.length === 1 && canCombine(open.record.items[0]!, record.items[0]!),
+      };
+    const push = holder.is === "push" ? holder : holder.is === "change" ? holder.replacement : undefined;
+    if (push && !isAbandoned(push, record)) return undefined;
+    if (push) {
       // Deleting a branch closes its pull request, so be sure that there is none.
       await pulls.refresh({ everyOpen: true });
-      if (pulls.openOn(holder.leftover.branch)) return undefined;
+      if (pulls.openOn(push.leftover.branch)) return undefined;
     }
 
-    const body = bodyOf(record, prepared, settings.publicUrl, holder.is === "change" ? request.replaces : undefined);
+    const body = bodyOf(record, prepared, settings.publicUrl, open?.pull.number);
     const author = user.local ? undefined : { name: user.displayName ?? user.name, email: user.email };
     const to = await mirror.commit({ parent: plan.base, edits: plan.edits, message: commitMessageOf(record), author });
-    const why = `${codeSpan(user.name)} replaced this with a newer change.`;
-    if (holder.is === "change" && !(await closeChange(parts, tracker, holder.change, why))) return undefined;
     const branch = branchFor(address, holder.attempt + 1);
+    const leftover = holder.is === "nobody" ? holder.leftover : push?.leftover;
     const pushedAt = Date.now();
+    let closed: ChangeState | undefined;
     try {
-      if (!(await mirror.push([...(holder.leftover ? [holder.leftover] : []), { branch, to }]))) return undefined;
-      const { reviewers, labels } = environmentNamed(catalog.config(), address.environment);
-      const { pull, warnings } = await forge.ensurePull({ branch, base: snapshot.branch, title: titleOf(record), body, reviewers, labels });
-      if (warnings.length > 0) log.warn({ change: pull.number, warnings }, "a pull request lacks reviewers or labels");
-      // Should this fail, the next check of the branch adds the link.
-      await pulls.learn(
-        await forge.editPull(pull.number, { body: withTimelineLink(pull.body, pull.number, settings.publicUrl) }).catch(() => pull),
-      );
+      if (!(await mirror.push([...(leftover ? [leftover] : []), { branch, to }]))) return undefined;
+      // The replaced change is closed only once its replacement is pushed, and before that is opened, so the two are never both open.
+      if (
+        open &&
+        !(await closeChange(parts, tracker, open, { reason: "replaced", by: user.displayName ?? user.name, successor: record.id }))
+      ) {
+        firstSeen.set(to, 0);
+        return undefined;
+      }
+      closed = open;
+      const number = await openPull({ branch, base: snapshot.branch, title: titleOf(record), body }, record);
+      if (open) await commentOnClosing(parts, open, `${codeSpan(user.name)} replaced this with #${number}.`);
+      closed = undefined;
       if (await wasTakenOver(branch, pushedAt)) return undefined;
-      const change = tracker.get(pull.number);
+      const change = tracker.get(number);
       return change && { is: "created", change };
     } catch (error) {
       firstSeen.set(to, 0);
       if (isPortalError(error, "refused") && (await wasTakenOver(branch, pushedAt))) return undefined;
+      // The forge may have opened the replacement although its answer was lost.
+      const isLost = async (): Promise<boolean> =>
+        pulls.refresh({ everyOpen: true }).then(
+          () => !pulls.openOn(branch),
+          () => false,
+        );
+      if (closed && (await isLost())) await reopenChange(parts, tracker, closed);
       throw error;
     }
+  }
+
+  async function openPull(proposal: Omit<Proposal, "reviewers" | "labels">, { items }: ChangeRecord): Promise<number> {
+    const environments = items.map(({ environment }) => environmentNamed(catalog.config(), environment));
+    const [reviewers, labels] = (["reviewers", "labels"] as const).map((key) => [
+      ...new Set(environments.flatMap((each) => each[key])),
+    ]) as [string[], string[]];
+    const { pull, warnings } = await forge.ensurePull({ ...proposal, reviewers, labels });
+    if (warnings.length > 0) log.warn({ change: pull.number, warnings }, "a pull request lacks reviewers or labels");
+    // Should this fail, the next check of the branch adds the link.
+    await pulls.learn(
+      await forge.editPull(pull.number, { body: withTimelineLink(pull.body, pull.number, settings.publicUrl) }).catch(() => pull),
+    );
+    return pull.number;
   }
 
   /** After a slow forge, another replica may have assumed that this one died. */

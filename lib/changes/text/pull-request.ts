@@ -2,6 +2,7 @@ import { flowText, toYaml } from "@/lib/manifests/write";
 import { changePath } from "@/lib/model/links";
 import type { FieldChange } from "@/lib/model/merge-patch";
 import { formatPath, type Json } from "@/lib/model/resource";
+import { filesInPatch } from "@/lib/plan/diff";
 import { outcomesForComment, recordForCommit, withRecord } from "../record/format";
 import { fieldsOf, type ChangeItem, type ChangeRecord, type ItemOutcomes, type Outcome } from "../record/record";
 import { codeBlock, codeSpan, escapeTriggers, oneLine, prose, shortened } from "./escape";
@@ -108,6 +109,16 @@ export function withTimelineLink(body: string, id: number, publicUrl: string): s
   return body.replace(linkTo(`${publicUrl}/changes`), () => linkTo(publicUrl + changePath(id)));
 }
 
+function filesLine(files: string[]): string {
+  return `Files: ${files.slice(0, 10).map(codeSpan).join(", ")}${files.length > 10 ? " and more" : ""}`;
+}
+
+/** A change that is planned again may edit other files than its description lists. */
+export function withFilesOf(body: string, { patch }: ChangeRecord): string {
+  const files = filesInPatch(patch);
+  return files.length > 0 ? body.replace(/^Files: `.*$/m, () => filesLine(files)) : body;
+}
+
 export function bodyOf(record: ChangeRecord, { checks, warnings, files }: Findings, publicUrl: string, replaces?: number): string {
   const sections = [
     record.items.map((item) => summaryOf(record, item)).join(" ") + (replaces ? ` It replaces #${replaces}.` : ""),
@@ -115,7 +126,7 @@ export function bodyOf(record: ChangeRecord, { checks, warnings, files }: Findin
     ...listUnder("Before you merge", warnings),
     "### What changes",
     ...record.items.flatMap((item) => fieldTable(fieldsOf(item))),
-    `Files: ${files.slice(0, 10).map(codeSpan).join(", ")}${files.length > 10 ? " and more" : ""}`,
+    filesLine(files),
     ...listUnder("Checks passed", checks),
   ];
   let room = mostTextCharacters;

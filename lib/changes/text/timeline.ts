@@ -1,9 +1,11 @@
 // A change as people read it.
-import type { Change, Review, TimelineEntry } from "@/lib/model/change";
+import type { Change, Closure, LaterCommit, Review, TimelineEntry } from "@/lib/model/change";
 import type { Syncing } from "@/lib/status/contract";
+import { closureInBody } from "../record/format";
 import { fieldsOf, type ChangeItem } from "../record/record";
-import { itemStageOf, stageOf } from "../track/stage";
+import { effectiveRecord, itemStageOf, stageOf } from "../track/stage";
 import type { ChangeState, ItemState } from "../track/state";
+import { proofStatusOf } from "./proof";
 import { requesterOf, shortCommit, titleOf } from "./pull-request";
 import { syncerObstacles } from "./syncer-obstacles";
 
@@ -11,6 +13,9 @@ export interface TimelineContext {
   /** For each item. */
   syncing: Syncing[];
   forgeIsStale: boolean;
+  isProofCurrent: boolean;
+  /** Finds another change, to refer to it. */
+  findChange(isWanted: (other: ChangeState) => boolean): ChangeState | undefined;
 }
 
 type Step = Omit<TimelineEntry, "step">;
@@ -55,18 +60,41 @@ function reviewsStep({ pull, record, feedback }: ChangeState): Step {
   return open ? { state: "current", detail: "Waiting for a review." } : { state: "skipped", detail: "Nobody approved it." };
 }
 
-function mergedStep({ pull, branch, items }: ChangeState, reviews: Step): Step {
-  if (pull.state === "closed") return { state: "failed", at: pull.closedAt, detail: "The pull request was closed without merging." };
+function closureOf({ pull, comments }: ChangeState, { findChange }: TimelineContext): Closure | undefined {
+  if (pull.state !== "closed") return undefined;
+  const recorded = closureInBody(pull.body);
+  if (!recorded) return comments?.closure;
+  const { reason, by, successor } = recorded;
+  return { reason, by, replacedBy: successor ? findChange(({ record }) => record.id === successor)?.pull.number : undefined };
+}
+
+function describeClosure(closure: Closure | undefined): string {
+  if (!closure?.by) return "The pull request was closed without merging.";
+  const { reason, by, comment, replacedBy } = closure;
+  if (reason === "replaced") return `${by} replaced it with ${replacedBy ? `change #${replacedBy}` : "a newer change"}.`;
+  return reason === "withdrawn" ? `${by} withdrew it.` : `${by} declined it${comment ? `: “${comment}”` : "."}`;
+}
+
+function laterCommitOf({ items }: ChangeState, position: number, { findChange }: TimelineContext): LaterCommit | undefined {
+  const { effect, outcome } = items[position]!;
+  if (!effect?.overtakenBy || outcome?.stage === "ready") return undefined;
+  const { commit, undoes = false } = effect.overtakenBy;
+  return { commit, undoes, change: findChange(({ pull }) => pull.mergeCommit === commit)?.pull.number };
+}
+
+function mergedStep(change: ChangeState, reviews: Step, context: TimelineContext): Step {
+  const { pull, branch, record } = change;
+  if (pull.state === "closed") return { state: "failed", at: pull.closedAt, detail: describeClosure(closureOf(change, context)) };
   if (pull.state === "merged") {
-    const amended = items.some(({ effect }) => effect?.amended)
-      ? " Its values were edited in review, and the steps below follow the merged ones."
-      : "";
+    const amended =
+      effectiveRecord(change) !== record
+        ? " It was not merged as it was asked for: the values were edited in review, or by what main had by then. This page shows the merged ones."
+        : "";
     return { state: "done", at: pull.closedAt, detail: `As commit ${shortCommit(pull.mergeCommit ?? "")}.${amended}` };
   }
   if (branch?.obstacle) return { state: "failed", detail: branch.obstacle };
   const state = reviews.state === "done" ? "current" : "pending";
-  if (branch?.editedByHand)
-    return { state, detail: "Someone added commits to it, so the pull request may differ from the diff here.", url: pull.url };
+  if (branch?.editedByHand) return { state, detail: `Someone added commits to it. ${proofStatusOf(branch).detail}`, url: pull.url };
   return { state, detail: state === "current" ? "Waiting for someone to merge it." : undefined };
 }
 
@@ -125,12 +153,12 @@ function clusterSteps(change: ChangeState, position: number, syncing: Syncing): 
 }
 
 /** The timeline of one item, and why it failed or what it is waiting for. */
-function timelineOf(change: ChangeState, position: number, syncing: Syncing): Pick<Change, "timeline" | "cause"> {
+function timelineOf(change: ChangeState, position: number, context: TimelineContext): Pick<Change, "timeline" | "cause"> {
   const { pull, record, branch } = change;
   const proposed: Step = { state: "done", at: pull.createdAt, detail: `By ${requesterOf(record)}.`, url: pull.url };
   const [checks, reviews] = [checksStep(change), reviewsStep(change)];
-  const merged = mergedStep(change, reviews);
-  const [synced, observed, ready] = clusterSteps(change, position, syncing);
+  const merged = mergedStep(change, reviews, context);
+  const [synced, observed, ready] = clusterSteps(change, position, context.syncing[position]!);
   const blocking =
     pull.state === "merged"
       ? [synced, observed, ready]
@@ -145,8 +173,9 @@ function timelineOf(change: ChangeState, position: number, syncing: Syncing): Pi
   };
 }
 
-export function changeOf(change: ChangeState, { syncing, forgeIsStale }: TimelineContext): Change {
-  const { pull, record, feedback, items, comments } = change;
+export function changeOf(change: ChangeState, context: TimelineContext): Change {
+  const { pull, feedback, items, comments, branch } = change;
+  const record = effectiveRecord(change);
   const first = record.items[0]!;
   const awaitingCluster = pull.state === "merged" ? items.filter(({ outcome }) => !outcome) : [];
   return {
@@ -159,12 +188,16 @@ export function changeOf(change: ChangeState, { syncing, forgeIsStale }: Timelin
     reason: record.reason,
     createdAt: pull.createdAt,
     stage: stageOf(change),
-    ...timelineOf(change, 0, syncing[0]!),
+    ...timelineOf(change, 0, context),
     pullRequest: { number: pull.number, url: pull.url },
     mergeCommit: pull.mergeCommit,
+    proof: pull.state === "open" ? proofStatusOf(context.isProofCurrent || branch?.obstacle ? branch : undefined) : undefined,
+    closure: closureOf(change, context),
+    overtakenBy: laterCommitOf(change, 0, context),
+    amended: record !== change.record || undefined,
     fields: fieldsOf(first),
     reviews: feedback?.reviews ?? [],
     checks: feedback?.checks ?? [],
-    stale: pull.state === "open" ? forgeIsStale : awaitingCluster.some(({ progress }) => !progress.live || !comments),
+    stale: pull.state === "open" ? context.forgeIsStale : awaitingCluster.some(({ progress }) => !progress.live || !comments),
   };
 }

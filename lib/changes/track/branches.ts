@@ -1,28 +1,33 @@
-// Keeps the branches of open changes mergeable, and deletes the branches of the others.
+// Keeps the branches of open changes proven and mergeable, and deletes the branches of the others.
 import { deepEqual } from "fast-equals";
 import type { BranchUpdate } from "@/lib/git/mirror";
 import { explain } from "@/lib/model/errors";
 import type { Parts } from "../parts";
-import { recordInBody, recordInCommit, withRecord } from "../record/format";
+import { recordInBody, recordInCommit, withClosure, withRecord } from "../record/format";
 import type { ChangeRecord } from "../record/record";
-import { withTimelineLink } from "../text/pull-request";
+import { withProofNote } from "../text/proof";
+import { withFilesOf, withTimelineLink } from "../text/pull-request";
 import type { Pulls } from "./pulls";
-import { replan } from "./replan";
-import type { ChangeHandle } from "./state";
-import { branchVersion } from "./tasks";
+import { replan, reprove } from "./reprove";
+import type { BranchState, ChangeHandle } from "./state";
+import { branchVersion, type World } from "./tasks";
 
 /** This is long enough to reopen a pull request that was closed by mistake. */
 const leftoverMs = 10 * 60_000;
 const mostInOnePush = 10;
-const conflictByHand =
-  "It no longer merges, and has someone's commits that the portal will not overwrite. Resolve that in the pull request.";
+const byHand = "It has someone's commits, which the portal will not overwrite. Resolve that in the pull request.";
 
 export interface Branches {
   /** Resolves to true when the change was planned again, and its new commit waits for `push`. */
-  check(change: ChangeHandle): Promise<boolean>;
+  check(change: ChangeHandle, world: World): Promise<boolean>;
   /** One merge can make every open change conflict, and a push costs the forge far more than one more branch in it, so they share pushes. */
   push(): Promise<void>;
   deleteLeftovers(): Promise<void>;
+}
+
+/** Planning again often fails for the very cause that the proof did, which is then said once. */
+function joinCauses(ofProof: string, ofPlan = ""): string {
+  return ofPlan.startsWith(ofProof) ? ofPlan : `${ofProof} ${ofPlan}`.trim();
 }
 
 export function createBranches(parts: Parts, pulls: Pulls): Branches {
@@ -31,36 +36,48 @@ export function createBranches(parts: Parts, pulls: Pulls): Branches {
   let unusedSince = new Map<string, number>();
 
   /** A description is easier to edit than a commit, so the commit's record wins and goes back into the description. */
-  async function restoreBody(change: ChangeHandle, inCommit: ChangeRecord | undefined): Promise<void> {
-    const { pull } = change.current();
-    let body = withTimelineLink(pull.body, pull.number, settings.publicUrl);
-    if (inCommit && !deepEqual(inCommit, recordInBody(pull.body, pull.branch))) {
-      change.observe({ type: "record", record: inCommit });
-      body = withRecord(body, inCommit);
-    }
+  async function updateBody(change: ChangeHandle, inCommit: ChangeRecord | undefined): Promise<void> {
+    const { pull, branch } = change.current();
+    let body = withProofNote(withClosure(withTimelineLink(pull.body, pull.number, settings.publicUrl), undefined), branch!);
+    if (inCommit && !deepEqual(inCommit, recordInBody(pull.body, pull.branch))) body = withRecord(withFilesOf(body, inCommit), inCommit);
     if (body === pull.body) return;
     // Forges have no conditional edit. If someone has written since the last poll, the next check starts from their text.
     const current = await forge.getPull(pull.number);
-    if (current) await pulls.learn(current.body === pull.body ? await forge.editPull(pull.number, { body }) : current);
+    const isUnchanged = current?.state === "open" && current.body === pull.body;
+    if (current) await pulls.learn(isUnchanged ? await forge.editPull(pull.number, { body }) : current);
   }
 
-  async function check(change: ChangeHandle): Promise<boolean> {
-    const [{ pull }, refs] = [change.current(), mirror.snapshot()!];
-    const from = refs.branches.get(pull.branch);
-    if (!from) return false;
-    const tip = await mirror.readCommit(from);
-    if (!tip) throw new Error(`The mirror lacks ${from}.`);
-    const inCommit = tip.intact ? recordInCommit(tip.message, pull.branch) : undefined;
-    await restoreBody(change, from === pull.headCommit ? inCommit : undefined);
-    let result: { commit?: string; obstacle?: string } = {};
-    if (tip.parent !== refs.head && (await mirror.conflicts(refs.head, from))) {
-      if (!inCommit) result.obstacle = conflictByHand;
-      else if (inCommit.id === change.current().record.id) result = await replan(parts, inCommit, tip.author, refs.head);
+  async function check(change: ChangeHandle, world: World): Promise<boolean> {
+    const { pull, branch: earlier } = change.current();
+    const { head, branches } = world.refs!;
+    const tip = branches.get(pull.branch)!;
+    const commit = await mirror.readCommit(tip);
+    if (!commit) throw new Error(`The mirror lacks ${tip}.`);
+    const inCommit = commit.intact ? recordInCommit(commit.message, pull.branch) : undefined;
+    const current = tip === pull.headCommit ? inCommit : undefined;
+    if (current && !deepEqual(current, change.current().record)) change.observe({ type: "record", record: current });
+
+    const { record } = change.current();
+    const editedByHand = !inCommit;
+    const branch: BranchState = {
+      tip,
+      head,
+      editedByHand,
+      ...(await reprove(parts, record, { head, tip, editedByHand }, earlier?.tip === tip && !earlier.obstacle ? earlier : undefined)),
+    };
+    replanned.delete(pull.branch);
+    if (branch.obstacle && editedByHand) branch.obstacle += ` ${byHand}`;
+    else if (branch.obstacle && inCommit?.id === record.id) {
+      const { commit: to, refusal } = await replan(parts, inCommit, commit.author, head);
+      if (to && commit.parent !== head) replanned.set(pull.branch, { change, update: { branch: pull.branch, from: tip, to } });
+      branch.isReplanned = replanned.has(pull.branch);
+      branch.obstacle = branch.isReplanned ? undefined : joinCauses(branch.obstacle, refusal);
+      branch.proofInputs = undefined;
     }
-    change.observe({ type: "branch", branch: { version: branchVersion(pull, refs), editedByHand: !inCommit, obstacle: result.obstacle } });
-    if (result.commit) replanned.set(pull.branch, { change, update: { branch: pull.branch, from, to: result.commit } });
-    else replanned.delete(pull.branch);
-    return result.commit !== undefined;
+    change.observe({ type: "branch", branch });
+    if (!branch.isReplanned) await updateBody(change, current);
+    change.observe({ type: "branch", branch: { ...branch, version: branchVersion(pull, world) } });
+    return replanned.has(pull.branch);
   }
 
   async function push(): Promise<void> {
@@ -72,14 +89,14 @@ export function createBranches(parts: Parts, pulls: Pulls): Branches {
         if (pushed) log.info({ changes: batch.map(({ change }) => change.current().pull.number) }, "changes were planned again");
         await mirror.refresh();
       } catch (error) {
-        const obstacle = `It no longer merges, and cannot be updated for now. ${explain(error)}`;
+        const obstacle = `It is out of date, and cannot be updated for now. ${explain(error)}`;
         for (const { change } of batch) change.observe({ type: "branch", branch: { ...change.current().branch!, obstacle } });
         throw error;
       }
       // Another replica may have moved one of them first, so each is checked again from where it is now.
       for (const { change, update } of batch) {
         replanned.delete(update.branch);
-        change.observe({ type: "branch", branch: { editedByHand: false } });
+        change.observe({ type: "branch", branch: { tip: update.from!, editedByHand: false, isReplanned: true } });
       }
     }
   }

@@ -1,20 +1,35 @@
 // Outcomes are stored in one comment on the pull request, for other replicas and for later starts.
+import type { Comment, Forge } from "@/lib/forge/contract";
+import type { Closure } from "@/lib/model/change";
+import { isPortalError } from "@/lib/model/errors";
 import type { Parts } from "../parts";
-import { outcomesInComment } from "../record/format";
+import { closureInComment, outcomesInComment } from "../record/format";
+import { shortened } from "../text/escape";
 import { commentOf } from "../text/pull-request";
 import type { ChangeHandle } from "./state";
 import { needsReport } from "./tasks";
 
+async function closureOf(forge: Forge, number: number, comments: Comment[]): Promise<Closure> {
+  const by = await forge
+    .closedBy(number)
+    .catch((error: unknown) => (isPortalError(error, "misconfigured") ? undefined : Promise.reject(error)));
+  if (!by) return comments.flatMap(({ ours, body }) => (ours && closureInComment(body)) || []).at(-1) ?? { reason: "declined" };
+  const comment = comments.findLast(({ author }) => author === by)?.body.trim();
+  return { reason: "declined", by, comment: comment && shortened(comment, 500) };
+}
+
 /** Anyone can write the marker, so only the portal's own comments count. Resolves to their ids, oldest first. */
 export async function readComments({ forge }: Parts, change: ChangeHandle): Promise<number[]> {
-  const { number, updatedAt, mergeCommit } = change.current().pull;
-  const found = (await forge.comments(number))
+  const { number, updatedAt, mergeCommit, state } = change.current().pull;
+  const all = await forge.comments(number);
+  const closure = state === "closed" ? await closureOf(forge, number, all) : undefined;
+  const found = all
     .toSorted((one, other) => one.id - other.id)
     .flatMap(({ id, body, ours }) => {
       const outcomes = ours ? outcomesInComment(body) : undefined;
       return outcomes?.some((outcome) => outcome?.mergeCommit === mergeCommit) ? [{ id, outcomes }] : [];
     });
-  change.observe({ type: "comments", comments: { readAtUpdate: updatedAt, reports: found.map(({ outcomes }) => outcomes) } });
+  change.observe({ type: "comments", comments: { readAtUpdate: updatedAt, reports: found.map(({ outcomes }) => outcomes), closure } });
   return found.map(({ id }) => id);
 }
 

@@ -1,11 +1,13 @@
 // Reads from Git what a merged change did to main, and whether main still says so.
 import { deepEqual } from "fast-equals";
+import type { Pull } from "@/lib/forge/contract";
 import { valueAt, type Resource } from "@/lib/model/resource";
 import type { Parts } from "../parts";
-import { fieldsOf, type ChangeItem } from "../record/record";
+import { amended, fieldsOf, type ChangeItem } from "../record/record";
+import { amendmentOf } from "./amendment";
 import type { Goal } from "./progress";
 import { isItemFinal } from "./reducer";
-import type { ChangeHandle, Effect } from "./state";
+import type { ChangeHandle, ChangeState, Effect } from "./state";
 
 /** Whether two versions of the resource agree on what the change is about. */
 function agree(item: ChangeItem, one: Resource | undefined, other: Resource | undefined): boolean {
@@ -13,55 +15,86 @@ function agree(item: ChangeItem, one: Resource | undefined, other: Resource | un
   return fieldsOf(item).every(({ path }) => deepEqual(valueAt(one, path), valueAt(other, path)));
 }
 
-async function goalOf({ catalog }: Parts, item: ChangeItem, after: Resource | undefined): Promise<Goal | undefined> {
+async function goalOf({ catalog }: Parts, item: ChangeItem): Promise<Goal | undefined> {
   const kind = catalog.findKind(item.target.kind, item.target.group);
   const environment = catalog.config().environments.find(({ name }) => name === item.environment);
   if (!kind || !environment) return undefined;
   const validate = await catalog.validator(environment, kind);
   const stored = (resource: Resource | undefined): Resource | undefined => resource && validate(undefined, resource).object;
-  return { paths: fieldsOf(item).map(({ path }) => path), before: stored(item.before), after: stored(after) };
+  return { paths: fieldsOf(item).map(({ path }) => path), before: stored(item.before), after: stored(item.after) };
+}
+
+/** A forge may report a merge a moment before a fetch can see it. */
+const mergeVisibleMs = 10_000;
+
+/** Main lacks the merge commit. Either the index has yet to reach it, or someone has force-pushed it away. */
+async function effectWithoutMerge(
+  { declarations, mirror }: Parts,
+  { number, closedAt = "" }: Pull,
+  item: ChangeItem,
+  asOf: string,
+): Promise<Effect | undefined> {
+  if (Date.now() - Date.parse(closedAt) < mergeVisibleMs || (await mirror.refresh()).head !== asOf) return undefined;
+  // A rewritten history may have kept the change in another commit. That can be told only if nobody edited its values in review.
+  const isKept = agree(item, declarations.get(item.environment, item.target)?.resource, item.after);
+  if (isKept && (await mirror.readPullHead(number))?.intact) return { asOf, merged: item.after, isRewritten: true };
+  return { asOf, isRewritten: true, lost: "It was merged, but main was then rewritten without it. Propose it again." };
 }
 
 /** Undefined until the index includes the merge. */
-async function effectOf(parts: Parts, item: ChangeItem, mergeCommit: string, earlier: Effect | undefined): Promise<Effect | undefined> {
+async function effectOf(parts: Parts, change: ChangeState, asked: ChangeItem, known: Effect | undefined): Promise<Effect | undefined> {
   const { declarations, mirror } = parts;
-  const { environment, target, root, before, after } = item;
+  const { environment, target, root } = asked;
+  const mergeCommit = change.pull.mergeCommit!;
   const { commit: asOf, failures } = declarations.state();
   const declared = declarations.get(environment, target)?.resource;
-  if (!asOf || (!earlier && !(await mirror.isAncestor(mergeCommit, asOf)))) return undefined;
+  if (!asOf) return undefined;
+  if (!(await mirror.isAncestor(mergeCommit, asOf))) {
+    const effect = await effectWithoutMerge(parts, change.pull, amended(asked, known?.amendment), asOf);
+    return effect && { ...effect, amendment: known?.amendment };
+  }
+  const earlier = known?.isRewritten ? undefined : known;
   let merged = earlier ? earlier.merged : (await declarations.find(environment, target, mergeCommit))?.resource;
+  const amendment = earlier ? earlier.amendment : await amendmentOf(parts, change, asked, merged);
+  const item = amended(asked, amendment);
   // A folder that does not render declares nothing for now, but that is not a deletion.
   const unreadable = failures.some((failure) => failure.environment === environment && failure.root === root);
 
-  if (!agree(item, merged, after) && (!merged || agree(item, merged, before))) {
+  if (!agree(item, merged, item.after)) {
     const why = unreadable
       ? `${root} does not render on main. Ask your platform team.`
       : "another commit undoes or overrides it. Propose it again.";
-    if (unreadable || !agree(item, declared, after))
+    if (unreadable || !agree(item, declared, item.after))
       return { merged, asOf, lost: `It was merged, but does not reach ${environment}: ${why}` };
     // Someone has fixed main since.
-    merged = after;
+    merged = item.after;
   }
-  const effect = { merged, asOf, amended: !agree(item, merged, after), overtakenBy: earlier?.overtakenBy };
+  let overtakenBy = earlier?.overtakenBy;
   const holds = !unreadable && agree(item, merged, declared);
-  if (!effect.overtakenBy && !unreadable && asOf !== mergeCommit && !(holds && earlier)) {
+  if (!overtakenBy && !unreadable && asOf !== mergeCommit && !(holds && earlier)) {
     const later = await declarations.history(environment, target, { since: mergeCommit });
-    effect.overtakenBy = later.findLast(({ resource }) => !agree(item, merged, resource));
+    const first = later.findLast(({ resource }) => !agree(item, merged, resource));
+    overtakenBy = first && { commit: first.commit, subject: first.subject, undoes: agree(item, item.before, first.resource) };
   }
-  return { ...effect, restored: effect.overtakenBy && holds };
+  return { merged, asOf, amendment, overtakenBy, restored: overtakenBy && holds };
 }
 
 export async function readMain(parts: Parts, change: ChangeHandle): Promise<void> {
   for (const [position, item] of change.current().record.items.entries()) {
-    const { pull, items } = change.current();
-    const known = items[position]!;
-    if (isItemFinal(pull, known)) continue;
-    const goal = known.goal ?? (await goalOf(parts, item, item.after));
+    const current = change.current();
+    const known = current.items[position]!;
+    if (isItemFinal(current.pull, known)) continue;
+    const goal = known.goal ?? (await goalOf(parts, item));
     if (!goal) continue;
     change.observe({ type: "goal", item: position, goal });
-    const effect = pull.mergeCommit && (await effectOf(parts, item, pull.mergeCommit, known.effect));
+    const effect = current.pull.mergeCommit && (await effectOf(parts, current, item, known.effect));
     if (!effect) continue;
-    const amendedGoal = effect.amended && !known.effect ? await goalOf(parts, item, effect.merged) : undefined;
-    change.observe({ type: "main", item: position, effect, goal: amendedGoal });
+    const isNewlyAmended = effect.amendment && !known.effect?.amendment;
+    change.observe({
+      type: "main",
+      item: position,
+      effect,
+      goal: isNewlyAmended ? await goalOf(parts, amended(item, effect.amendment)) : undefined,
+    });
   }
 }

@@ -22,7 +22,7 @@ export function currentOutcome({ mergeCommit, closedAt = "" }: Pull, { effect, p
     time && Date.parse(time) >= Date.parse(closedAt) ? time : undefined,
   );
   const reached = effect.restored || level === "absent" ? "merged" : hasReached(progress, "observed") ? "observed" : "synced";
-  const steps = { mergeCommit, reached, syncedAt: times[0], observedAt: times[1] } as const;
+  const steps = { mergeCommit, reached, syncedAt: times[0], observedAt: times[1], amendment: effect.amendment } as const;
   if (live && !effect.restored && (level === "ready" || level === "failed")) {
     return {
       ...steps,

@@ -15,8 +15,8 @@ const history = { pages: 10, changes: 300 };
 export interface Pulls {
   /** Reads the recently updated ones. With `everyOpen`, it also lists all the open ones. */
   refresh(options?: { everyOpen?: boolean }): Promise<void>;
-  /** Takes in an answer that the forge gave to another call. */
-  learn(pull: Pull): Promise<void>;
+  /** Takes in an answer that the forge gave to another call. `isLatest` says that no earlier answer can be newer. */
+  learn(pull: Pull, options?: { isLatest?: boolean }): Promise<void>;
   lookUp(number: number): Promise<void>;
   /** The branch's open pull request, whoever opened it. */
   openOn(branch: string): Pull | undefined;
@@ -58,10 +58,10 @@ export function createPulls({ forge, log }: Parts, listener: PullListener): Pull
     closed.delete(number);
   }
 
-  async function learn(pull: Pull): Promise<void> {
+  async function learn(pull: Pull, { isLatest = false } = {}): Promise<void> {
     if (!pull.branch.startsWith(branchPrefix)) return;
     const known = open.get(pull.number) ?? closed.get(pull.number);
-    if (known && (isOlder(pull, known) || deepEqual(pull, known))) return;
+    if (known && ((isOlder(pull, known) && !isLatest) || deepEqual(pull, known))) return;
     forget(pull.number);
     (pull.state === "open" ? open : closed).set(pull.number, pull);
     await notify(pull);

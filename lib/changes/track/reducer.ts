@@ -44,7 +44,8 @@ function withEffect(change: ChangeState, { item: position, effect, goal }: Extra
 function apply(change: ChangeState, observation: ChangeObservation): ChangeState {
   switch (observation.type) {
     case "pull":
-      return { ...change, pull: observation.pull };
+      // What was read about a closed pull request says nothing once it is reopened, or merged after all.
+      return { ...change, pull: observation.pull, comments: observation.pull.state === change.pull.state ? change.comments : undefined };
     case "record":
       return { ...change, ...initialState(change.pull, observation.record) };
     case "feedback":

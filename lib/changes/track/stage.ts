@@ -1,5 +1,5 @@
 import type { Stage } from "@/lib/model/change";
-import type { Outcome } from "../record/record";
+import { amended, type ChangeRecord, type Outcome } from "../record/record";
 import { currentOutcome } from "./outcome";
 import { hasReached, type Progress } from "./progress";
 import type { ChangeState } from "./state";
@@ -30,4 +30,13 @@ const worstFirst: Stage[] = ["failed", "in-review", "declined", "merged", "synce
 export function stageOf(change: ChangeState): Stage {
   const stages = change.items.map((_, position) => itemStageOf(change, position).name);
   return worstFirst.find((stage) => stages.includes(stage))!;
+}
+
+/** The record with the values and the diff that were merged or, in review, that would be. */
+export function effectiveRecord({ pull, record, items, branch }: ChangeState): ChangeRecord {
+  const amendments =
+    pull.state === "merged" ? items.map(({ effect, outcome }) => effect?.amendment ?? outcome?.amendment) : (branch?.amendments ?? []);
+  if (!amendments.some(Boolean)) return record;
+  const patch = [...new Set(amendments.map((amendment) => amendment?.patch))].join("");
+  return { ...record, patch, items: record.items.map((item, position) => amended(item, amendments[position])) };
 }

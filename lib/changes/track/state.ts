@@ -1,9 +1,9 @@
 import type { Pull } from "@/lib/forge/contract";
-import type { Check, Review } from "@/lib/model/change";
+import type { Check, Closure, Review } from "@/lib/model/change";
 import type { Resource } from "@/lib/model/resource";
 import type { Revision } from "@/lib/model/status";
 import type { Observation } from "@/lib/status/contract";
-import type { ChangeRecord, ItemOutcomes, Outcome } from "../record/record";
+import type { Amendment, ChangeRecord, ItemOutcomes, Outcome } from "../record/record";
 import type { Goal, Progress } from "./progress";
 
 /** What a merged item did to main, and whether main still says so. */
@@ -12,12 +12,13 @@ export interface Effect {
   asOf: string;
   /** The resource as the merge left it. */
   merged?: Resource;
-  /** A reviewer's commit made the merged values differ from those that were asked for. */
-  amended?: boolean;
+  amendment?: Amendment;
+  /** Main was force-pushed, and no longer has the merge commit. */
+  isRewritten?: boolean;
   /** Why the merge did not change the resource at all. */
   lost?: string;
   /** The first later commit that changed one of the same fields. */
-  overtakenBy?: Pick<Revision, "commit" | "subject">;
+  overtakenBy?: Pick<Revision, "commit" | "subject"> & { undoes?: boolean };
   /** A still later commit brought the same values back, so the cluster having them says nothing about this change. */
   restored?: boolean;
 }
@@ -33,7 +34,10 @@ export interface ItemState {
 
 export interface Feedback {
   reviews: Review[];
+  /** Those of pipelines. */
   checks: Check[];
+  /** The commit status in which the portal publishes its proof. */
+  published?: Check;
   readAt: number;
   /** The pull request as it was when they were read. */
   of: Pick<Pull, "state" | "updatedAt" | "headCommit">;
@@ -43,8 +47,18 @@ export interface Feedback {
 export interface BranchState {
   /** The `branchVersion` that was checked. Absent when the branch has to be checked again. */
   version?: string;
+  /** The commits that were checked: the branch's, and main's. */
+  tip: string;
+  head?: string;
   editedByHand: boolean;
+  /** A digest of everything that the proof read. While it stays the same, so does the result. */
+  proofInputs?: string;
+  /** Why it must not be merged as it is. */
   obstacle?: string;
+  /** Its proof failed, and a commit that takes its place is about to be pushed. */
+  isReplanned?: boolean;
+  /** For each item, where a reviewer's commits changed it. */
+  amendments?: (Amendment | undefined)[];
 }
 
 export interface CommentsState {
@@ -52,6 +66,8 @@ export interface CommentsState {
   readAtUpdate?: string;
   /** The portal's outcome comments, oldest first. */
   reports: ItemOutcomes[];
+  /** For a pull request that was closed without merging, and whose description does not say why. */
+  closure?: Closure;
 }
 
 /** Everything that is known of one change. All of it can be read again from Git, the forge and the cluster. */

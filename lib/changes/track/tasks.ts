@@ -2,11 +2,13 @@
 import { deepEqual } from "fast-equals";
 import type { Pull } from "@/lib/forge/contract";
 import type { Snapshot } from "@/lib/git/mirror";
+import { closureInBody } from "../record/format";
+import { proofCheckOf } from "../text/proof";
 import { outranks } from "./outcome";
 import { isFinal, isItemFinal } from "./reducer";
 import type { ChangeState, ItemState } from "./state";
 
-export type Task = "comments" | "main" | "report" | "branch" | "feedback";
+export type Task = "comments" | "main" | "report" | "branch" | "feedback" | "publish";
 
 /** The state of the world that decides whether a change's own state is current. */
 export interface World {
@@ -14,13 +16,17 @@ export interface World {
   indexedCommit?: string;
   /** Absent while the repository cannot be fetched. */
   refs?: Snapshot;
+  /** Changes with the settings and the kinds on offer. Absent while they are being loaded. */
+  catalogVersion?: string;
   forgeAnswers: boolean;
+  /** The forge lets the portal write commit statuses, as far as is known. */
+  mayPublish: boolean;
 }
 
 /** Changes whenever the branch needs another check. Undefined while the mirror does not have the branch. */
-export function branchVersion({ branch, headCommit, body }: Pull, refs: Snapshot | undefined): string | undefined {
+export function branchVersion({ branch, headCommit, body }: Pull, { refs, catalogVersion }: World): string | undefined {
   const tip = refs?.branches.get(branch);
-  return tip && [refs!.head, tip, headCommit, body].join(" ");
+  return tip && catalogVersion && [refs!.head, catalogVersion, tip, headCommit, body].join(" ");
 }
 
 export function needsReport({ items, comments }: ChangeState): boolean {
@@ -33,21 +39,41 @@ function needsFeedback({ pull: { state, updatedAt, headCommit }, feedback }: Cha
   return state === "open" ? !deepEqual(feedback?.of, { state, updatedAt, headCommit }) : feedback?.of.state === "open";
 }
 
-export function tasksDue(change: ChangeState, { indexedCommit, refs, forgeAnswers }: World): Task[] {
+function needsComments(change: ChangeState): boolean {
+  const { pull, comments } = change;
+  if (pull.state === "merged")
+    return comments?.readAtUpdate === undefined || (!isFinal(change) && comments.readAtUpdate !== pull.updatedAt);
+  return pull.state === "closed" && comments?.readAtUpdate !== pull.updatedAt && !closureInBody(pull.body);
+}
+
+function needsPublishing(change: ChangeState): boolean {
+  const { pull, branch, feedback } = change;
+  if (pull.state !== "open" || branch?.tip !== pull.headCommit || feedback?.of.headCommit !== pull.headCommit) return false;
+  const wanted = proofCheckOf(branch);
+  return wanted.state !== feedback.published?.state || wanted.description !== feedback.published.description;
+}
+
+export function tasksDue(change: ChangeState, world: World): Task[] {
+  const { indexedCommit, refs, forgeAnswers, mayPublish } = world;
   const { pull, items, comments, branch } = change;
   const isMerged = pull.state === "merged";
   const isBehindMain = (item: ItemState): boolean =>
     !isItemFinal(pull, item) && (!item.goal || (isMerged && item.effect?.asOf !== indexedCommit));
-  const version = pull.state === "open" ? branchVersion(pull, refs) : undefined;
+  const version = pull.state === "open" ? branchVersion(pull, world) : undefined;
   const due: Record<Task, boolean> = {
-    comments:
-      forgeAnswers && isMerged && (comments?.readAtUpdate === undefined || (!isFinal(change) && comments.readAtUpdate !== pull.updatedAt)),
+    comments: forgeAnswers && needsComments(change),
     // Most merged changes have their outcome in a comment, which spares the work on Git.
     main: (!isMerged || comments !== undefined) && items.some(isBehindMain),
     report: forgeAnswers && needsReport(change),
     // Planning again needs the index, and a worker must not wait for it.
-    branch: forgeAnswers && version !== undefined && version !== branch?.version && indexedCommit === refs?.head,
+    branch:
+      forgeAnswers &&
+      items.every(({ goal }) => goal) &&
+      version !== undefined &&
+      version !== branch?.version &&
+      indexedCommit === refs?.head,
     feedback: forgeAnswers && needsFeedback(change),
+    publish: forgeAnswers && mayPublish && version === branch?.version && needsPublishing(change),
   };
   return (Object.keys(due) as Task[]).filter((task) => due[task]);
 }

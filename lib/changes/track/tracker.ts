@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Pull } from "@/lib/forge/contract";
+import { explain, isPortalError } from "@/lib/model/errors";
 import type { ResourceAddress } from "@/lib/model/links";
 import { intervalAfter } from "@/lib/model/poller";
 import { createEmitter, type Emitter, type Runnable, type Unsubscribe } from "@/lib/model/runtime";
@@ -10,12 +11,13 @@ import { addressKey, addressOf, type ChangeItem } from "../record/record";
 import { createBranches } from "./branches";
 import { readComments, reportOutcomes } from "./comments";
 import { readMain } from "./effect";
-import { nextInRotation, readFeedback, rotationMs } from "./feedback";
+import { nextInRotation, publishProof, readFeedback, rotationMs } from "./feedback";
 import { createPulls, pollMs, type Pulls } from "./pulls";
 import { isFinal } from "./reducer";
+import { identityOf } from "./reprove";
 import type { ChangeHandle, ChangeState } from "./state";
 import { createChangeStore, type ChangeStore } from "./store";
-import { tasksDue, type Task } from "./tasks";
+import { tasksDue, type Task, type World } from "./tasks";
 
 /** Keeps every known change up to date with the forge, Git and the cluster. */
 export interface Tracker extends Runnable, Pick<ChangeStore, "get" | "all"> {
@@ -26,9 +28,18 @@ export interface Tracker extends Runnable, Pick<ChangeStore, "get" | "all"> {
   refreshed(id: number): Promise<void>;
   /** The same for someone who is looking at the change, which also reads its reviews and checks and keeps them fresher. */
   view(id: number): Promise<void>;
+  /** Whether the change's branch was last checked as it is now, and against main as it is now. */
+  isProofCurrent(change: ChangeState): boolean;
 }
 
-const lanes: Record<Task, Lane> = { comments: "normal", main: "normal", report: "normal", branch: "low", feedback: "low" };
+const lanes: Record<Task, Lane> = {
+  comments: "normal",
+  main: "normal",
+  report: "normal",
+  branch: "low",
+  feedback: "low",
+  publish: "normal",
+};
 /** The backoff is long so that a task which always fails does not use up the forge's quota. */
 const backoff = { firstMs: 2_000, longestMs: 5 * 60_000 };
 
@@ -45,6 +56,7 @@ export function createTracker(parts: Parts): Tracker {
   });
   const pulls = createPulls(parts, { changed: takePull, vanished: store.remove, troubleChanged: () => changed.emit(undefined) });
   const branches = createBranches(parts, pulls);
+  let publishRefusedUntil = 0;
   let subscriptions: Unsubscribe[] = [];
 
   /** People rewrite descriptions, so a body without its record falls back on the commit's. */
@@ -73,10 +85,17 @@ export function createTracker(parts: Parts): Tracker {
     if (!addresses) changed.emit(undefined);
   }
 
-  function dueFor(change: ChangeState | undefined): Task[] {
-    const refs = mirror.trouble() ? undefined : mirror.snapshot();
-    return change ? tasksDue(change, { indexedCommit: declarations.state().commit, refs, forgeAnswers: !pulls.trouble() }) : [];
+  function world(): World {
+    return {
+      indexedCommit: declarations.state().commit,
+      refs: mirror.trouble() ? undefined : mirror.snapshot(),
+      catalogVersion: catalog.loading() ? undefined : [catalog.config(), catalog.kinds()].map(identityOf).join(),
+      forgeAnswers: !pulls.trouble(),
+      mayPublish: Date.now() >= publishRefusedUntil,
+    };
   }
+
+  const dueFor = (change: ChangeState | undefined): Task[] => (change ? tasksDue(change, world()) : []);
 
   function queueTasks(id: number): void {
     for (const task of dueFor(store.get(id))) {
@@ -95,9 +114,16 @@ export function createTracker(parts: Parts): Tracker {
     main: (change) => readMain(parts, change),
     report: (change) => reportOutcomes(parts, change),
     branch: async (change) => {
-      if ((await branches.check(change)) && !queue.isDelayed("push")) queue.addAfter("push", 1_000, "normal");
+      if ((await branches.check(change, world())) && !queue.isDelayed("push")) queue.addAfter("push", 1_000, "normal");
     },
     feedback: (change) => readFeedback(parts, change),
+    publish: (change) =>
+      publishProof(parts, change).catch((error: unknown) => {
+        if (!isPortalError(error, "misconfigured")) throw error;
+        // The permission is optional, so its absence costs one call in this time, and not one for each change.
+        publishRefusedUntil = Date.now() + 10 * 60_000;
+        log.warn({ cause: explain(error) }, "proofs cannot be published as commit statuses");
+      }),
   };
 
   const jobs: Record<string, () => Promise<void>> = {
@@ -143,6 +169,7 @@ export function createTracker(parts: Parts): Tracker {
     refreshed,
     get: store.get,
     all: store.all,
+    isProofCurrent: ({ pull, branch }) => branch?.tip === pull.headCommit && branch.head === mirror.head(),
     async view(id) {
       const key = `feedback/${id}`;
       viewed.set(id, true);
@@ -156,7 +183,10 @@ export function createTracker(parts: Parts): Tracker {
         declarations.subscribe(queueAllTasks),
         mirror.subscribeToFetches(queueAllTasks),
         // A merge moves main, which is often seen before the next poll would be.
-        mirror.subscribe(() => queue.add("pulls", "high")),
+        mirror.subscribe(() => {
+          queue.add("pulls", "high");
+          changed.emit(undefined);
+        }),
       ];
       for (const job of ["pulls", "rotation"]) queue.add(job, "high");
     },

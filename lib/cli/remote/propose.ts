@@ -1,5 +1,5 @@
-import type { Command } from "commander";
-import type { Change, Preview } from "@/lib/model/change";
+import { Option, type Command } from "commander";
+import type { Change, Preview, Unchanged } from "@/lib/model/change";
 import type { ChangeRequest, Target } from "@/lib/model/change-request";
 import { isPortalError, PortalError } from "@/lib/model/errors";
 import { changePath } from "@/lib/model/links";
@@ -11,8 +11,8 @@ import { findResources, followChange, followResource, reportWaitResult } from ".
 import { addRemoteOptions, type RemoteOptions } from "./options";
 import { connectPortal, type PortalClient } from "./portal-client";
 
-type Options = ChangeOptions & RemoteOptions & { dryRun?: boolean; replace?: boolean };
-type Submitted = Change | { unchanged: true };
+type Options = ChangeOptions & RemoteOptions & { dryRun?: boolean; replace?: boolean; combine?: boolean };
+type Submitted = Change | Unchanged;
 
 async function withNamespace(portal: PortalClient, request: ChangeRequest): Promise<ChangeRequest> {
   if (request.action === "create" || request.target.namespace !== undefined) return request;
@@ -27,17 +27,26 @@ async function withNamespace(portal: PortalClient, request: ChangeRequest): Prom
   return { ...request, target: { ...request.target, namespace: namespaces[0] } };
 }
 
-async function submit(portal: PortalClient, request: ChangeRequest, replace = false): Promise<Submitted> {
+async function submit(
+  portal: PortalClient,
+  request: ChangeRequest,
+  { replace, combine }: Pick<Options, "replace" | "combine"> = {},
+): Promise<Submitted> {
   try {
-    return await portal.call<Submitted>("/api/changes", { body: request });
+    const submitted = await portal.call<Submitted>("/api/changes", { body: request });
+    // Git already has the values, so replacing the open change means withdrawing it.
+    return replace && "unchanged" in submitted && submitted.open
+      ? await submit(portal, { ...request, replaces: submitted.open.id })
+      : submitted;
   } catch (error) {
     if (!isPortalError(error, "change-open")) throw error;
     const open = error.facts.extensions?.change as Pick<Change, "id" | "pullRequest"> | undefined;
     if (!open) throw error;
-    if (replace) return submit(portal, { ...request, replaces: open.id });
+    if (replace || combine) return submit(portal, { ...request, replaces: open.id, combine });
+    const combining = error.facts.extensions?.canCombine ? " --combine to keep its fields too, or" : "";
     throw new PortalError("change-open", {
       ...error.facts,
-      remedy: `See ${printable(open.pullRequest.url)}, or pass --replace to withdraw it in favour of this one.`,
+      remedy: `See ${printable(open.pullRequest.url)}, or pass${combining} --replace to withdraw it in favour of this one.`,
     });
   }
 }
@@ -59,10 +68,20 @@ async function destinationOf(portal: PortalClient, request: ChangeRequest): Prom
 
 async function propose(portal: PortalClient, request: ChangeRequest, options: Options): Promise<void> {
   const { wait, timeout, output } = options;
-  const submitted = await submit(portal, request, options.replace);
+  const submitted = await submit(portal, request, options);
   if ("unchanged" in submitted) {
     if (output === "json") printJson(submitted);
-    else print([`Nothing to change: ${request.environment} already has this in Git.`]);
+    else
+      print([
+        `Nothing to change: ${request.environment} already has this in Git.`,
+        ...(submitted.withdrawn ? [`Change ${submitted.withdrawn} was withdrawn.`] : []),
+      ]);
+    if (submitted.open)
+      console.error(
+        printable(
+          `warning: change ${submitted.open.id} is still open, and would change it again: ${submitted.open.title}. Pass --replace to withdraw it.`,
+        ),
+      );
     if (wait) reportWaitResult(await followResource(portal, request.environment, await destinationOf(portal, request), timeout));
     return;
   }
@@ -100,6 +119,7 @@ export function define(command: Command): void {
     .option("--delete", "delete the resource")
     .option("--reason <text>", "why, for the reviewers")
     .option("--replace", "withdraw an open change to the same resource in favour of this one")
+    .addOption(new Option("--combine", "replace an open change to other fields with one that does both").conflicts("replace"))
     .option("--dry-run", "print the diff, and propose nothing");
   addRemoteOptions(command)
     .addHelpText("after", "\nExample:\n  slipway propose -e dev --name todo-api --image registry.example.com/todo/api:1.4.0 --wait")

@@ -1,9 +1,10 @@
-import type { Environment } from "@/lib/config/platform-config";
+import { environmentNamed, type Environment } from "@/lib/config/platform-config";
 import type { Tree } from "@/lib/git/tree";
 import { applyMergePatch } from "@/lib/model/merge-patch";
 import { refOf, type JsonObject, type Resource } from "@/lib/model/resource";
-import { withEffectiveNamespace } from "@/lib/render/identity";
-import { rootFor } from "@/lib/render/index/roots";
+import { defaultNamespace, withEffectiveNamespace } from "@/lib/render/identity";
+import { resourcesIn } from "@/lib/render/index/render-index";
+import { rootFor, wildcardOf } from "@/lib/render/index/roots";
 import { kustomizationNames, stringsAt } from "@/lib/render/kustomize/references";
 import { readInputs } from "@/lib/render/render";
 import type { Layer } from "@/lib/render/renderer";
@@ -61,4 +62,23 @@ export async function withInheritedMetadata(resolution: Resolution): Promise<Res
     return { ...item, after, given: namespace ? { ...after, metadata: { ...after.metadata, namespace } } : after };
   };
   return { ...resolution, items: await Promise.all(items.map(complete)) };
+}
+
+/** Where the resources are that a new one would share its `*` directory with, in any environment. */
+export async function directoryOccupants(
+  { repository, index, config }: Resolution,
+  { environment, root }: ResolvedItem,
+): Promise<{ environment: string; namespace: string }[]> {
+  const wildcard = wildcardOf(environmentNamed(config, environment), root);
+  if (wildcard === undefined) return [];
+  const occupants = index.environments.map(async ({ environment, roots }) => {
+    const path = rootFor(environment, wildcard);
+    if (wildcardOf(environment, path) === undefined || !roots.has(path)) return [];
+    const forced = stringsAt((await topLayerOf(repository.workspace, index.tree, path))?.settings, "namespace");
+    const used = resourcesIn([roots.get(path)]).flatMap(
+      ({ resource }) => resource.metadata.namespace ?? defaultNamespace(environment) ?? [],
+    );
+    return [...new Set([...forced, ...used])].map((namespace) => ({ environment: environment.name, namespace }));
+  });
+  return (await Promise.all(occupants)).flat();
 }

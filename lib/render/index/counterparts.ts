@@ -18,7 +18,7 @@ function sameBase(one: RenderedResource, other: RenderedResource): boolean {
 }
 
 /** `todo-dev` and `todo-prod` have the stem `todo`. */
-function stemOf(text: string | undefined, environment: string): string {
+export function stemOf(text: string | undefined, environment: string): string {
   // YAML reads an unquoted `2024` or `on` as something other than text.
   return String(text ?? "")
     .split("-")

@@ -19,6 +19,7 @@ interface PullRow {
   createdAt: string;
   updatedAt: string;
   closedAt?: string;
+  closedBy?: string;
   awaited: string[];
   awaitedTeams: string[];
   labels: string[];
@@ -39,7 +40,7 @@ export function createRoutes(repository: HostedRepository, webUrl: () => string)
   const pulls: PullRow[] = [];
   let comments: { id: number; number: number; body: string; user: { login: string }; created_at: string; updated_at: string }[] = [];
   let commentIds = 0;
-  const statuses = new Map<string, { context: string; state: string; target_url?: string }[]>();
+  const statuses = new Map<string, { context: string; state: string; description?: string; target_url?: string }[]>();
   const checkRuns = new Map<string, { name: string; status: string; conclusion: string | null; html_url?: string }[]>();
 
   function pullFacts(pull: PullRow) {
@@ -109,9 +110,9 @@ export function createRoutes(repository: HostedRepository, webUrl: () => string)
       return [201, pullFacts(pulls.at(-1)!)];
     },
     [`GET ${repo}/pulls/{pull_number}`]: read((pull) => [200, pullFacts(pull)]),
-    [`PATCH ${repo}/pulls/{pull_number}`]: change((pull, edit) => [
+    [`PATCH ${repo}/pulls/{pull_number}`]: change((pull, edit, login) => [
       200,
-      pullFacts(Object.assign(pull, edit, edit.state && { closedAt: now() })),
+      pullFacts(Object.assign(pull, edit, edit.state && { closedAt: now(), closedBy: login })),
     ]),
 
     [`GET ${repo}/pulls/{pull_number}/reviews`]: read((pull) => list(pull.reviews)),
@@ -147,6 +148,15 @@ export function createRoutes(repository: HostedRepository, webUrl: () => string)
       return comments.length < before ? [204] : notFound;
     },
 
+    [`GET ${repo}/issues/{issue_number}/events`]: read(({ closedBy }) =>
+      list(closedBy ? [{ event: "closed", actor: { login: closedBy } }] : []),
+    ),
+
+    [`POST ${repo}/statuses/{sha}`]({ sha }, status) {
+      if (status.description?.length > 140) return invalid("description is too long (maximum is 140 characters)");
+      statuses.set(sha!, [...(statuses.get(sha!) ?? []).filter(({ context }) => context !== status.context), status]);
+      return [201, status];
+    },
     [`GET ${repo}/commits/{ref}/status`]({ ref }) {
       const all = statuses.get(ref!) ?? [];
       return [200, all, (page) => ({ state: "pending", total_count: all.length, statuses: page })];

@@ -1,0 +1,73 @@
+import { Undo2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { Alert } from "@/components/ui/alert";
+import { ButtonLink } from "@/components/ui/button";
+import { TextLink } from "@/components/ui/link";
+import type { ChangeDetail, LaterCommit } from "@/lib/model/change";
+import { changePath } from "@/lib/model/links";
+
+function LaterCommitLink({ later: { commit, change } }: { later: LaterCommit }): ReactNode {
+  return change ? <TextLink href={changePath(change)}>change #{change}</TextLink> : <>commit {commit.slice(0, 7)}</>;
+}
+
+function Failure({ change, page }: { change: ChangeDetail; page: string }): ReactNode {
+  const { action, cause, overtakenBy, canPropose } = change;
+  if (overtakenBy)
+    return (
+      <Alert
+        tone="info"
+        title={
+          <>
+            It failed, and was {overtakenBy.undoes ? "undone" : "replaced"} by <LaterCommitLink later={overtakenBy} />.
+          </>
+        }
+      >
+        {cause}
+      </Alert>
+    );
+  // Where main does not have the change, there is nothing to edit or roll back.
+  const reachedCluster = change.timeline.some(({ step, state }) => step === "synced" && state === "done");
+  const fixButton =
+    action === "create" ? (
+      <ButtonLink size="small" href={`${page}/edit`}>
+        Edit
+      </ButtonLink>
+    ) : (
+      <ButtonLink size="small" href={`${page}?action=rollback`}>
+        <Undo2 />
+        Roll back
+      </ButtonLink>
+    );
+  return (
+    <Alert tone="bad" title={cause} action={canPropose && reachedCluster && action !== "delete" && fixButton}>
+      {reachedCluster && "It can still become ready if the cause goes away."}
+    </Alert>
+  );
+}
+
+/** The one thing to know about a change, at the top of its page. `page` is its resource's. */
+export function ChangeOutcome({ change, page }: { change: ChangeDetail; page: string }): ReactNode {
+  const { stage, action, cause, target, environment, proof, closure, overtakenBy } = change;
+  if (stage === "ready")
+    return <Alert tone="good" title={`${target.name} ${action === "delete" ? "is gone from" : "became ready in"} ${environment}.`} />;
+  if (stage === "failed") return <Failure change={change} page={page} />;
+  if (proof?.state === "failed")
+    return (
+      <Alert tone="bad" title="Do not merge this as it is.">
+        {proof.detail}
+      </Alert>
+    );
+  const successor = closure?.replacedBy ?? overtakenBy?.change;
+  const link = successor && (
+    <ButtonLink size="small" href={changePath(successor)}>
+      Go to #{successor}
+    </ButtonLink>
+  );
+  return (
+    cause && (
+      <Alert tone="info" action={link}>
+        {cause}
+      </Alert>
+    )
+  );
+}
