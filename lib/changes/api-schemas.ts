@@ -1,6 +1,15 @@
 import { z } from "zod";
-import type { Change, ChangeDetail, ChangeList, Preview } from "@/lib/model/change";
+import {
+  versionStates,
+  type Change,
+  type ChangeDetail,
+  type ChangeList,
+  type HistoryEntry,
+  type Preview,
+  type SubmittedChange,
+} from "@/lib/model/change";
 import type { FieldChange } from "@/lib/model/merge-patch";
+import { revisionSchema } from "@/lib/status/api-schemas";
 
 const stage = z.enum(["in-review", "declined", "merged", "synced", "ready", "failed", "superseded"]);
 const optionalText = z.string().optional();
@@ -96,7 +105,10 @@ const previewSchema = z.object({
   files: z.array(z.string()),
   fields,
   checks: z.array(z.string()),
+  baseCommit: z.string().describe("Submit with it, and nothing but this preview is proposed."),
 }) satisfies z.ZodType<Preview>;
+
+export const submittedChangeSchema = changeSchema.extend({ warnings: z.array(z.string()) }) satisfies z.ZodType<SubmittedChange>;
 
 const unchangedSchema = z.object({
   unchanged: z.literal(true),
@@ -104,7 +116,19 @@ const unchangedSchema = z.object({
   withdrawn: z.int().optional().describe("The change that `replaces` named, which was closed."),
 });
 
-export const submissionSchema = z.union([changeSchema, unchangedSchema, previewSchema]);
+export const submissionSchema = z.union([submittedChangeSchema, unchangedSchema, previewSchema]);
+
+export const historySchema = z.object({
+  items: z.array(
+    revisionSchema.extend({
+      change: changeSchema.pick({ id: true, title: true, requester: true }).optional().describe("The change that the commit merged."),
+      status: z
+        .object({ state: z.enum(versionStates), detail: z.string() })
+        .optional()
+        .describe("Whether this version worked."),
+    }),
+  ),
+}) satisfies z.ZodType<{ items: HistoryEntry[] }>;
 
 /** Anything but a pull request's number gives 0, which no change has. */
 export function changeIdOf(segment: string): number {

@@ -18,6 +18,7 @@ import { changeOf } from "./text/timeline";
 import { effectiveRecord, stageOf } from "./track/stage";
 import type { ChangeState } from "./track/state";
 import { createTracker } from "./track/tracker";
+import { describeRevisions } from "./version-history";
 import { createVisibleOf } from "./visible";
 
 const previewsPerSubmission = 5;
@@ -64,7 +65,7 @@ export function createChanges(parts: Parts): Changes {
     countPreview(user);
     const named = await authorise(catalog, user, request);
     const head = (mirror.trouble() && mirror.head()) || (await fetchFor(parts, request)).head;
-    const { plan, warnings, files, checks } = await prepare(parts, user, request, named, head, replacedBy(request, tracker));
+    const { plan, warnings, files, checks } = await prepare(parts, tracker, user, request, named, head, replacedBy(request, tracker));
     for (const item of plan.items) {
       const isSameResource = (other: PlanItem): boolean => addressKey(addressOf(other)) === addressKey(addressOf(item));
       const open = tracker.all().find(({ pull, record }) => pull.state === "open" && record.items.some(isSameResource));
@@ -73,7 +74,15 @@ export function createChanges(parts: Parts): Changes {
       warnings.unshift(`Change #${open.pull.number} to ${item.target.name} is still open, and ${which}.`);
     }
     if (mirror.trouble()) warnings.unshift("The repository cannot be reached, so this is based on the last copy of it.");
-    return { patch: plan.preview, warnings, target: plan.items[0]!.target, files, fields: fieldsOf(plan.items[0]!), checks };
+    return {
+      patch: plan.preview,
+      warnings,
+      target: plan.items[0]!.target,
+      files,
+      fields: fieldsOf(plan.items[0]!),
+      checks,
+      baseCommit: head,
+    };
   }
 
   async function submit(user: User, request: ChangeRequest): Promise<Submission> {
@@ -82,7 +91,7 @@ export function createChanges(parts: Parts): Changes {
     if (result.is === "unchanged")
       return { unchanged: true, open: result.open && (await describe(user, result.open)), withdrawn: result.withdrawn?.pull.number };
     const change = await describe(user, result.change);
-    if (result.is !== "blocked") return { change, created: result.is === "created" };
+    if (result.is !== "blocked") return { change: { ...change, warnings: result.warnings }, created: result.is === "created" };
     throw new PortalError("change-open", {
       message: `Change #${change.id} to ${change.target.name}, by ${change.requester}, is still open.`,
       remedy: `Wait until it is merged, or ${result.canCombine ? "combine the two" : "replace it with yours"}.`,
@@ -150,6 +159,7 @@ export function createChanges(parts: Parts): Changes {
       return { ...(await describe(user, change)), patch: effectiveRecord(change).patch, canWithdraw, canPropose };
     },
 
+    describeRevisions: (user, address, revisions) => describeRevisions(parts, tracker, user, address, revisions),
     trouble: pulls.trouble,
     subscribe: tracker.changed.subscribe,
     start: tracker.start,

@@ -1,7 +1,8 @@
-import type { Change, ChangeDetail, ChangeList, Preview, Stage, Unchanged } from "@/lib/model/change";
+import type { Change, ChangeDetail, ChangeList, HistoryEntry, Preview, Stage, SubmittedChange, Unchanged } from "@/lib/model/change";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import type { ResourceAddress } from "@/lib/model/links";
 import type { Runnable, Unsubscribe } from "@/lib/model/runtime";
+import type { Revision } from "@/lib/model/status";
 import type { User } from "@/lib/model/user";
 
 export interface ChangeFilter {
@@ -16,7 +17,7 @@ export interface ChangeFilter {
   cursor?: string;
 }
 
-export type Submission = Unchanged | { change: Change; created: boolean };
+export type Submission = Unchanged | { change: SubmittedChange; created: boolean };
 
 /** The use cases. Each authorises its user, so no caller can forget to. */
 export interface Changes extends Runnable {
@@ -27,6 +28,8 @@ export interface Changes extends Runnable {
   /** Throws `not-found`, also where the user may not see it. */
   get(user: User, id: number): Promise<ChangeDetail>;
   withdraw(user: User, id: number): Promise<Change>;
+  /** Adds what is known of each revision. They come from `StatusStore.history`, which has authorised the user for the resource. */
+  describeRevisions(user: User, address: ResourceAddress, revisions: Revision[]): Promise<HistoryEntry[]>;
   /** Why the forge cannot be followed at the moment. */
   trouble(): string | undefined;
   subscribe(listener: (id?: number) => void): Unsubscribe;

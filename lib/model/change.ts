@@ -1,6 +1,7 @@
 import type { Action } from "./change-request";
 import type { FieldChange } from "./merge-patch";
 import type { ResourceRef } from "./resource";
+import type { Revision } from "./status";
 
 export type Stage = "in-review" | "declined" | "merged" | "synced" | "ready" | "failed" | "superseded";
 
@@ -110,6 +111,14 @@ export interface Preview {
   fields: FieldChange[];
   /** What was proven, in words. */
   checks: string[];
+  /** The commit of main that it was made from. A submission that carries it is refused if it would propose anything else. */
+  baseCommit: string;
+}
+
+/** The answer to a submission that has a pull request. */
+export interface SubmittedChange extends Change {
+  /** Those that its dry run would give. */
+  warnings: string[];
 }
 
 /** In the `conflicts` member of an `edited-meanwhile` problem, beside the `baseCommit` to resubmit with. */
@@ -117,6 +126,10 @@ export interface FieldConflict {
   field: string;
   path: FieldChange["path"];
   yours?: FieldChange["after"];
+  /** Which value changed: the one that Git has, or the one that would be copied over it. Absent, with `seen`, where that cannot be told. */
+  side?: "current" | "proposed";
+  /** That value at `baseCommit`, and now. */
+  seen?: FieldChange["after"];
   theirs?: FieldChange["after"];
 }
 
@@ -127,4 +140,20 @@ export interface Unchanged {
   open?: Change;
   /** The id of the change that the request named in `replaces`, and so closed. */
   withdrawn?: number;
+}
+
+export const versionStates = ["ready", "progressing", "failed", "never-run", "unknown"] as const;
+
+/** Whether a version of a resource worked in an environment. */
+export interface VersionStatus {
+  state: (typeof versionStates)[number];
+  /** The same as a sentence, with the cause. */
+  detail: string;
+}
+
+export interface HistoryEntry extends Revision {
+  /** The change that the commit merged, if the portal knows of one. */
+  change?: Pick<Change, "id" | "title" | "requester">;
+  /** Absent when the commit removed the resource. */
+  status?: VersionStatus;
 }

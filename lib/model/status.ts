@@ -95,8 +95,15 @@ export interface EventSummary {
   at?: string;
 }
 
+/** A file, and the fields of a resource whose values it decides. */
+export interface FieldSource {
+  file: string;
+  fields: string[];
+}
+
 export interface ResourceDetail extends ResourceItem {
-  declared?: { resource: Resource; file: string; commit: string };
+  /** `file` is its manifest. `sources` is absent until the files have been read. */
+  declared?: { resource: Resource; file: string; commit: string; sources?: FieldSource[] };
   generation?: number;
   observedGeneration?: number;
   diagnosis?: Diagnosis;
@@ -109,12 +116,20 @@ export interface ResourceDetail extends ResourceItem {
   can: { propose: boolean; readLogs: boolean };
 }
 
+/** How far back a resource's history goes. */
+export const mostRevisions = 50;
+
 /** A commit on main that changed how a resource renders. */
 export interface Revision {
   commit: string;
   at: string;
   author: string;
   subject: string;
+  /** The pull request's title, where the subject only says that one was merged. Otherwise, the subject. */
+  title: string;
+  action: "create" | "update" | "delete";
+  /** What an update changed. */
+  fields: FieldChange[];
   /** Absent when the commit removed it. */
   resource?: Resource;
 }

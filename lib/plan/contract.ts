@@ -2,7 +2,7 @@
 import type { PlatformConfig } from "@/lib/config/platform-config";
 import type { FileEdit } from "@/lib/git/commit";
 import type { KindSchema } from "@/lib/model/kind-schema";
-import type { Resource, ResourceRef } from "@/lib/model/resource";
+import type { Path, Resource, ResourceRef } from "@/lib/model/resource";
 import type { RenderedResource, RenderIndex } from "@/lib/render/index/render-index";
 import type { IndexedRepository } from "@/lib/render/repository";
 
@@ -27,12 +27,19 @@ export interface PlanItem {
   after?: Resource;
 }
 
+/** The fields that a promotion or a rollback copies, and the resource that it takes them from. */
+export interface CopiedFields {
+  resource: Resource;
+  paths: Path[];
+}
+
 export interface ResolvedItem extends PlanItem {
   kind: KindSchema;
   /** Where the resource is declared now. Absent for a creation. */
   existing?: RenderedResource;
   /** For a creation, the resource as it was given. It must render so, down to a namespace that the cluster would fill in or ignore. */
   given?: Resource;
+  copied?: CopiedFields;
 }
 
 /** Requests whose targets and values are known. No file has been edited yet. */

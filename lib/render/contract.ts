@@ -45,6 +45,8 @@ export interface Declarations {
   follow(commit: string): Promise<void>;
   /** Ready before the index is. */
   definitions(): Definitions | undefined;
+  /** Undefined where that commit has no good `slipway.yaml`. */
+  configAt(commit: string): Promise<PlatformConfig | undefined>;
   state(): IndexState;
   all(): Iterable<Declared>;
   /** From the index. */

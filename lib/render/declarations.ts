@@ -115,6 +115,7 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
     repository,
     follow,
     definitions: () => definitions,
+    configAt: async (commit) => (await readConfig(await repository.objects.treeAt(commit), configFile)).config,
     state: () => state,
     all: () => index.all(),
     get: (environment, ref) => index.get(environment, ref),

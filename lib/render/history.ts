@@ -4,7 +4,8 @@ import { git } from "@/lib/git/git";
 import type { Tree } from "@/lib/git/tree";
 import { PortalError } from "@/lib/model/errors";
 import type { KindSchema } from "@/lib/model/kind-schema";
-import type { ResourceRef } from "@/lib/model/resource";
+import { fieldChanges } from "@/lib/model/merge-patch";
+import type { Resource, ResourceRef } from "@/lib/model/resource";
 import type { Revision } from "@/lib/model/status";
 import { readConfig } from "./definitions";
 import { hasIdentity, withEffectiveNamespace } from "./identity";
@@ -25,6 +26,22 @@ import type { IndexedRepository } from "./repository";
 
 /** Each commit may cost a build, and a busy shared kustomization has thousands of them. */
 const mostCommitsExamined = 200;
+/** A deleted resource whose directory is not named after it is looked for in this many of main's latest commits. */
+const mostCommitsSearched = 20;
+
+type Commit = Pick<Revision, "commit" | "at" | "author" | "subject" | "title">;
+
+/** GitHub puts a merged pull request's title on the first line of the body, and Gitea quotes it in the subject. */
+export function titleOfCommit(subject: string, body: string): string {
+  const onGitHub = /^Merge pull request (#\d+) from \S+$/.exec(subject);
+  if (onGitHub && body) return `${body} (${onGitHub[1]})`;
+  return subject.replace(/^Merge pull request '(.+)' \((#\d+)\) from \S+ into \S+$/, "$1 ($2)");
+}
+
+function revisionOf(commit: Commit, before: Resource | undefined, resource: Resource | undefined): Revision {
+  if (before && resource) return { ...commit, action: "update", fields: fieldChanges(before, resource), resource };
+  return { ...commit, action: resource ? "create" : "delete", fields: [], resource };
+}
 
 function isFailing(roots: (Root | undefined)[]): boolean {
   return [...unitsOf(roots)].some(({ failure }) => failure);
@@ -84,8 +101,9 @@ export class ResourceHistory {
     let rendered = await this.at(head);
     let paths = await this.pathsOf(rendered, tree);
     let commits = await this.log(head, since, paths);
+    if (!rendered && commits.length === 0) commits = (await this.log(head, since, ["."])).slice(0, mostCommitsSearched);
     // While the root does not build, the syncer leaves everything as it was. So a revision is the commit that first rendered it.
-    let firstRendered: Revision | undefined;
+    let firstRendered: Commit | undefined;
     let isBroken = !rendered && isFailing(await this.rootsAt(tree, [this.root]));
     for (let examined = 0; commits.length > 0 && examined < mostCommitsExamined && revisions.length < limit; examined++) {
       const { parent, ...commit } = commits.shift()!;
@@ -94,7 +112,8 @@ export class ResourceHistory {
       const before = older && (await this.before(older, tree));
       firstRendered ??= commit;
       if (before === "broken") continue;
-      if (!isBroken && !deepEqual(before?.resource, rendered?.resource)) revisions.push({ ...firstRendered, resource: rendered?.resource });
+      if (!isBroken && !deepEqual(before?.resource, rendered?.resource))
+        revisions.push(revisionOf(firstRendered, before?.resource, rendered?.resource));
       [rendered, firstRendered, isBroken] = [before, undefined, false];
       const olderPaths = rendered ? await this.pathsOf(rendered, older!) : paths;
       if (!deepEqual(olderPaths, paths)) commits = await this.log(parent!, since, (paths = olderPaths));
@@ -137,7 +156,7 @@ export class ResourceHistory {
     return [...files.keys()].filter((file) => !others.has(file));
   }
 
-  private async log(from: string, since: string | undefined, paths: string[]): Promise<(Revision & { parent?: string })[]> {
+  private async log(from: string, since: string | undefined, paths: string[]): Promise<(Commit & { parent?: string })[]> {
     const args = [
       "log",
       "--first-parent",
@@ -145,14 +164,21 @@ export class ResourceHistory {
       "--no-show-signature",
       "-z",
       `-n${mostCommitsExamined}`,
-      "--format=%H%n%P%n%cI%n%an%n%s",
+      "--format=%H%n%P%n%cI%n%an%n%s%n%b",
       "--stdin",
     ];
     const input = [from, ...(since ? [`^${since}`] : []), "--", ...paths, ""].join("\n");
     const records = (await git(this.repository.gitDir, args, { input })).split("\0").filter(Boolean);
     return records.map((record) => {
-      const [commit = "", parents = "", at = "", author = "", subject = ""] = record.split("\n");
-      return { commit, parent: parents.split(" ")[0] || undefined, at: new Date(at).toISOString(), author, subject };
+      const [commit = "", parents = "", at = "", author = "", subject = "", body = ""] = record.split("\n");
+      return {
+        commit,
+        parent: parents.split(" ")[0] || undefined,
+        at: new Date(at).toISOString(),
+        author,
+        subject,
+        title: titleOfCommit(subject, body.trim()),
+      };
     });
   }
 }

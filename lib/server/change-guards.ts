@@ -18,6 +18,7 @@ export function changesWithoutRepository(): Changes {
     list: async () => ({ items: [], total: 0, next: null, stale: false }),
     get: miss,
     withdraw: miss,
+    describeRevisions: async (_user, _address, revisions) => revisions,
     trouble: () => undefined,
     subscribe: () => () => {},
   };

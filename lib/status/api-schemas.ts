@@ -87,14 +87,26 @@ export const overviewSchema = z.object({
 
 const resourceSchema = z.looseObject({ apiVersion: z.string(), kind: z.string(), metadata: z.looseObject({ name: z.string() }) });
 
+const fieldChanges = z.array(
+  z.object({ path: z.array(z.union([z.string(), z.number()])), before: z.json().optional(), after: z.json().optional() }),
+);
+
 export const resourceDetailSchema = resourceItemSchema.extend({
-  declared: z.object({ resource: resourceSchema, file: z.string(), commit: z.string() }).optional(),
+  declared: z
+    .object({
+      resource: resourceSchema,
+      file: z.string(),
+      commit: z.string(),
+      sources: z
+        .array(z.object({ file: z.string(), fields: z.array(z.string()) }))
+        .optional()
+        .describe("The files that decide its values"),
+    })
+    .optional(),
   generation: z.number().optional(),
   observedGeneration: z.number().optional(),
   diagnosis: z.object({ cause: z.string(), nextStep: z.string() }).optional(),
-  drift: z
-    .array(z.object({ path: z.array(z.union([z.string(), z.number()])), before: z.json().optional(), after: z.json().optional() }))
-    .describe("`before` is Git's value and `after` the cluster's"),
+  drift: fieldChanges.describe("`before` is Git's value and `after` the cluster's"),
   syncer: z
     .object({
       tool: z.enum(["Argo CD", "Flux"]),
@@ -127,6 +139,13 @@ export const resourceDetailSchema = resourceItemSchema.extend({
 
 export const logsSchema = z.object({ text: z.string() });
 
-export const historySchema = z.object({
-  items: z.array(z.object({ commit: z.string(), at: time, author: z.string(), subject: z.string(), resource: resourceSchema.optional() })),
-}) satisfies z.ZodType<{ items: Revision[] }>;
+export const revisionSchema = z.object({
+  commit: z.string(),
+  at: time,
+  author: z.string(),
+  subject: z.string(),
+  title: z.string().describe("The pull request's title, where the subject only says that one was merged"),
+  action: z.enum(["create", "update", "delete"]),
+  fields: fieldChanges.describe("What an update changed"),
+  resource: resourceSchema.optional(),
+}) satisfies z.ZodType<Revision>;

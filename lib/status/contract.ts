@@ -50,7 +50,7 @@ export interface StatusStore extends Runnable {
   detail(user: User, address: ResourceAddress): Promise<ResourceDetail>;
   logs(user: User, address: ResourceAddress, pod: string, options?: { previous?: boolean }): Promise<string>;
   /** Newest first. It also answers for a resource that has been deleted. */
-  history(user: User, address: ResourceAddress): Promise<Revision[]>;
+  history(user: User, address: ResourceAddress, limit?: number): Promise<Revision[]>;
   observe(address: ResourceAddress): Observation;
   /** The syncer that applies the folder `root`, where the resource is or will be. The caller must have checked the user's rights to it. */
   syncerOf(user: User, about: ResourceAddress, root: string): Promise<Syncing>;

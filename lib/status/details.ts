@@ -9,18 +9,21 @@ import { isPortalError, PortalError } from "@/lib/model/errors";
 import type { ResourceAddress } from "@/lib/model/links";
 import { refOf } from "@/lib/model/resource";
 import type { Log } from "@/lib/model/runtime";
-import type { Diagnosis, ResourceDetail } from "@/lib/model/status";
+import { mostRevisions, type Diagnosis, type FieldSource, type ResourceDetail } from "@/lib/model/status";
 import type { User } from "@/lib/model/user";
+import { withTimeout } from "@/lib/model/with-timeout";
 import type { StatusStore, Syncing } from "./contract";
 import { driftOf, entryKey, type StatusEntry } from "./status-entry";
 import type { Inventory } from "./inventory";
 import type { Catalog } from "@/lib/catalog/contract";
 import { covers, type EnvironmentKind } from "./environment-kinds";
+import { fieldSourcesOf } from "./field-sources";
 import type { RedactSyncing } from "./syncer-redaction";
 import type { SyncerIndex } from "./syncer-index";
 import { childName, createWorkloadReader } from "./workloads";
 
-const limits = { pods: 100, events: 50, revisions: 50, logLines: 500, logBytes: 1_000_000 };
+const limits = { pods: 100, events: 50, logLines: 500, logBytes: 1_000_000 };
+const sourcesTimeoutMs = 500;
 
 interface DetailParts {
   catalog: Catalog;
@@ -85,13 +88,23 @@ export function createDetails({
     const entry = inventory.table.get(entryKey(envKind, address.namespace, address.name));
     if (entry) return entry;
     const state = envKind.watch?.stateIn(address.namespace);
-    if (state !== "loading" && state !== "stale") throw notFound(address);
+    if (state !== "loading" && state !== "stale")
+      throw new PortalError("not-found", { message: `There is no ${address.kind} "${address.name}" in ${address.environment}.` });
     const message = `The cluster of ${address.environment} has not answered, so nothing is known of "${address.name}".`;
     throw new PortalError("unavailable", { message, remedy: "Try again in a moment." });
   }
 
   const workloadsOf = async ({ envKind, object }: StatusEntry): Promise<Workloads> =>
     object ? readWorkloads(envKind, object) : noWorkloads;
+
+  /** The page does not wait for a large kustomization to be read. Its stream sends the answer later. */
+  async function sourcesOf({ declared }: StatusEntry): Promise<FieldSource[] | undefined> {
+    if (!declared || !declarations) return undefined;
+    const reading = fieldSourcesOf(declarations.repository, declared, catalog.kinds()).catch(
+      (error: unknown) => void log.warn({ err: error, file: declared.file }, "the files that set a resource's fields could not be read"),
+    );
+    return withTimeout(sourcesTimeoutMs, reading, undefined);
+  }
 
   /** If the cluster cannot review an action, the action is not offered, but the page is still shown. */
   async function isAllowed(user: User, verb: "propose" | "logs", address: ResourceAddress): Promise<boolean> {
@@ -104,8 +117,9 @@ export function createDetails({
     async detail(user, address) {
       const envKind = await visibleEnvKind(user, address);
       const asked = entryAt(envKind, address);
-      const [workloads, syncing, propose, readLogs] = await Promise.all([
+      const [workloads, sources, syncing, propose, readLogs] = await Promise.all([
         workloadsOf(asked),
+        sourcesOf(asked),
         redactSyncing(user, address, syncers.find(envKind.environment, asked.declared?.root, asked)),
         isAllowed(user, "propose", address),
         isAllowed(user, "logs", address),
@@ -116,7 +130,7 @@ export function createDetails({
       const commit = declarations?.state().commit;
       return {
         ...item,
-        declared: declared && commit ? { resource: declared.resource, file: declared.file, commit } : undefined,
+        declared: declared && commit ? { resource: declared.resource, file: declared.file, commit, sources } : undefined,
         generation: object?.metadata.generation,
         observedGeneration: object && observedGenerationOf(object),
         diagnosis: diagnosisOf(entry, workloads, syncing),
@@ -164,11 +178,11 @@ export function createDetails({
     },
 
     // A deleted resource has no entry, but it has a history, and can be brought back from it.
-    async history(user, address) {
+    async history(user, address, limit = mostRevisions) {
       const envKind = await visibleEnvKind(user, address);
       const declared = inventory.table.get(entryKey(envKind, address.namespace, address.name))?.declared;
       const { environment, ...ref } = address;
-      return (await declarations?.history(environment, declared ? refOf(declared.resource) : ref, { limit: limits.revisions })) ?? [];
+      return (await declarations?.history(environment, declared ? refOf(declared.resource) : ref, { limit })) ?? [];
     },
   };
 }

@@ -92,7 +92,7 @@ function createWorld() {
       async history(_environment: string, _target: unknown, { since }: { since: string }) {
         const later = historyOf(indexed.id).filter((each) => !historyOf(since).includes(each));
         const changing = later.filter(({ id, image }) => parents.get(id)?.image !== image);
-        return changing.map((each) => ({ commit: each.id, subject: each.message, ...declared(each) }));
+        return changing.map((each) => ({ commit: each.id, title: each.message, ...declared(each) }));
       },
     },
     forge: {

@@ -1,49 +1,105 @@
 import { deepEqual } from "fast-equals";
+import { commitNamed } from "@/lib/git/git";
 import type { FieldConflict } from "@/lib/model/change";
 import type { ChangeRequest } from "@/lib/model/change-request";
-import { PortalError } from "@/lib/model/errors";
-import type { ResourceAddress } from "@/lib/model/links";
+import { isPortalError, orPortalError, PortalError } from "@/lib/model/errors";
 import { formatPath, valueAt, type Resource } from "@/lib/model/resource";
 import type { PlanItem } from "@/lib/plan/contract";
+import { resolveRequests } from "@/lib/plan/resolve/resolve";
 import type { Parts } from "../parts";
 import { fieldsOf } from "../record/record";
+import { shortCommit } from "../text/pull-request";
 
 /** The fields that a change would overwrite although they are no longer what its author saw. */
 export function conflictsOf(seen: Resource | undefined, { before, after }: PlanItem): FieldConflict[] {
   // A deletion overwrites everything, including the fields that were removed since.
   const touched = after ? fieldsOf({ before, after }) : fieldsOf({ before: seen, after: before });
   return touched
-    .map(({ path }) => ({ field: formatPath(path), path, yours: valueAt(after, path), theirs: valueAt(before, path) }))
-    .filter(({ path, theirs }) => !deepEqual(valueAt(seen, path), theirs));
+    .map(({ path }): FieldConflict => ({
+      field: formatPath(path),
+      path,
+      side: "current",
+      yours: valueAt(after, path),
+      seen: valueAt(seen, path),
+      theirs: valueAt(before, path),
+    }))
+    .filter(({ seen, theirs }) => !deepEqual(seen, theirs));
 }
 
-/** Throws `edited-meanwhile` if Git has changed what the request overwrites, or what a promotion copies, since its `baseCommit`. */
-export async function checkUnchangedSince(
-  { declarations, mirror }: Parts,
+/** How what a promotion, a rollback or a deletion would propose differs from its preview. */
+export function conflictsWithPreview(previewed: PlanItem, item: PlanItem): FieldConflict[] {
+  const [earlier, now] = [fieldsOf(previewed), fieldsOf(item)];
+  // Git already has what was previewed, as it does when a request is repeated after its merge.
+  if (now.length === 0 && earlier.every(({ path, after }) => deepEqual(valueAt(item.before, path), after))) return [];
+  const paths = new Map([...earlier, ...now].map(({ path }) => [JSON.stringify(path), path]));
+  return [...paths.values()].flatMap((path) => {
+    const yours = valueAt(previewed.after, path);
+    const sides = { current: "before", proposed: "after" } as const;
+    return (["current", "proposed"] as const)
+      .map((side) => ({ side, seen: valueAt(previewed[sides[side]], path), theirs: valueAt(item[sides[side]], path) }))
+      .filter(({ seen, theirs }) => !deepEqual(seen, theirs))
+      .map((values) => ({ field: formatPath(path), path, yours, ...values }));
+  });
+}
+
+/** The request as it resolved at that commit. Undefined where it was refused there, or led to another resource. */
+async function previewedAt(
+  { declarations, catalog }: Parts,
   request: ChangeRequest,
-  named: ResourceAddress,
   item: PlanItem,
   commit: string,
-): Promise<void> {
-  const { environment, baseCommit } = request;
-  if (!baseCommit || commit.startsWith(baseCommit) || !item.before) return;
-  if (!(await mirror.isAncestor(baseCommit, commit))) {
-    const remedy = "Reload the form, or leave baseCommit out.";
+): Promise<PlanItem | undefined> {
+  // `slipway.yaml` says what a promotion copies, and it may have changed too.
+  const config = (await declarations.configAt(commit)) ?? catalog.config();
+  const resolution = await orPortalError(
+    resolveRequests({ repository: declarations.repository, commit, config, kinds: catalog.kinds() }, [request]),
+  );
+  if (isPortalError(resolution) && resolution.code === "unavailable") throw resolution;
+  return isPortalError(resolution) ? undefined : resolution.items.find(({ target }) => deepEqual(target, item.target));
+}
+
+/** Undefined where it cannot be told what the author saw. */
+async function conflictsSince(parts: Parts, request: ChangeRequest, item: PlanItem, commit: string): Promise<FieldConflict[] | undefined> {
+  // An update states its own values, so only what it overwrites can have changed.
+  if (request.action === "update")
+    return conflictsOf((await parts.declarations.find(item.environment, item.target, commit))?.resource, item);
+  const previewed = await previewedAt(parts, request, item, commit);
+  return previewed && conflictsWithPreview(previewed, item);
+}
+
+function describe(conflicts: FieldConflict[], { environment, target }: PlanItem): string {
+  const [current, proposed] = (["current", "proposed"] as const).map((wanted) =>
+    conflicts.flatMap(({ side, field }) => (side === wanted ? [field] : [])).join(", "),
+  );
+  return [
+    current && `Someone changed ${current} of ${target.name} in ${environment} since you last read it.`,
+    proposed && `This would now set ${proposed} of ${target.name} to something that you have not seen.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** Throws `edited-meanwhile` if the request would now do something other than it would have at its `baseCommit`. */
+export async function checkUnchangedSince(parts: Parts, request: ChangeRequest, item: PlanItem, head: string): Promise<void> {
+  const { baseCommit } = request;
+  if (!baseCommit || head.startsWith(baseCommit) || !item.before) return;
+  if (request.action === "update" && fieldsOf(item).length === 0) return;
+  // The mirror keeps a commit that a force-push dropped, but another replica's mirror may never have had it.
+  const base = await commitNamed(parts.mirror.gitDir, baseCommit);
+  if (!base && baseCommit.length < head.length) {
+    const remedy = "Give the whole hash, or leave baseCommit out.";
     throw new PortalError("invalid", { field: "baseCommit", message: `Commit ${baseCommit} is not on main.`, remedy });
   }
-  const refuse = (where: string, conflicts: FieldConflict[]): void => {
-    if (conflicts.length === 0) return;
-    const message = `Someone changed ${conflicts.map(({ field }) => field).join(", ")} of ${named.name} in ${where} since you last read it.`;
-    const remedy = "Look at both values, and submit again.";
-    throw new PortalError("edited-meanwhile", { message, remedy, extensions: { conflicts, baseCommit: commit } });
-  };
-  refuse(environment, conflictsOf((await declarations.find(environment, item.target, baseCommit))?.resource, item));
-  if (request.action !== "promote") return;
-  // Nobody should promote a version that they have not seen.
-  const seen = (await declarations.find(request.from, named, baseCommit))?.resource;
-  const copied = fieldsOf(item).map(({ path, after }) => ({ field: formatPath(path), path, yours: valueAt(seen, path), theirs: after }));
-  refuse(
-    request.from,
-    copied.filter(({ yours, theirs }) => !deepEqual(yours, theirs)),
-  );
+  const compared = base ? await conflictsSince(parts, request, item, base) : undefined;
+  if (compared?.length === 0) return;
+  const message = compared
+    ? describe(compared, item)
+    : `Main has ${base ? "changed" : "been rewritten"} since commit ${shortCommit(baseCommit)}, so this may not be what you saw.`;
+  const conflicts =
+    compared ?? fieldsOf(item).map(({ path, before, after }) => ({ field: formatPath(path), path, yours: after, theirs: before }));
+  throw new PortalError("edited-meanwhile", {
+    message,
+    remedy: "Look at both values, and submit again.",
+    extensions: { conflicts, baseCommit: head },
+  });
 }

@@ -15,10 +15,11 @@ import { addressOf } from "../record/record";
 import { authoriseDestination, requireRight } from "../rights";
 import type { Findings } from "../text/pull-request";
 import type { ChangeState } from "../track/state";
+import type { Tracker } from "../track/tracker";
 import { combinedWith } from "./combine";
 import { checkUnchangedSince } from "./conflicts";
 import { checkDirectoryOwner } from "./shared-directory";
-import { warningsFor } from "./warnings";
+import { versionWarnings, warningsFor } from "./warnings";
 
 export interface Prepared extends Findings {
   plan: Plan;
@@ -46,6 +47,7 @@ export function validateItems({ catalog }: Parts, { config, items }: Resolution)
 /** Plans a request that `authorise` has let in, at a commit of main. `replaced` is the open change that it names, if any. */
 export async function prepare(
   parts: Parts,
+  tracker: Tracker,
   user: User,
   request: ChangeRequest,
   named: ResourceAddress,
@@ -60,7 +62,7 @@ export async function prepare(
   const ownerWarnings: string[] = [];
   for (const item of resolution.items) {
     await requireRight(catalog, user, "propose", addressOf(item));
-    await checkUnchangedSince(parts, request, named, item, commit);
+    await checkUnchangedSince(parts, request, item, commit);
     ownerWarnings.push(...(await checkDirectoryOwner(parts, user, resolution, item)));
   }
   if (request.combine && replaced) resolution.items = resolution.items.map((item) => combinedWith(item, replaced));
@@ -71,8 +73,12 @@ export async function prepare(
   const passed = validated.map(
     ({ after, target }) => `Passes ${after ? `the ${target.kind} schema and ` : ""}the admission policies that can be checked here`,
   );
-  const warnings =
-    plan.edits.length > 0 ? await Promise.all(plan.items.map((item, position) => warningsFor(parts, user, item, verdicts[position]))) : [];
+  const warnings = await Promise.all(
+    (plan.edits.length > 0 ? resolution.items : []).flatMap((item, position) => [
+      versionWarnings(parts, tracker, request, item),
+      warningsFor(parts, user, item, verdicts[position]),
+    ]),
+  );
   return {
     plan,
     checks: [...new Set(passed), ...plan.checks],

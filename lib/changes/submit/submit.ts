@@ -31,7 +31,7 @@ const graceMs = { sameChange: 10_000, otherChange: 20_000 };
 
 export type Result =
   | { is: "unchanged"; open?: ChangeState; withdrawn?: ChangeState }
-  | { is: "created" | "repeated"; change: ChangeState }
+  | { is: "created" | "repeated"; change: ChangeState; warnings: string[] }
   | { is: "blocked"; change: ChangeState; canCombine: boolean };
 
 /** The change that a request names in `replaces`. One that has been replaced already still has its fields to combine with. */
@@ -85,8 +85,8 @@ export function createSubmitter(
     const snapshot = await fetchFor(parts, request);
     if (request.replaces !== undefined) await pulls.lookUp(request.replaces);
     const replaced = replacedBy(request, tracker);
-    const prepared = await prepare(parts, user, request, named, snapshot.head, replaced);
-    const { plan } = prepared;
+    const prepared = await prepare(parts, tracker, user, request, named, snapshot.head, replaced);
+    const { plan, warnings } = prepared;
     const record = recordFor(user, request, prepared, request.combine ? replaced : undefined);
     const address = addressOf(record.items[0]!);
     const holder = await holderOf(parts, tracker, snapshot, address);
@@ -97,7 +97,7 @@ export function createSubmitter(
       if (!isReplacing) return { is: "unchanged", open };
       return (await withdrawChange(parts, tracker, open, user)) ? { is: "unchanged", withdrawn: open } : undefined;
     }
-    if (open?.record.digest === record.digest && !(isReplacing && open.branch?.obstacle)) return { is: "repeated", change: open };
+    if (open?.record.digest === record.digest && !(isReplacing && open.branch?.obstacle)) return { is: "repeated", change: open, warnings };
     if (open && !isReplacing)
       return {
         is: "blocked",
@@ -135,7 +135,7 @@ export function createSubmitter(
       closed = undefined;
       if (await wasTakenOver(branch, pushedAt)) return undefined;
       const change = tracker.get(number);
-      return change && { is: "created", change };
+      return change && { is: "created", change, warnings };
     } catch (error) {
       firstSeen.set(to, 0);
       if (isPortalError(error, "refused") && (await wasTakenOver(branch, pushedAt))) return undefined;

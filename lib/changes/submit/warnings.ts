@@ -1,10 +1,14 @@
 import { environmentNamed } from "@/lib/config/platform-config";
+import type { ChangeRequest } from "@/lib/model/change-request";
+import { refOf } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
 import type { Verdict } from "@/lib/model/verdict";
-import type { PlanItem } from "@/lib/plan/contract";
+import type { PlanItem, ResolvedItem } from "@/lib/plan/contract";
 import type { Parts } from "../parts";
 import { addressOf } from "../record/record";
 import { syncerObstacles } from "../text/syncer-obstacles";
+import type { Tracker } from "../track/tracker";
+import { readVersionStatus } from "../version-history";
 
 function remarksOf({ warnings, unchecked }: Verdict): string[] {
   const reasons = [...new Set(unchecked.map(({ field, why }) => `Not checked${field && ` (${field})`}: ${why}`))];
@@ -27,4 +31,13 @@ export async function warningsFor({ catalog, status }: Parts, user: User, item: 
   }
   if (!before && object) warnings.push(`${target.name} already runs in ${environment} without being in Git. Merging takes it over.`);
   return [...warnings, ...(verdict ? remarksOf(verdict) : [])];
+}
+
+/** Judges the values that a promotion or a rollback copies, which need not be those that the cluster runs now. */
+export async function versionWarnings(parts: Parts, tracker: Tracker, request: ChangeRequest, { copied }: ResolvedItem): Promise<string[]> {
+  if (!copied) return [];
+  const environment = request.action === "promote" ? request.from : request.environment;
+  const { state, detail } = await readVersionStatus(parts, tracker, { environment, ...refOf(copied.resource) }, copied);
+  // Most old versions have no recorded outcome, and a warning on every rollback would hide the ones that matter.
+  return state === "ready" || (state === "unknown" && request.action === "rollback") ? [] : [detail];
 }

@@ -74,7 +74,7 @@ async function effectOf(parts: Parts, change: ChangeState, asked: ChangeItem, kn
   if (!overtakenBy && !unreadable && asOf !== mergeCommit && !(holds && earlier)) {
     const later = await declarations.history(environment, target, { since: mergeCommit });
     const first = later.findLast(({ resource }) => !agree(item, merged, resource));
-    overtakenBy = first && { commit: first.commit, subject: first.subject, undoes: agree(item, item.before, first.resource) };
+    overtakenBy = first && { commit: first.commit, subject: first.title, undoes: agree(item, item.before, first.resource) };
   }
   return { merged, asOf, amendment, overtakenBy, restored: overtakenBy && holds };
 }

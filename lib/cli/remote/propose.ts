@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import type { Change, Preview, Unchanged } from "@/lib/model/change";
+import type { Change, Preview, SubmittedChange, Unchanged } from "@/lib/model/change";
 import type { ChangeRequest, Target } from "@/lib/model/change-request";
 import { isPortalError, PortalError } from "@/lib/model/errors";
 import { changePath } from "@/lib/model/links";
@@ -12,7 +12,7 @@ import { addRemoteOptions, type RemoteOptions } from "./options";
 import { connectPortal, type PortalClient } from "./portal-client";
 
 type Options = ChangeOptions & RemoteOptions & { dryRun?: boolean; replace?: boolean; combine?: boolean };
-type Submitted = Change | Unchanged;
+type Submitted = SubmittedChange | Unchanged;
 
 async function withNamespace(portal: PortalClient, request: ChangeRequest): Promise<ChangeRequest> {
   if (request.action === "create" || request.target.namespace !== undefined) return request;
@@ -51,10 +51,15 @@ async function submit(
   }
 }
 
+/** An older portal gives none with a submission. */
+function printWarnings({ warnings = [] }: { warnings?: string[] }): void {
+  for (const warning of warnings) console.error(`warning: ${printable(warning)}`);
+}
+
 async function preview(portal: PortalClient, request: ChangeRequest, { output }: Options): Promise<void> {
   const answer = await portal.call<Preview>("/api/changes", { query: { dryRun: "true" }, body: request });
   if (output === "json") return printJson(answer);
-  for (const warning of answer.warnings) console.error(`warning: ${printable(warning)}`);
+  printWarnings(answer);
   if (answer.patch) process.stdout.write(answer.patch);
   else console.error("Nothing would change.");
 }
@@ -86,10 +91,11 @@ async function propose(portal: PortalClient, request: ChangeRequest, options: Op
     return;
   }
   const { id, title, pullRequest } = submitted;
+  printWarnings(submitted);
   if (output === "human")
     print([printable(`Change ${id}: ${title}`), `  Review  ${printable(pullRequest.url)}`, `  Follow  ${portal.url}${changePath(id)}`]);
   const result = wait ? await followChange(portal, id, timeout) : {};
-  if (output === "json") printJson(result.subject ?? submitted);
+  if (output === "json") printJson({ ...(result.subject ?? submitted), warnings: submitted.warnings });
   reportWaitResult(result);
 }
 

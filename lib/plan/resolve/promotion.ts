@@ -8,6 +8,7 @@ import { describeResource, withEffectiveNamespace } from "@/lib/render/identity"
 import { closest, counterpartsOf } from "@/lib/render/index/counterparts";
 import type { ResourceQuery } from "@/lib/render/index/lazy-build";
 import { environmentIn, type RenderedResource } from "@/lib/render/index/render-index";
+import type { CopiedFields } from "../contract";
 import { invalid } from "../limits";
 import { copyFields } from "./copy-fields";
 import { buildMatching, findExisting, whyMissing, type Existing, type Lookup } from "./lookup";
@@ -51,7 +52,7 @@ export async function resolvePromotion(
   lookup: Lookup,
   environment: Environment,
   { from, target }: { from: string; target: Target },
-): Promise<Existing & { after: Resource }> {
+): Promise<Existing & { after: Resource; copied: CopiedFields }> {
   const origin = environmentNamed(lookup.config, from);
   if (origin === environment)
     throw invalid(["from"], `${from} is also the environment to promote to.`, "Choose two different environments.", "FieldValueInvalid");
@@ -73,5 +74,5 @@ export async function resolvePromotion(
     throw new PortalError("refused", { message, remedy: "Update the one that you mean." });
   }
   const paths = promotedFields(lookup.config, source.kind).map((hint) => pathOfHint(hint, [source.resource, existing.resource]));
-  return { ...existing, after: copyFields(paths, source.resource, existing.resource) };
+  return { ...existing, after: copyFields(paths, source.resource, existing.resource), copied: { resource: source.resource, paths } };
 }

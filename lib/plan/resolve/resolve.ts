@@ -22,15 +22,15 @@ function kindOf(request: ChangeRequest): Pick<Target, "kind" | "group"> {
 async function resolveItem(lookup: Lookup, request: ChangeRequest): Promise<ResolvedItem> {
   const environment = environmentNamed(lookup.config, request.environment);
   if (request.action === "create") return resolveCreate(lookup, environment, request.resource);
-  const found: Existing & { after?: Resource } =
+  const found: Existing & Pick<ResolvedItem, "after" | "copied"> =
     request.action === "promote"
       ? await resolvePromotion(lookup, environment, request)
       : await findExisting(lookup, environment, request.target);
   if (request.action === "update") found.after = applyMergePatch(found.resource, request.patch);
-  if (request.action === "rollback") found.after = await resolveRollback(lookup, environment, found, request.to);
-  const { rendered, kind, resource: before, after } = found;
+  if (request.action === "rollback") Object.assign(found, await resolveRollback(lookup, environment, found, request.to));
+  const { rendered, kind, resource: before, after, copied } = found;
   if (after) checkEditableFields(before, after);
-  return { environment: environment.name, target: refOf(before), root: rendered.root, kind, before, after, existing: rendered };
+  return { environment: environment.name, target: refOf(before), root: rendered.root, kind, before, after, existing: rendered, copied };
 }
 
 /** Finds each request's target, and its rendered value before and after. Throws `not-found`, `invalid` or `refused`. */

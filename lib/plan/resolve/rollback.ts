@@ -2,12 +2,16 @@ import { deepEqual } from "fast-equals";
 import type { Environment } from "@/lib/config/platform-config";
 import { commitNamed, isAncestor } from "@/lib/git/git";
 import { PortalError } from "@/lib/model/errors";
-import { refOf, type Resource } from "@/lib/model/resource";
+import { refOf, type Path, type Resource } from "@/lib/model/resource";
 import { ResourceHistory } from "@/lib/render/history";
 import { describeResource } from "@/lib/render/identity";
+import type { CopiedFields } from "../contract";
 import { invalid } from "../limits";
 import { copyFields } from "./copy-fields";
 import type { Existing, Lookup } from "./lookup";
+
+/** What a rollback restores. */
+export const rollbackPaths: Path[] = [["spec"]];
 
 /** The resource with the `spec` that it had at the commit `to`. */
 export async function resolveRollback(
@@ -15,7 +19,7 @@ export async function resolveRollback(
   environment: Environment,
   { resource, kind }: Existing,
   to: string,
-): Promise<Resource> {
+): Promise<{ after: Resource; copied: CopiedFields }> {
   // HEAD means the commit that is planned against, which a mirror's own HEAD need not be.
   const commit = await commitNamed(repository.gitDir, to.replace(/^(HEAD|@)(?=$|[~^])/, head));
   // Without this check, anyone who can push a branch could pass off its content as a version that was once approved.
@@ -32,7 +36,8 @@ export async function resolveRollback(
     const message = `${describeResource(refOf(resource))} was declared more than once at ${to}: ${all.map(({ file }) => file).join(" and ")}.`;
     throw new PortalError("refused", { field: "to", message, remedy: "Choose another commit." });
   }
-  if (all[0]) return copyFields([["spec"]], all[0].resource, resource);
+  if (all[0])
+    return { after: copyFields(rollbackPaths, all[0].resource, resource), copied: { resource: all[0].resource, paths: rollbackPaths } };
   throw new PortalError("not-found", {
     field: "to",
     message: `${environment.name} did not render ${describeResource(refOf(resource))} at ${to}.${failure ? ` ${failure}` : ""}`,

@@ -1,17 +1,22 @@
 import { deepEqual } from "fast-equals";
-import { refOf, valueAt, type Path, type Resource } from "@/lib/model/resource";
+import type { Tree } from "@/lib/git/tree";
+import { refOf, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
 import type { RenderedCheckout, RenderedDocument } from "@/lib/render/checkout";
 import type { Unit } from "@/lib/render/index/render-index";
-import { matchOrigins, originsIn, type Origin } from "@/lib/render/origins";
+import { matchOrigins, originsIn } from "@/lib/render/origins";
 import { readInputs } from "@/lib/render/render";
-import type { Inputs } from "@/lib/render/renderer";
+import type { Workspace } from "@/lib/render/workspace";
 import { locationBelow, type Location } from "../edit/draft";
 import { settingOf } from "./patches";
-import { settersOf } from "./setters";
+import { settersOf, type Setter } from "./setters";
 import type { UnitContext } from "./unit-context";
 
 /** The settings of a kustomization that decide a resource's identity, which no setter does. */
 const identitySettings: Record<string, string[]> = { "metadata.namespace": ["namespace"], "metadata.name": ["namePrefix", "nameSuffix"] };
+
+function lastSetterOf(setters: Setter[], field: Path, value: Json | undefined): Setter | undefined {
+  return setters.findLast((each) => each.sets({ path: field, before: value, after: value }));
+}
 
 /** Where a rendered field gets its value: in the last setter that sets it, or else in the resource's manifest. */
 export async function locateField(context: UnitContext, field: Path): Promise<Location | undefined> {
@@ -22,9 +27,25 @@ export async function locateField(context: UnitContext, field: Path): Promise<Lo
   }
   const setters = await settersOf(context, {});
   const isOwnValue = value === undefined || field.length === 0 || deepEqual(valueAt(context.origin?.written, field), value);
-  const setter =
-    (isOwnValue ? undefined : setters.findLast((each) => each.sets({ path: field, before: value, after: value }))) ?? setters[0];
+  const setter = (isOwnValue ? undefined : lastSetterOf(setters, field, value)) ?? setters[0];
   return setter && locationBelow(setter.location, ...(setter.pathTo?.(field) ?? []));
+}
+
+/** The setter that has the last word on each field, even where it only repeats the manifest's value. */
+export async function winningLocations(context: UnitContext, fields: Path[]): Promise<(Location | undefined)[]> {
+  const setters = await settersOf(context, {});
+  return fields.map((field) => lastSetterOf(setters, field, valueAt(context.rendered, field))?.location);
+}
+
+/** Reads a unit's files, and answers a function that gives the context of any resource that it renders. */
+export async function readUnit(workspace: Workspace, tree: Tree, { path, resources }: Unit): Promise<(rendered: Resource) => UnitContext> {
+  const inputs = await readInputs(workspace, tree, path);
+  const [origins, all] = [await originsIn(workspace, inputs), resources.map(({ resource }) => resource)];
+  const matched = matchOrigins(all, origins);
+  return (rendered) => {
+    const neighbours = all.filter((other) => other !== rendered);
+    return { workspace, inputs, origins, rendered, neighbours, origin: matched.get(rendered), target: refOf(rendered) };
+  };
 }
 
 /** Locates the fields of a checkout's rendered resources. Each unit's files are read once, however many fields are asked about. */
@@ -32,19 +53,9 @@ export function createFieldLocator({
   workspace,
   tree,
 }: RenderedCheckout): (document: RenderedDocument, field: Path) => Promise<Location | undefined> {
-  async function read({
-    path,
-    resources,
-  }: Unit): Promise<{ inputs: Inputs; origins: Origin[]; all: Resource[]; matched: Map<Resource, Origin> }> {
-    const inputs = await readInputs(workspace, tree, path);
-    const [origins, all] = [await originsIn(workspace, inputs), resources.map(({ resource }) => resource)];
-    return { inputs, origins, all, matched: matchOrigins(all, origins) };
-  }
-  const units = new Map<Unit, ReturnType<typeof read>>();
+  const units = new Map<Unit, ReturnType<typeof readUnit>>();
   return async ({ unit, rendered }, field) => {
-    if (!units.has(unit)) units.set(unit, read(unit));
-    const { inputs, origins, all, matched } = await units.get(unit)!;
-    const neighbours = all.filter((other) => other !== rendered);
-    return locateField({ workspace, inputs, origins, rendered, neighbours, origin: matched.get(rendered), target: refOf(rendered) }, field);
+    if (!units.has(unit)) units.set(unit, readUnit(workspace, tree, unit));
+    return locateField((await units.get(unit)!)(rendered), field);
   };
 }

@@ -59,7 +59,7 @@ export const operations: Operation[] = [
         description: "The same change is already open, nothing would change, or this is a dry run.",
         schema: changes.submissionSchema,
       },
-      201: { description: "A pull request was opened.", schema: changes.changeSchema },
+      201: { description: "A pull request was opened.", schema: changes.submittedChangeSchema },
       409: {
         description: "`name-taken`, `change-open` with that `change`, or `edited-meanwhile` with `conflicts` and the current `baseCommit`.",
       },
@@ -88,7 +88,7 @@ export const operations: Operation[] = [
   },
   ...readAndFollow("getOverview", "/api/overview", "Get a page of the dashboard", status.overviewSchema, status.overviewQuerySchema),
   ...readAndFollow("getResource", resource, "Get a resource", status.resourceDetailSchema),
-  read("getHistory", `${resource}/history`, "List the commits that changed a resource", status.historySchema),
+  read("getHistory", `${resource}/history`, "List the commits that changed a resource", changes.historySchema),
   read("getLogs", `${resource}/logs`, "Get the last log lines of one of a resource's pods", status.logsSchema, status.logsQuerySchema),
 
   read("inspectImage", "/api/images", "Look up an image's tags, digest and ports", imageReportSchema, imageQuerySchema),
