@@ -4,12 +4,12 @@ import { withQuery } from "@/components/api";
 import { ProposalProblem } from "@/components/changes/proposal-problem";
 import { Alert } from "@/components/ui/alert";
 import { ButtonLink } from "@/components/ui/button";
-import { Age } from "@/components/ui/time";
 import type { Target } from "@/lib/model/change-request";
 import type { Problem } from "@/lib/model/errors";
 import type { ResourceDetail } from "@/lib/model/status";
 import { ProposalDialog } from "./proposal-dialog";
-import { rollbackSummary, type History } from "./use-history";
+import { Byline, NewValues, VersionMark } from "./revision";
+import { rollbackChoices, rollbackFields, safestOf, versionOf, type History } from "./use-history";
 
 interface DialogProps {
   resource: ResourceDetail;
@@ -30,42 +30,52 @@ function createLink({ kind, declared }: ResourceDetail, environment: string): st
   });
 }
 
-export function PromoteDialog({ resource, to, onClose }: DialogProps & { to: string }): ReactNode {
+export function PromoteDialog({ resource, history, to, onClose }: DialogProps & { history: History; to: string }): ReactNode {
+  // With no counterpart there is no dry run, which would otherwise give this warning.
+  const status = history?.value?.items[0]?.status;
   const offerCreate = (problem: Problem): ReactNode =>
     problem.noCounterpart ? (
-      <Alert
-        tone="info"
-        title={`${resource.name} is not in ${to} yet.`}
-        action={
-          <ButtonLink variant="primary" href={createLink(resource, to)}>
-            Create it in {to}
-          </ButtonLink>
-        }
-      >
-        The form starts from its values in {resource.environment}.
-      </Alert>
-    ) : undefined;
-  // The request names the commit on screen, so that a version merged after the preview is not promoted unseen.
-  const baseCommit = resource.declared?.commit;
-  const request = { action: "promote", from: resource.environment, environment: to, target: targetOf(resource), baseCommit } as const;
-  return (
-    <ProposalDialog title={`Promote ${resource.name} to ${to}`} request={request} explain={offerCreate} onClose={onClose}>
-      {resource.health !== "ready" && (
-        <Alert tone="warn" title={`${resource.name} is not ready in ${resource.environment}.`}>
-          You would promote something that has not been seen to work.
+      <>
+        {status && status.state !== "ready" && <Alert tone="warn">{status.detail}</Alert>}
+        <Alert
+          tone="info"
+          title={`${resource.name} is not in ${to} yet.`}
+          action={
+            <ButtonLink variant="primary" href={createLink(resource, to)}>
+              Create it in {to}
+            </ButtonLink>
+          }
+        >
+          The form starts from its values in {resource.environment}.
         </Alert>
-      )}
-    </ProposalDialog>
+      </>
+    ) : undefined;
+  const request = { action: "promote", from: resource.environment, environment: to, target: targetOf(resource) } as const;
+  return (
+    <ProposalDialog
+      title={`Promote ${resource.name} to ${to}`}
+      request={request}
+      version={versionOf(resource)}
+      explain={resource.declared && offerCreate}
+      onClose={onClose}
+    />
   );
 }
 
 export function RollbackDialog({ resource, history, commit, onClose }: DialogProps & { history: History; commit?: string }): ReactNode {
-  const [picked, setPicked] = useState(commit);
-  const choices = (history?.value?.items ?? []).filter((revision) => rollbackSummary(revision, resource));
-  const to = picked ?? choices[0]?.commit;
+  const choices = rollbackChoices(history, resource);
+  const [picked, setPicked] = useState<{ to?: string } | undefined>(commit ? { to: commit } : undefined);
+  // The choice is made once, so that it does not move when the history does.
+  if (!picked && history?.value) setPicked({ to: safestOf(choices)?.commit });
+  const to = picked?.to;
   const request = to ? ({ action: "rollback", environment: resource.environment, target: targetOf(resource), to } as const) : undefined;
   return (
-    <ProposalDialog title={`Roll back ${resource.name} in ${resource.environment}`} request={request} onClose={onClose}>
+    <ProposalDialog
+      title={`Roll back ${resource.name} in ${resource.environment}`}
+      request={request}
+      version={versionOf(resource)}
+      onClose={onClose}
+    >
       {!history && (
         <p role="status" className="text-muted">
           Reading its history
@@ -88,18 +98,25 @@ export function RollbackDialog({ resource, history, commit, onClose }: DialogPro
                   name="revision"
                   className="mt-1"
                   checked={revision.commit === to}
-                  onChange={() => setPicked(revision.commit)}
+                  onChange={() => setPicked({ to: revision.commit })}
                 />
-                <span className="min-w-0 text-xs">
-                  <code className="line-clamp-2 leading-5 wrap-anywhere">{rollbackSummary(revision, resource)}</code>
-                  <span className="block truncate text-muted">
-                    {revision.commit.slice(0, 7)} · <Age at={revision.at} /> · {revision.subject}
+                <span className="min-w-0 flex-1">
+                  <NewValues fields={rollbackFields(revision, resource)} />
+                  <span className="block text-xs wrap-anywhere text-muted">
+                    {revision.change && `#${revision.change.id} · `}
+                    <Byline revision={revision} />
                   </span>
                 </span>
+                <VersionMark revision={revision} />
               </label>
             ))}
           </div>
         </fieldset>
+      )}
+      {choices.length > 0 && !to && (
+        <Alert tone="warn" title="No earlier version is known to work.">
+          Choose one anyway, or use Edit to change its values.
+        </Alert>
       )}
     </ProposalDialog>
   );
@@ -111,6 +128,7 @@ export function DeleteDialog({ resource, onClose }: DialogProps): ReactNode {
     <ProposalDialog
       title={`Delete ${resource.name} from ${resource.environment}`}
       request={request}
+      version={versionOf(resource)}
       confirmWith={resource.name}
       onClose={onClose}
     >

@@ -1,9 +1,9 @@
 "use client";
 import { LoaderCircle } from "lucide-react";
-import { useState, type ReactNode, type SyntheticEvent } from "react";
+import { useEffect, useEffectEvent, useRef, useState, type ReactNode, type SyntheticEvent } from "react";
 import { PreviewNotes } from "@/components/changes/preview-notes";
 import { ProposalProblem, type Replacement } from "@/components/changes/proposal-problem";
-import { usePreview, useSubmit } from "@/components/changes/use-proposal";
+import { useSubmit } from "@/components/changes/use-proposal";
 import { Alert } from "@/components/ui/alert";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -13,11 +13,15 @@ import { Field } from "@/components/ui/field";
 import { Input } from "@/components/ui/input";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import type { Problem } from "@/lib/model/errors";
+import { EditedMeanwhile } from "./edited-meanwhile";
+import { usePinnedPreview } from "./use-pinned-preview";
 
 interface ProposalDialogProps {
   title: string;
   /** Absent while there is nothing to propose. */
   request?: ChangeRequest;
+  /** The preview is checked again whenever this changes. */
+  version: string;
   /** What must be typed before it can be submitted. */
   confirmWith?: string;
   /** Renders a custom message for some refusals. Where it returns nothing, the usual alert is shown. */
@@ -26,18 +30,41 @@ interface ProposalDialogProps {
   children?: ReactNode;
 }
 
-/** Shows a change's diff, then opens its pull request. */
-export function ProposalDialog({ title, request, confirmWith, explain, onClose, children }: ProposalDialogProps): ReactNode {
-  const [reason, setReason] = useState("");
+/** Shows a change's diff, then opens its pull request. What is submitted is what was shown, or it is refused. */
+export function ProposalDialog({ title, request, version, confirmWith, explain, onClose, children }: ProposalDialogProps): ReactNode {
+  const [reason, setReason] = useState({ text: "", isOld: false });
   const [typed, setTyped] = useState("");
-  const { preview, loading, ...previewState } = usePreview(request);
+  const pinned = usePinnedPreview(request, version);
   const submitter = useSubmit();
-  const problem = submitter.problem ?? previewState.problem;
-  const unchanged = submitter.unchanged || preview?.patch === "";
-  const submittable = Boolean(preview?.patch) && (!confirmWith || typed.trim() === confirmWith);
+  const result = useRef<HTMLDivElement>(null);
+  const outdated = [pinned.problem, submitter.problem].find((each) => each?.code === "edited-meanwhile");
+  const problem = outdated ? undefined : (submitter.problem ?? pinned.problem);
+  const unchanged = !outdated && (submitter.unchanged || pinned.preview?.patch === "");
+  const preview = outdated || unchanged ? undefined : pinned.preview;
+  const submittable = preview !== undefined && (!confirmWith || typed.trim() === confirmWith);
+
+  // An answer to one request says nothing about the next.
+  const forgetAnswer = useEffectEvent(submitter.clear);
+  const asked = JSON.stringify(request);
+  useEffect(() => forgetAnswer(), [asked]);
+
+  // The control that had the focus goes with the preview, or with the notice that replaced it.
+  const isOutdated = outdated !== undefined;
+  useEffect(() => {
+    if (isOutdated) result.current?.focus();
+  }, [isOutdated]);
+
+  function renew(): void {
+    submitter.clear();
+    pinned.renew();
+    setTyped("");
+    setReason({ ...reason, isOld: reason.text !== "" });
+    result.current?.focus();
+  }
 
   function submit(replacement?: Replacement): void {
-    if (request && submittable) void submitter.submit({ ...request, ...replacement, reason: reason.trim() || undefined });
+    if (!request || !submittable) return;
+    void submitter.submit({ ...request, ...replacement, baseCommit: preview.baseCommit, reason: reason.text.trim() || undefined });
   }
 
   function onSubmit(event: SyntheticEvent): void {
@@ -49,27 +76,40 @@ export function ProposalDialog({ title, request, confirmWith, explain, onClose, 
     <Dialog title={title} onClose={onClose}>
       <form onSubmit={onSubmit} className="space-y-4 px-5 pt-5">
         {children}
-        {loading && (
-          <p role="status" className="flex h-28 items-center justify-center gap-2 rounded-lg border text-muted">
-            <LoaderCircle className="size-4 motion-safe:animate-spin" />
-            Working out the diff
-          </p>
-        )}
-        {unchanged && <Alert tone="info" title="There is nothing to change: Git already has this." />}
-        {preview?.patch && (
-          <>
-            <Card>
-              <Diff patch={preview.patch} />
-            </Card>
-            <PreviewNotes preview={preview} />
-            <Field label="Reason" aside="optional, for the reviewer">
-              {(control) => <Input {...control} maxLength={2000} value={reason} onChange={(event) => setReason(event.target.value)} />}
-            </Field>
-          </>
-        )}
-        {problem && (explain?.(problem) ?? <ProposalProblem problem={problem} onReplace={submittable ? submit : undefined} />)}
+        <div ref={result} tabIndex={-1} className="space-y-4 outline-none">
+          {outdated && request && <EditedMeanwhile problem={outdated} environment={request.environment} onRenew={renew} />}
+          {pinned.loading && (
+            <p role="status" className="flex h-28 items-center justify-center gap-2 rounded-lg border text-muted">
+              <LoaderCircle className="size-4 motion-safe:animate-spin" />
+              Working out the diff
+            </p>
+          )}
+          {unchanged && <Alert tone="info" title="There is nothing to change: Git already has this." />}
+          {preview && (
+            <>
+              <Card>
+                <Diff patch={preview.patch} />
+              </Card>
+              <PreviewNotes preview={preview} />
+              <Field
+                label="Reason"
+                aside={reason.isOld ? "written for the earlier preview: does it still hold?" : "optional, for the reviewer"}
+              >
+                {(control) => (
+                  <Input
+                    {...control}
+                    maxLength={2000}
+                    value={reason.text}
+                    onChange={(event) => setReason({ text: event.target.value, isOld: false })}
+                  />
+                )}
+              </Field>
+            </>
+          )}
+          {problem && (explain?.(problem) ?? <ProposalProblem problem={problem} onReplace={submittable ? submit : undefined} />)}
+        </div>
         <div className="sticky bottom-0 -mx-5 flex flex-wrap items-end justify-end gap-2 border-t bg-surface px-5 py-3">
-          {confirmWith && preview?.patch && (
+          {confirmWith && preview && (
             <div className="min-w-0 grow basis-full sm:basis-0">
               <Field label={`Type ${confirmWith} to confirm`}>
                 {(control) => <Input {...control} value={typed} onChange={(event) => setTyped(event.target.value)} />}

@@ -7,17 +7,20 @@ import { ConnectionAlert } from "@/components/live/connection-alert";
 import { useLive } from "@/components/live/use-live";
 import { Alert } from "@/components/ui/alert";
 import { Button, ButtonLink } from "@/components/ui/button";
-import { Card, Tag } from "@/components/ui/card";
+import { Card } from "@/components/ui/card";
 import { TextLink } from "@/components/ui/link";
 import { Page } from "@/components/ui/page";
 import type { Change, ChangeList } from "@/lib/model/change";
 import { changePath, resourcePath } from "@/lib/model/links";
 import type { ResourceDetail } from "@/lib/model/status";
 import { DeleteDialog, PromoteDialog, RollbackDialog } from "./action-dialogs";
+import { DeletedResource, DeletionAlert } from "./deletion";
+import { GitHistory } from "./git-history";
 import { Pods } from "./pods";
-import { Conditions, Details, Events, GitHistory } from "./sections";
+import { ResourceTitle } from "./resource-title";
+import { Conditions, Details, Events } from "./sections";
 import { Summary } from "./summary";
-import { rollbackSummary, useHistory } from "./use-history";
+import { rollbackChoices, useHistory } from "./use-history";
 
 interface ResourceViewProps {
   initial: ResourceDetail;
@@ -57,7 +60,7 @@ export function ResourceView({ initial, initialChanges, kindTitle, promoteTo, st
   const live = useLive(`/api${path}/stream`, initial);
   const changes = useLive(withQuery("/api/changes/stream", { environment, kind, namespace, name, limit: 10 }), initialChanges).value.items;
   const resource = live.value;
-  const history = useHistory(resource);
+  const history = useHistory(resource, changes, live.problem);
   const [dialog, setDialog] = useState<{ action: "promote" | "rollback" | "delete"; commit?: string } | undefined>(
     startWithRollback ? { action: "rollback" } : undefined,
   );
@@ -65,14 +68,13 @@ export function ResourceView({ initial, initialChanges, kindTitle, promoteTo, st
   const inGit = resource.declared !== undefined && !live.problem;
   const changeable = inGit && resource.can.propose;
   const rollBack = (commit?: string): void => setDialog({ action: "rollback", commit });
-  const hasEarlier = history?.value?.items.some((revision) => rollbackSummary(revision, resource));
+  const earlier = rollbackChoices(history, resource);
   const shared = { resource, onClose: () => setDialog(undefined) };
 
-  const title = (
-    <span className="flex flex-wrap items-center gap-x-2.5">
-      {name} <Tag className="tracking-normal">{environment}</Tag>
-    </span>
-  );
+  const [latest] = history?.value?.items ?? [];
+  const deletion = latest?.action === "delete" ? latest : undefined;
+  if (deletion && live.problem?.code === "not-found") return <DeletedResource address={initial} deletion={deletion} />;
+
   const subtitle = (
     <>
       {kindTitle}
@@ -119,13 +121,14 @@ export function ResourceView({ initial, initialChanges, kindTitle, promoteTo, st
   );
 
   return (
-    <Page title={title} trail={[{ label: "Services", href: "/" }]} subtitle={subtitle} actions={actions}>
+    <Page title={<ResourceTitle address={initial} />} trail={[{ label: "Services", href: "/" }]} subtitle={subtitle} actions={actions}>
       <ConnectionAlert live={live} />
+      {deletion && resource.unmanaged && !live.problem && <DeletionAlert name={name} deletion={deletion} stillRuns />}
       <Summary resource={resource} lastChange={changes.find(({ stage }) => stage !== "declined")} stale={stale} />
       <WhyNotReady
         resource={resource}
         change={changes.find(({ mergeCommit }) => mergeCommit)}
-        onRollback={changeable && hasEarlier ? () => rollBack() : undefined}
+        onRollback={changeable && earlier.length > 0 ? () => rollBack() : undefined}
       />
       <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,1fr)_26rem]">
         <div className="min-w-0 space-y-4">
@@ -140,10 +143,10 @@ export function ResourceView({ initial, initialChanges, kindTitle, promoteTo, st
         </div>
         <div className="min-w-0 space-y-4">
           <Details resource={resource} />
-          <GitHistory resource={resource} history={history} onRollback={changeable ? rollBack : undefined} />
+          <GitHistory history={history} stale={stale} restorable={earlier} onRestore={changeable ? rollBack : undefined} />
         </div>
       </div>
-      {dialog?.action === "promote" && promoteTo && <PromoteDialog {...shared} to={promoteTo} />}
+      {dialog?.action === "promote" && promoteTo && <PromoteDialog {...shared} history={history} to={promoteTo} />}
       {dialog?.action === "rollback" && changeable && <RollbackDialog {...shared} history={history} commit={dialog.commit} />}
       {dialog?.action === "delete" && <DeleteDialog {...shared} />}
     </Page>

@@ -1,12 +1,10 @@
 import clsx from "clsx";
 import { Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { Button } from "@/components/ui/button";
 import { Card, CardNote, Tag } from "@/components/ui/card";
 import { CopyButton } from "@/components/ui/copy-button";
 import { Age } from "@/components/ui/time";
 import type { ResourceDetail } from "@/lib/model/status";
-import { rollbackSummary, type History } from "./use-history";
 
 interface SectionProps {
   resource: ResourceDetail;
@@ -96,47 +94,6 @@ export function Details({ resource: { address, columns } }: SectionProps): React
         {address && <Copyable label="Address in the cluster" text={address.url} />}
         {address && <Copyable label="Command to reach it from here" text={address.portForward} />}
       </dl>
-    </Card>
-  );
-}
-
-export function GitHistory({
-  resource,
-  history,
-  onRollback,
-}: SectionProps & { history: History; onRollback?(commit: string): void }): ReactNode {
-  const revisions = history?.value?.items;
-  return (
-    <Card title="History">
-      {!history && <CardNote>Reading Git</CardNote>}
-      {history?.problem && (
-        <CardNote>
-          {history.problem.detail} {history.problem.remedy}
-        </CardNote>
-      )}
-      {revisions?.length === 0 && <CardNote>Git has no record of it.</CardNote>}
-      <ul className="divide-y">
-        {revisions?.map((revision) => (
-          <li key={revision.commit} className="flex items-center gap-2 py-2 pr-2 pl-4">
-            <div className="min-w-0 flex-1">
-              <p className="line-clamp-2 wrap-anywhere">{revision.subject}</p>
-              <p className="mt-0.5 truncate text-xs text-muted">
-                <code>{revision.commit.slice(0, 7)}</code> · {revision.author} · <Age at={revision.at} />
-              </p>
-            </div>
-            {onRollback && rollbackSummary(revision, resource) && (
-              <Button
-                size="small"
-                variant="ghost"
-                aria-label={`Restore ${revision.commit.slice(0, 7)}`}
-                onClick={() => onRollback(revision.commit)}
-              >
-                Restore
-              </Button>
-            )}
-          </li>
-        ))}
-      </ul>
     </Card>
   );
 }

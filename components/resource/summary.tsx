@@ -5,7 +5,7 @@ import { ExternalLink, TextLink } from "@/components/ui/link";
 import { Status } from "@/components/ui/status";
 import type { Change } from "@/lib/model/change";
 import { changePath } from "@/lib/model/links";
-import type { ResourceDetail } from "@/lib/model/status";
+import type { FieldSource, ResourceDetail } from "@/lib/model/status";
 
 function Fact({ label, headline, children }: { label: string; headline: ReactNode; children?: ReactNode }): ReactNode {
   return (
@@ -28,6 +28,22 @@ function syncOf({ declared, health, drifted, unmanaged }: ResourceDetail): Param
   return declared ? { name: "passed", word: "Matches Git" } : { name: "unknown" };
 }
 
+/** The manifest comes last, and is left out if other files decide every field. */
+function Sources({ sources }: { sources: FieldSource[] }): ReactNode {
+  if (sources.length === 1) return <FilePath path={sources[0]!.file} />;
+  return sources.map(({ file, fields }) => {
+    const names = fields.map((field) => field.replace(/^spec\./, ""));
+    return (
+      names.length > 0 && (
+        <span key={file} className="mb-1 block">
+          <span className="text-ink">{names.length > 3 ? `${names.length} fields` : names.join(", ")}</span> from
+          <FilePath path={file} />
+        </span>
+      )
+    );
+  });
+}
+
 /** Health, sync and the last change are shown separately, because none of them implies another. */
 export function Summary({ resource, lastChange, stale }: { resource: ResourceDetail; lastChange?: Change; stale: boolean }): ReactNode {
   const { syncer, version, declared, createdAt, health } = resource;
@@ -42,7 +58,7 @@ export function Summary({ resource, lastChange, stale }: { resource: ResourceDet
         )}
       </Fact>
       <Fact label="Sync" headline={<Status {...(neverSeen ? { name: "unknown" } : syncOf(resource))} stale={stale} />}>
-        {declared && <FilePath path={declared.file} />}
+        {declared?.sources && <Sources sources={declared.sources} />}
         {syncer && (
           <span className="mt-1 flex flex-wrap items-center gap-x-2">
             <ExternalLink href={syncer.url}>

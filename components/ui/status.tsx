@@ -16,12 +16,12 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Check, Review, Stage } from "@/lib/model/change";
+import type { Check, Review, Stage, VersionStatus } from "@/lib/model/change";
 import type { Health, SyncerStatus } from "@/lib/model/status";
 
 const tones = { good: "text-good", warn: "text-warn", bad: "text-bad", busy: "text-accent", quiet: "text-muted" };
 
-export type StatusName = Health | Stage | SyncerStatus["state"] | Check["state"] | Review["state"];
+export type StatusName = Health | Stage | SyncerStatus["state"] | Check["state"] | Review["state"] | VersionStatus["state"];
 
 /** The one vocabulary of states. A new state fails compilation until it has a word and an icon here. */
 const looks: Record<StatusName, [word: string, icon: LucideIcon, tone: keyof typeof tones]> = {
@@ -31,6 +31,7 @@ const looks: Record<StatusName, [word: string, icon: LucideIcon, tone: keyof typ
   terminating: ["Terminating", CircleMinus, "warn"],
   missing: ["Missing", CircleDashed, "warn"],
   unknown: ["Unknown", CircleHelp, "quiet"],
+  "never-run": ["Never run", CircleDashed, "warn"],
   "in-review": ["In review", GitPullRequest, "busy"],
   declined: ["Declined", GitPullRequestClosed, "quiet"],
   merged: ["Merged", GitMerge, "busy"],

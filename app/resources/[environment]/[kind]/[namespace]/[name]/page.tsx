@@ -1,10 +1,13 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
+import { DeletedResource } from "@/components/resource/deletion";
 import { ResourceView } from "@/components/resource/resource-view";
 import { withProblems } from "@/app/with-problems";
+import { isPortalError, orPortalError } from "@/lib/model/errors";
 import { addressOf, resourcePath } from "@/lib/model/links";
 import { portal } from "@/lib/server/current";
 import { promotionTarget } from "@/lib/server/pages/allowed-actions";
+import { deletionOf } from "@/lib/server/pages/deletion";
 import { queryOf, type SearchParams } from "@/lib/server/pages/search-params";
 import { requireUser } from "@/lib/server/pages/user";
 
@@ -22,7 +25,12 @@ async function ResourcePage({ params, searchParams }: Props): Promise<ReactNode>
   const user = await requireUser();
   const address = addressOf(await params);
   const { status, changes, catalog } = portal();
-  const resource = await status.detail(user, address);
+  const resource = await orPortalError(status.detail(user, address));
+  if (isPortalError(resource)) {
+    const deletion = resource.code === "not-found" ? await deletionOf(portal(), user, address) : undefined;
+    if (!deletion) throw resource;
+    return <DeletedResource address={address} deletion={deletion} />;
+  }
   return (
     <ResourceView
       key={resourcePath(address)}
