@@ -3,8 +3,8 @@ import reactHooks from "eslint-plugin-react-hooks";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
-const ground = ["model", "config", "cel"];
-const browserSafe = ["validation", "policy", "fields", "manifests", "health"];
+const ground = ["model", "manifests", "config", "cel"];
+const browserSafe = ["validation", "policy", "fields", "health"];
 const pure = [...browserSafe, "syncers", "workload"];
 const outside = ["git", "forge", "cluster", "registry", "auth"];
 const belowRender = [...ground, ...pure, "git"];
@@ -49,7 +49,8 @@ export default typescript.config(
   },
   layer("lib/model", ["model"], { runsInBrowser: true }),
   layer("lib/cel", ["model", "cel"], { runsInBrowser: true }),
-  layer("lib/config", ["model", "config"]),
+  layer("lib/manifests", ["model", "manifests"], { runsInBrowser: true }),
+  layer("lib/config", ["model", "manifests", "config"]),
   ...pure.map((folder) => layer(`lib/${folder}`, [...ground, ...pure], { runsInBrowser: browserSafe.includes(folder) })),
   ...outside.map((folder) => layer(`lib/${folder}`, [...ground, ...pure, folder])),
   layer("lib/render", [...belowRender, "render"]),
@@ -59,5 +60,5 @@ export default typescript.config(
   layer("lib/changes", belowServer),
   ...["lib/server", "app"].map((files) => layer(files, [...belowServer, "server"])),
   // Components get their data from pages and the API, so they import only types from the code that runs on the server.
-  layer("components", ["model", "cel", ...browserSafe], { runsInBrowser: true, allowTypeImports: true }),
+  layer("components", ["model", "manifests", "cel", ...browserSafe], { runsInBrowser: true, allowTypeImports: true }),
 );

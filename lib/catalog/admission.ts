@@ -4,6 +4,8 @@ import type { KindNames } from "@/lib/model/kind-schema";
 import type { Resource } from "@/lib/model/resource";
 import type { Admission } from "@/lib/model/verdict";
 import { gatherAdmission, type PolicySources } from "@/lib/policy/gather";
+import type { Definitions } from "@/lib/render/contract";
+import { placeOf } from "@/lib/render/definition-problems";
 import type { WatchPool } from "./watch-pool";
 
 export const namespaceCollection = { apiVersion: "v1", plural: "namespaces" };
@@ -11,7 +13,7 @@ export const namespaceCollection = { apiVersion: "v1", plural: "namespaces" };
 interface EnvironmentSources {
   environment: Environment;
   kinds: KindNames[];
-  inGit: Resource[];
+  inGit?: Pick<Definitions, "policyDocuments" | "problems">;
   cluster?: Cluster;
   watches: WatchPool;
 }
@@ -36,12 +38,13 @@ function listWatched(cluster: Cluster, watches: WatchPool): PolicySources["listI
  */
 export function admissionForEnvironment({ environment, kinds, inGit, cluster, watches }: EnvironmentSources): Admission {
   const { policies, bindings, params, namespaces, ...names } = gatherAdmission({
-    documents: inGit.filter(({ kind }) => kind !== "Secret"),
+    documents: inGit?.policyDocuments.filter(({ kind }) => kind !== "Secret") ?? [],
     listInCluster: cluster && listWatched(cluster, watches),
     kinds,
   });
   return {
     ...names,
+    unreadableFiles: inGit?.problems.filter(({ severity }) => severity === "error").map(placeOf),
     policies: policies.map(trimForBrowser),
     bindings: bindings.map(trimForBrowser),
     params: params.map(trimForBrowser),

@@ -3,6 +3,7 @@ import picomatch from "picomatch";
 import type { Cluster, Clusters, Watched } from "@/lib/cluster/contract";
 import { coversNamespace, defaultPlatformConfig, type Environment, type PlatformConfig } from "@/lib/config/platform-config";
 import type { Declarations } from "@/lib/render/contract";
+import { describeProblem } from "@/lib/render/definition-problems";
 import type { Crd } from "@/lib/model/crd";
 import type { Resource } from "@/lib/model/resource";
 import { createEmitter } from "@/lib/model/runtime";
@@ -55,7 +56,7 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
     return admissionForEnvironment({
       environment,
       kinds,
-      inGit: definitions?.policyDocuments ?? [],
+      inGit: definitions,
       cluster: clusterOf(environment),
       watches,
     });
@@ -115,6 +116,19 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
     }));
   }
 
+  function definitionNotices(): Notice[] {
+    const problems = definitions?.problems ?? [];
+    const problem = problems.find(({ severity }) => severity === "error") ?? problems[0];
+    if (!problem) return [];
+    const more = problems.length > 1 ? ` \`slipway doctor\` lists ${problems.length - 1} more.` : "";
+    return [
+      {
+        message: "Some CRDs or policies in Git cannot be read, so changes are not checked against them.",
+        remedy: describeProblem(problem) + more,
+      },
+    ];
+  }
+
   const unsubscribe = declarations?.subscribe(() => declarations.definitions() !== definitions && refresh());
 
   return {
@@ -146,7 +160,7 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
     },
     loading: watches.loading,
     unreachable: () => config.environments.filter((each) => namespaceWatch(each)?.state() === "stale").map(({ name }) => name),
-    notices: () => [...(watches.loading() ? [] : kindNotices), ...clusterNotices()],
+    notices: () => [...definitionNotices(), ...(watches.loading() ? [] : kindNotices), ...clusterNotices()],
     subscribe: changed.subscribe,
   };
 }

@@ -12,6 +12,7 @@ import type { ResolvedItem } from "@/lib/plan/contract";
 import { planChange } from "@/lib/plan/plan";
 import { resolveRequests, valuesToValidate } from "@/lib/plan/resolve/resolve";
 import { gatherAdmission } from "@/lib/policy/gather";
+import { describeProblem, type DefinitionProblem } from "@/lib/render/definition-problems";
 import { configName, FolderReader, readConfig } from "@/lib/render/definitions";
 import { IndexedRepository } from "@/lib/render/repository";
 import { createWorkspace } from "@/lib/render/workspace";
@@ -52,6 +53,15 @@ async function validateItem(item: ResolvedItem, admission: Admission | undefined
   for (const { field, why } of unchecked) console.error(printable(`unchecked: ${field}: ${why}`));
 }
 
+function checkDefinitions(problems: DefinitionProblem[]): void {
+  const unreadable = problems.filter(({ severity }) => severity === "error");
+  if (unreadable.length > 0) {
+    const causes = unreadable.map((problem) => `\n  ${printable(describeProblem(problem))}`);
+    throw new PortalError("refused", { message: `No change can be checked while a CRD or policy cannot be read:${causes.join("")}` });
+  }
+  for (const problem of problems) console.error(printable(`warning: ${describeProblem(problem)}`));
+}
+
 async function run(file: string): Promise<void> {
   const request = await readRequest(file);
   const { configFile, kustomizeRemotes } = readSettings(process.env);
@@ -67,6 +77,7 @@ async function run(file: string): Promise<void> {
     await readConfig(tree, configFile);
   if (!config) throw new PortalError("refused", { message: configError });
   const definitions = await new FolderReader(repository.workspace).read(tree, config);
+  checkDefinitions(definitions.problems);
   const kinds = [...definitions.crds, builtInCrd()].map(kindSchemaOfCrd);
   const resolution = await resolveRequests({ repository, commit, config, kinds }, [request]);
   const admission = gatherAdmission({ documents: definitions.policyDocuments });

@@ -76,6 +76,14 @@ function drainable(server: Server): () => Promise<void> {
   };
 }
 
+/** A second signal ends the process at once. */
+async function stopRequested(): Promise<void> {
+  let stop!: () => void;
+  // The listeners stay while the signal is delivered. The clean-up of programs and folders ends the process if it finds no other.
+  await new Promise<void>((resolve) => process.on("SIGTERM", (stop = resolve)).on("SIGINT", stop));
+  process.off("SIGTERM", stop).off("SIGINT", stop);
+}
+
 export function define(command: Command): void {
   command
     .option("--port <number>", "the port to listen on, in place of SLIPWAY_PORT")
@@ -96,7 +104,7 @@ export function define(command: Command): void {
       portal.start();
       log.info({ url: portal.settings.publicUrl }, "the portal is listening");
 
-      await Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
+      await stopRequested();
       portal.closeStreams();
       await drain();
       await portal.stop();

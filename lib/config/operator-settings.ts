@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
-import { parseAllDocuments } from "yaml";
 import { z } from "zod";
-import { describeIssues } from "./check";
 import { explain, PortalError } from "@/lib/model/errors";
+import { isJsonObject } from "@/lib/model/resource";
+import { misconfigured } from "./check";
+import { parseSettingsFile } from "./settings-file";
 
 const text = z.string("must be text; put it in quotes");
 const labelValue = text.regex(/^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$/, "use up to 63 letters, digits, dots, dashes and underscores");
@@ -50,22 +51,17 @@ const settingsSchema = z.strictObject({
 
 export type OperatorSettings = z.infer<typeof settingsSchema>;
 
-function settingsError(fileName: string, cause: string): PortalError {
-  return new PortalError("misconfigured", { message: `${fileName}: ${cause}.`, remedy: "See docs/operator.md." });
+const remedy = "See docs/operator.md.";
+
+/** A section whose lines are all commented out reads as null. */
+function withoutEmptySections(given: unknown): unknown {
+  return isJsonObject(given)
+    ? Object.fromEntries(Object.entries(given).filter(([key, value]) => value !== null || key === "replicas"))
+    : given;
 }
 
 export function parseOperatorSettings(source: string, fileName = "the operator's settings"): OperatorSettings {
-  const documents = parseAllDocuments(source, { merge: true });
-  const [syntaxError] = documents.flatMap(({ errors }) => errors);
-  if (syntaxError) throw settingsError(fileName, syntaxError.message.split("\n")[0]!.replace(/:$/, ""));
-  const contents = documents.map((document) => document.toJS()).filter((content) => content !== null);
-  if (contents.length > 1) throw settingsError(fileName, `it holds ${contents.length} YAML documents; keep one`);
-  const given = contents[0] ?? {};
-  // A section whose lines are all commented out reads as null.
-  for (const key of Object.keys(given)) if (given[key] === null && key !== "replicas") delete given[key];
-  const result = settingsSchema.safeParse(given);
-  if (!result.success) throw settingsError(fileName, describeIssues(result.error));
-  return result.data;
+  return parseSettingsFile({ name: fileName, text: source, remedy }, z.preprocess(withoutEmptySections, settingsSchema));
 }
 
 /** Returns the defaults if no file is given. */
@@ -73,6 +69,6 @@ export function readOperatorSettings(file?: string): OperatorSettings {
   try {
     return parseOperatorSettings(file ? new TextDecoder().decode(readFileSync(file)) : "", file);
   } catch (error) {
-    throw error instanceof PortalError ? error : settingsError(String(file), explain(error));
+    throw error instanceof PortalError ? error : misconfigured(`${file}: ${explain(error)}.`, remedy);
   }
 }

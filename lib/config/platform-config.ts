@@ -1,10 +1,9 @@
 import picomatch from "picomatch";
-import { parseAllDocuments } from "yaml";
 import { z } from "zod";
 import { microserviceCrdName } from "@/lib/model/crd";
 import { PortalError } from "@/lib/model/errors";
 import type { JsonObject } from "@/lib/model/resource";
-import { describeIssues } from "./check";
+import { parseSettingsFile } from "./settings-file";
 
 const word = z.string().trim().min(1);
 
@@ -75,19 +74,8 @@ export type Environment = PlatformConfig["environments"][number];
 export type KindHints = PlatformConfig["kinds"][number];
 
 export function parsePlatformConfig(text: string, fileName = "slipway.yaml"): PlatformConfig {
-  const refuse = (cause: string): PortalError =>
-    new PortalError("misconfigured", {
-      message: `${fileName}: ${cause}.`,
-      remedy: "See docs/settings.md, or draft the file with `slipway init`.",
-    });
-  const documents = parseAllDocuments(text, { merge: true });
-  const [syntaxError] = documents.flatMap(({ errors }) => errors);
-  if (syntaxError) throw refuse(syntaxError.message.split("\n")[0]!.replace(/:$/, ""));
-  const [value = {}, second] = documents.map((document): unknown => document.toJS()).filter((content) => content !== null);
-  if (second !== undefined) throw refuse("it must be one document, so remove the --- between its parts");
-  const result = platformConfigSchema.safeParse(value);
-  if (!result.success) throw refuse(describeIssues(result.error));
-  return result.data;
+  const remedy = "See docs/settings.md, or draft the file with `slipway init`.";
+  return parseSettingsFile({ name: fileName, text, remedy }, platformConfigSchema);
 }
 
 /** The configuration that the portal uses while it has no `slipway.yaml`. */

@@ -1,5 +1,5 @@
-import { execFile } from "node:child_process";
-import { PortalError } from "@/lib/model/errors";
+import { cannotWrite, PortalError } from "@/lib/model/errors";
+import { isNotInstalled, runProgram, type ProgramResult } from "./program";
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -9,28 +9,23 @@ export interface GitOptions {
   signal?: AbortSignal;
 }
 
-export interface GitResult {
-  exitCode: number;
-  stdout: Buffer;
-  stderr: string;
-}
+export type GitResult = ProgramResult;
 
-const mostOutputBytes = 512 * 1024 * 1024;
+/** What the forge says of its own disk starts with `remote:`. */
+const diskFailure = /^(?!remote:).*(No space left on device|Out of diskspace|Disk quota exceeded|Read-only file system)/m;
 
 /** Runs git in a work tree or a bare repository, and leaves the exit code to the caller. */
-export function tryGit(directory: string, args: string[], { input, env, timeoutMs = 60_000, signal }: GitOptions = {}): Promise<GitResult> {
-  return new Promise((resolve, reject) => {
-    const environment = { ...process.env, LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_LITERAL_PATHSPECS: "1", ...env };
-    const options = { env: environment, encoding: "buffer", maxBuffer: mostOutputBytes, timeout: timeoutMs, signal } as const;
-    const child = execFile("git", ["-C", directory, ...args], options, (error, stdout, stderr) => {
-      if (!error || typeof error.code === "number")
-        return resolve({ exitCode: Number(error?.code ?? 0), stdout, stderr: stderr.toString().trim() });
-      const message = error.code === "ENOENT" ? "git is not installed." : `git ${args[0]} did not finish.`;
-      reject(new PortalError("unavailable", { message, cause: error }));
+export async function tryGit(directory: string, args: string[], { env, timeoutMs = 60_000, ...rest }: GitOptions = {}): Promise<GitResult> {
+  const environment = { ...process.env, LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_LITERAL_PATHSPECS: "1", ...env };
+  const result = await runProgram("git", ["-C", directory, ...args], { ...rest, env: environment, timeoutMs }).catch((cause: unknown) => {
+    throw new PortalError("unavailable", {
+      message: isNotInstalled(cause) ? "git is not installed." : `git ${args[0]} did not finish.`,
+      cause,
     });
-    // Git may exit without reading its input; the exit code tells why.
-    child.stdin?.on("error", () => {}).end(input);
   });
+  const [, why] = (result.exitCode !== 0 && diskFailure.exec(result.stderr)) || [];
+  if (why) throw cannotWrite(directory, new Error(why));
+  return result;
 }
 
 /** Git's output without its final newline. Throws unless git succeeds. */

@@ -72,12 +72,7 @@ const refusals: [RegExp, ErrorCode, message: string, remedy: string][] = [
     "Push a first commit, or correct SLIPWAY_BRANCH.",
   ],
   [/certificate/i, "misconfigured", "Git does not trust the forge's certificate.", "Point GIT_SSL_CAINFO at its certificate authority."],
-  [
-    /No space left|Read-only file system/,
-    "unavailable",
-    "The portal cannot write to its cache.",
-    "Free some space in SLIPWAY_CACHE_DIR, or move it.",
-  ],
+  [/No space left|Read-only file system/, "unavailable", "The forge cannot write to its disk.", "Tell whoever runs the forge."],
 ];
 
 /** Git's own words can name other teams' files, so they go to the log as the cause and people get advice. */

@@ -1,4 +1,4 @@
-import { Composer, Lexer, Parser, type CST, type Document } from "yaml";
+import { Composer, Lexer, Parser, visit, type CST, type Document } from "yaml";
 import { explainSyntax, YamlProblem } from "./read-problems";
 
 export const maxDepth = 200;
@@ -7,9 +7,14 @@ export const tooDeepMessage = `This is nested more than ${maxDepth} levels deep,
 // Every scalar stays text here: read-scalars.ts types them as Kubernetes does, and read-values.ts finds duplicate keys in linear time.
 const composerOptions = { schema: "failsafe", resolveKnownTags: false, uniqueKeys: false, merge: false } as const;
 
+/** kubectl gives such text to a JSON parser, which allows more characters and escapes. */
+function isJson(text: string): boolean {
+  return /^\s*[[{]/.test(text);
+}
+
 export function checkCharacters(text: string): void {
   // eslint-disable-next-line no-control-regex -- finding them is the point
-  const at = text.search(/[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]/);
+  const at = text.search(isJson(text) ? /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]/ : /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]/);
   if (at < 0) return;
   const code = text.charCodeAt(at).toString(16).toUpperCase().padStart(4, "0");
   const message =
@@ -45,13 +50,32 @@ function tokensOf(text: string): CST.Token[] {
   return [...tokens, ...parser.end()];
 }
 
+/** Go's parser takes no surrogates, not even the pairs with which JSON writes an emoji. */
+function checkEscapes(text: string, documents: Document.Parsed[]): void {
+  const surrogate = /(?<!\\)(?:\\\\)*\\u(d[89a-f][\da-f]{2})/i;
+  if (isJson(text) || !/\\ud[89a-f]/i.test(text)) return;
+  for (const document of documents) {
+    visit(document, {
+      Scalar(_key, { type, range }) {
+        const [start, end] = range!;
+        const [, code] = (type === "QUOTE_DOUBLE" && surrogate.exec(text.slice(start, end))) || [];
+        if (code)
+          throw new YamlProblem(
+            `Kubernetes cannot read \\u${code}, which is half of a Unicode character. Type the character itself.`,
+            start,
+            end,
+          );
+      },
+    });
+  }
+}
+
 /** Throws the first `YamlProblem`. */
 export function parseChunk(text: string): Document.Parsed[] {
   const documents = [...new Composer(composerOptions).compose(tokensOf(text), true, text.length)];
   const errors = documents.flatMap((document) => document.errors);
-  if (errors.length === 0) return documents;
-  throw explainSyntax(
-    errors.reduce((first, error) => (error.pos[0] < first.pos[0] ? error : first)),
-    text,
-  );
+  const [first] = errors.sort((one, other) => one.pos[0] - other.pos[0]);
+  if (first) throw explainSyntax(first, text);
+  checkEscapes(text, documents);
+  return documents;
 }

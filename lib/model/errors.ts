@@ -59,6 +59,21 @@ export function explain(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** The system's own error for a full disk names no path. */
+export function cannotWrite(path: string, cause: unknown): PortalError {
+  const why = explain(cause).replace(/^E[A-Z]+: ([^,]+),.*/s, "$1");
+  const remedy = "Free some space there, or check that it can be written to.";
+  return new PortalError("unavailable", { message: `Slipway cannot write to ${path}: ${why}.`, remedy, cause });
+}
+
+export function writingTo<Result>(path: string, write: () => Result): Result {
+  try {
+    return write();
+  } catch (cause) {
+    throw cannotWrite(path, cause);
+  }
+}
+
 /** An RFC 9457 problem, as the API answers it. */
 export interface Problem {
   type: string;

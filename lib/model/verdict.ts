@@ -48,4 +48,6 @@ export interface Admission {
   webhooks: string[];
   /** Names of the bindings left out because their parameters cannot be read. They are reported as unchecked. */
   unreadable?: string[];
+  /** Where a CRD or policy in Git cannot be read, as `file:line`. They are reported as unchecked. */
+  unreadableFiles?: string[];
 }

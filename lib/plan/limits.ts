@@ -1,6 +1,7 @@
 // What a request may change. The command line and the portal both come through here.
 import { coversNamespace, type Environment } from "@/lib/config/platform-config";
-import type { Target } from "@/lib/model/change-request";
+import { findUnwritable } from "@/lib/manifests/unwritable";
+import type { ChangeRequest, Target } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
 import { findKindSchema, type KindSchema } from "@/lib/model/kind-schema";
 import { fieldChanges } from "@/lib/model/merge-patch";
@@ -40,6 +41,15 @@ export function checkNamespace(environment: Environment, { namespace }: Resource
 export function checkDepth(value: unknown, depth = 0): void {
   if (depth > mostDepth) throw invalid([], `The request is nested more than ${mostDepth} levels deep.`, "Flatten it.");
   if (typeof value === "object" && value !== null) for (const child of Object.values(value)) checkDepth(child, depth + 1);
+}
+
+/** Paths are those in the resource. Outside it, they are those in the request, such as `reason`. */
+export function checkWritable(request: ChangeRequest): void {
+  const values = request.action === "create" ? request.resource : request.action === "update" ? request.patch : {};
+  const [found] = [values, request].flatMap((each) => findUnwritable(each));
+  if (!found) return;
+  const error = invalid(found.path, found.message, found.remedy, "FieldValueInvalid");
+  throw new PortalError("invalid", { ...error.facts, message: `${formatPath(found.path).slice(0, 200)}: ${found.message}` });
 }
 
 /** The name becomes a path, so it is checked here whatever the kind's schema allows. */

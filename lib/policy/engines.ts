@@ -10,7 +10,16 @@ const webhookEngine: PolicyEngine = async ({ webhooks }) => {
   return () => ({ errors: [], warnings: [], unchecked });
 };
 
-const engines = [webhookEngine, admissionPolicyEngine];
+const unreadableFileEngine: PolicyEngine = async ({ unreadableFiles = [] }) => {
+  const unchecked = unreadableFiles.map((place) => ({
+    field: "<nil>",
+    rule: `File ${place}`,
+    why: `${place} cannot be read, so its CRDs and policies were not applied. The cluster may still refuse the resource.`,
+  }));
+  return () => ({ errors: [], warnings: [], unchecked });
+};
+
+const engines = [unreadableFileEngine, webhookEngine, admissionPolicyEngine];
 
 /** Asks every policy engine, and joins their answers. */
 export async function compilePolicies(admission: Admission, kind?: KindNames): Promise<Admit> {

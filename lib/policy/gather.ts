@@ -83,7 +83,7 @@ export function gatherAdmission(sources: PolicySources): Admission {
   // Malformed policies and bindings are kept, so that the engine reports them as unchecked.
   const policies = all(policyQueries.policies).filter(({ spec }) => {
     const match = spec?.matchConstraints as Policy["matchConstraints"];
-    return findMalformedKey(match) || coversKinds(match?.resourceRules);
+    return !match?.resourceRules || findMalformedKey(match) || coversKinds(match.resourceRules);
   });
 
   const bindings: Resource[] = [];

@@ -3,6 +3,7 @@ import type { Crd } from "@/lib/model/crd";
 import type { Resource, ResourceRef } from "@/lib/model/resource";
 import type { Unsubscribe } from "@/lib/model/runtime";
 import type { Revision } from "@/lib/model/status";
+import type { DefinitionProblem } from "./definition-problems";
 import type { RenderFailure } from "./index/render-index";
 import type { IndexedRepository } from "./repository";
 
@@ -27,6 +28,8 @@ export interface Definitions {
   crds: Crd[];
   /** The documents of the `policies` folders. */
   policyDocuments: Resource[];
+  /** What is missing from `crds` and `policyDocuments`, because it cannot be read. */
+  problems: DefinitionProblem[];
 }
 
 export interface IndexState {

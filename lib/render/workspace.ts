@@ -3,6 +3,7 @@ import type { Tree, TreeFile } from "@/lib/git/tree";
 import { readManifests } from "@/lib/manifests/read";
 import { PortalError } from "@/lib/model/errors";
 import type { Json } from "@/lib/model/resource";
+import { removeAbandonedScratch } from "./scratch";
 import { yieldToEventLoop } from "./yield";
 
 /** What rendering needs beside a tree. Its caches are keyed by content, so they hold for every commit. */
@@ -16,6 +17,7 @@ export interface Workspace {
 }
 
 export function createWorkspace(scratchDir: string, remotes: string[]): Workspace {
+  removeAbandonedScratch(scratchDir);
   const built = new LRUCache<string, string>({ maxSize: 8_000_000, sizeCalculation: (output) => output.length + 200 });
   return { scratchDir, remotes, parsed: new LRUCache({ maxSize: 4_000_000 }), built };
 }

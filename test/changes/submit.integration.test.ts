@@ -85,6 +85,21 @@ test("refuses a taken name and an invalid value, and does nothing for a value th
   expect(await one.changes.submit(local, setImage("twenty", "v1"))).toEqual({ unchanged: true });
 });
 
+test("a policy file that cannot be read is named in a notice and in the preview, which claims no pass", async () => {
+  const files = repositoryFiles(["api"]);
+  const broken = await gitea.createRepository("broken-policy", {
+    ...files,
+    "slipway.yaml": `${files["slipway.yaml"].replace(/^policies:.*\n/m, "")}policies: [rules]\n`,
+    "rules/pin.yaml": "kind: ValidatingAdmissionPolicy\nspec: {}\nspec: {}\n",
+  });
+  const replica = await startReplica(gitea, broken);
+  onTestFinished(() => replica.stop());
+  const { checks, warnings } = await replica.changes.preview(local, setImage("api", "v2"));
+  expect(checks.join()).not.toContain("Passes");
+  expect(warnings).toContainEqual(expect.stringMatching(/^Not checked: rules\/pin\.yaml:3 cannot be read/));
+  expect(replica.portal.notices()[0].remedy).toMatch(/^rules\/pin\.yaml:3: Duplicate key/);
+});
+
 test("twenty identical submissions at once, on two replicas, make one pull request", async () => {
   const answers = await Promise.all(
     Array.from({ length: 20 }, (_, index) => [one, other][index % 2].changes.submit(local, setImage("twenty", "v2"))),

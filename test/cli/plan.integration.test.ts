@@ -1,10 +1,13 @@
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { git } from "@/lib/git/git";
-import { config, image, plain, release, remove, update, yaml } from "@/test/support/gitops";
+import { config, image, overlays, plain, release, remove, service, update, yaml } from "@/test/support/gitops";
 import { slipway } from "@/test/support/cli";
 import { bareRepository } from "@/test/support/git-repository";
+import { isRunning } from "@/test/support/processes";
 import { scratch } from "@/test/support/scratch";
+import { policy, run } from "./fixtures";
 
 async function checkout(files = {}) {
   const repository = await bareRepository(scratch());
@@ -25,6 +28,11 @@ test("plan prints a patch for the whole checkout from any folder of it, and modi
 
 test.each([
   ["an invalid resource", JSON.stringify(update({ spec: { port: 0 } })), /spec\.port: Invalid value/],
+  ["half an emoji", JSON.stringify(update({ metadata: { annotations: { motto: "Go \ud83d" } } })), /annotations\.motto: .*surrogate/],
+  ["half an emoji in a key", JSON.stringify(update({ spec: { "\udc00": 1 } })), /surrogate/],
+  ["half an emoji in the reason", JSON.stringify({ ...release(), reason: "Go \ud83d" }), /reason: .*surrogate/],
+  ["a key too long for YAML", JSON.stringify(update({ spec: { ["k".repeat(1025)]: 1 } })), /longer than the 1024 characters/],
+  ["a number that overflows", JSON.stringify(update({ spec: { port: 1 } })).replace('"port":1', '"port":1e999'), /spec\.port: .*too large/],
   ["an unknown action", '{"action": "restart"}', /action/],
   ["a change that is not JSON", "action: update", /not JSON/],
 ])("plan refuses %s with exit code 1 and the cause", async (_what, input, cause) => {
@@ -56,6 +64,45 @@ test("plan holds updates and deletions to the policies that slipway.yaml names",
     { exitCode: 1, stdout: "", stderr: expect.stringContaining("Ask before deleting") },
   ]);
 });
+
+test("plan, validate and doctor all name a policy file that cannot be read", async () => {
+  const cwd = await checkout({
+    "slipway.yaml": config({ prod: "prod" }, { policies: ["policies"] }),
+    "policies/pin.yaml": `${policy("microservices", "true")}spec: {}\n`,
+  });
+  const runs = [
+    run(cwd, ["plan", "-"], { input: JSON.stringify(release()) }),
+    run(cwd, ["validate", "."]),
+    run(cwd, ["validate", "prod/api.yaml"]),
+    run(cwd, ["validate", "-"], { input: yaml(service()) }),
+    run(cwd, ["doctor"]),
+  ];
+  for (const { exitCode, stdout, stderr } of await Promise.all(runs))
+    expect([exitCode, (stdout + stderr).match(/policies\/pin\.yaml:13.*Duplicate key/g)?.length]).toEqual([1, 1]);
+});
+
+test.each(["SIGTERM", "SIGINT", "SIGKILL"] as const)(
+  "a plan that is ended by %s leaves no folder once the next has run",
+  async (signal) => {
+    const [cwd, TMPDIR, programs] = [await checkout(overlays()), scratch(), scratch()];
+    writeFileSync(
+      join(programs, "kustomize"),
+      `#!/bin/sh\necho $$ > ${programs}/new; mv ${programs}/new ${programs}/pid\nexec sleep 100\n`,
+      { mode: 0o755 },
+    );
+    const input = JSON.stringify(release());
+    const planning = slipway(["plan", "-"], { cwd, input, env: { TMPDIR, PATH: programs + delimiter + process.env.PATH } });
+    await expect.poll(() => existsSync(join(programs, "pid"))).toBe(true);
+    planning.kill(signal);
+    expect((await planning).signal).toBe(signal);
+    expect(readdirSync(TMPDIR)).toHaveLength(signal === "SIGKILL" ? 1 : 0);
+    const kustomize = Number(readFileSync(join(programs, "pid")));
+    if (signal === "SIGKILL") process.kill(kustomize);
+    await expect.poll(() => isRunning(kustomize)).toBe(false);
+    expect((await slipway(["plan", "-"], { cwd, input, env: { TMPDIR } })).exitCode).toBe(0);
+    expect(readdirSync(TMPDIR)).toEqual([]);
+  },
+);
 
 test("plan cannot run outside a checkout", async () => {
   expect(await slipway(["plan", "-"], { cwd: scratch(), input: JSON.stringify(release()) })).toMatchObject({

@@ -195,6 +195,7 @@ describe("a checkout with slipway.yaml", () => {
   const checkout = {
     "slipway.yaml":
       "crds: [crds]\npolicies: [policies]\nenvironments:\n- {name: dev, path: apps/*/overlays/dev}\n- {name: prod, path: apps/*/overlays/prod}\n- {name: lab, path: lab}\n",
+    "policies/README.md": "",
     "crds/microservice.yaml": shipped("microservice.yaml"),
     "apps/api/base/kustomization.yaml": "resources: [api.yaml]\n",
     "apps/api/base/api.yaml": service("api"),

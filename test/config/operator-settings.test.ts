@@ -27,6 +27,7 @@ test.each([
   ["resources: {limits: {memory: 1GB}}", "resources.limits.memory: must be a quantity"],
   ["replicas: 1\n---\nreplicas: 2", "2 YAML documents"],
   ["replicas: 1\nreplicas: 2", "line 2"],
+  ["replicas: 1\nenv: *all", "line 2: *all is an alias"],
   ["version: 2", "upgrade Slipway"],
 ])("%j is refused, naming the cause", (content, cause) => {
   expect(() => parseOperatorSettings(content)).toThrow(cause);

@@ -58,6 +58,9 @@ describe("mistakes", () => {
   test.each([
     ["a duplicate key", "a: 1\nb: 2\na: 3\n", 3, /Duplicate key "a"/],
     ["a duplicate key in JSON", '{"a": 1,\n "a": 2}', 2, /Duplicate key "a"/],
+    ["half an emoji", 'a: 1\nb: "x \\ud83d"\n', 2, /half of a Unicode character/],
+    ["an emoji escaped as in JSON", 'b: "\\ud83d\\ude80"\n', 1, /Type the character itself/],
+    ["a control character of Latin-1", "a: 1\nb: it\u0092s\n", 2, /U\+0092/],
     ["a tab", "spec:\n\tport: 80\n", 2, /tab/],
     ["a tab after a sibling", "spec:\n  image: a\n\tport: 80\n", 3, /tab/],
     ["a tab after spaces", "spec:\n  image: a\n  \tport: 80\n", 3, /tab/],

@@ -44,6 +44,7 @@ describe("what only the cluster knows", () => {
     ["a webhook", { ...nothing, webhooks: ["check.example.com"] }, "webhook"],
     ["a binding whose parameters cannot be read", { ...nothing, unreadable: ["limits"] }, "parameters are not at hand"],
     ["a function from a later release", requiring("object.spec.image.isSigned()"), "isSigned"],
+    ["a policy whose rules are under a misspelt key", admissionOf({ validation: [{ expression: "false" }] }), "validations"],
     ["a policy that the server would refuse", admissionOf({ validations: [{ message: "no expression" }] }), "validations"],
   ])("is unchecked: %s", async (_what, admission, why) => {
     expect(await verdictOf(admission)).toMatchObject({ errors: [], unchecked: [{ why: expect.stringContaining(why) }] });

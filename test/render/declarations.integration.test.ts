@@ -167,6 +167,7 @@ describe("the definitions", () => {
     );
     const { crds, policyDocuments, config: first } = declarations.definitions()!;
     expect([crds, policyDocuments]).toEqual([[crdOf("Queue")], [policy]]);
+    expect(declarations.definitions()!.problems).toEqual([]);
     await commit({ "README.md": "Hello\n" });
     expect(declarations.definitions()!.crds[0]).toBe(crds[0]);
     expect(declarations.definitions()!.config).toBe(first);
@@ -174,6 +175,7 @@ describe("the definitions", () => {
 
   test.each([
     ["has a mistake", "environments: []\n"],
+    ["has an alias without an anchor", "environments: [{ name: dev, path: dev, namespaces: *-dev }]\n"],
     ["is removed", null],
   ])("keep the last good slipway.yaml when it %s, also after a restart", async (_how, text) => {
     const { declarations, commit, start } = await gitops(plain());

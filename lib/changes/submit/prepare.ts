@@ -69,7 +69,8 @@ export async function prepare(
   const verdicts = await validateItems(parts, resolution);
   const plan = await planChange(resolution);
 
-  const validated = plan.items.filter((_, position) => verdicts[position]);
+  const isFullyRead = (name: string): boolean => !catalog.admission(environmentNamed(resolution.config, name)).unreadableFiles?.length;
+  const validated = plan.items.filter(({ environment }, position) => verdicts[position] && isFullyRead(environment));
   const passed = validated.map(
     ({ after, target }) => `Passes ${after ? `the ${target.kind} schema and ` : ""}the admission policies that can be checked here`,
   );

@@ -10,9 +10,12 @@ import { syncerObstacles } from "../text/syncer-obstacles";
 import type { Tracker } from "../track/tracker";
 import { readVersionStatus } from "../version-history";
 
+/** The API server calls the resource as a whole `<nil>`. */
+const isField = (field: string): boolean => field !== "" && field !== "<nil>";
+
 function remarksOf({ warnings, unchecked }: Verdict): string[] {
-  const reasons = [...new Set(unchecked.map(({ field, why }) => `Not checked${field && ` (${field})`}: ${why}`))];
-  return [...warnings.map(({ field, plain }) => (field ? `${field}: ${plain}` : plain)), ...reasons];
+  const reasons = [...new Set(unchecked.map(({ field, why }) => `Not checked${isField(field) ? ` (${field})` : ""}: ${why}`))];
+  return [...warnings.map(({ field, plain }) => (isField(field) ? `${field}: ${plain}` : plain)), ...reasons];
 }
 
 export async function warningsFor({ catalog, status }: Parts, user: User, item: PlanItem, verdict: Verdict | undefined): Promise<string[]> {

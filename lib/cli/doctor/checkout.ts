@@ -3,6 +3,7 @@ import type { PlatformConfig } from "@/lib/config/platform-config";
 import { isInside } from "@/lib/git/tree";
 import { groupOf, isResource, type Resource } from "@/lib/model/resource";
 import type { RenderedCheckout } from "@/lib/render/checkout";
+import { describeProblem, type DefinitionProblem } from "@/lib/render/definition-problems";
 import { describeResource } from "@/lib/render/identity";
 import { isSyncer } from "@/lib/syncers/declared";
 import { kustomizationName, manifestFilesIn, readManifestFile } from "../manifest-files";
@@ -53,12 +54,19 @@ function checkEnvironments({ environments }: PlatformConfig, { documents, failur
   });
 }
 
+function checkOf(found: DefinitionProblem): Check {
+  return found.severity === "error"
+    ? problem(`A CRD or policy cannot be read. ${describeProblem(found)}`)
+    : warning(describeProblem(found));
+}
+
 export async function checkCheckout(root: string, checkout: RenderedCheckout): Promise<Check[]> {
   const { config, configError = "slipway.yaml cannot be read." } = checkout.definitions;
   if (!config) return [problem(configError)];
   const twice = checkout.duplicates.map(({ environment, ref, files }) => `${describeResource(ref)} in ${environment}: ${files.join(", ")}`);
   const unrendered = await unrenderedManifests(root, checkout, config);
   return [
+    ...checkout.definitions.problems.map(checkOf),
     ...checkEnvironments(config, checkout),
     twice.length > 0
       ? problem("These are declared more than once, so no change to them can be proven. Keep one of each:", twice)

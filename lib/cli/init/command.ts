@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import type { Command } from "commander";
 import { misconfigured } from "@/lib/config/check";
 import { configName } from "@/lib/render/definitions";
-import { PortalError } from "@/lib/model/errors";
+import { PortalError, writingTo } from "@/lib/model/errors";
 import { folderHolding, isFolder, displayPath } from "../manifest-files";
 import { draftConfig } from "./draft";
 
@@ -34,7 +34,7 @@ export function define(command: Command): void {
       if (dryRun) return;
       // A link by that name is replaced, not written through.
       rmSync(file, { force: true });
-      writeFileSync(file, draft);
+      writingTo(displayPath(file), () => writeFileSync(file, draft));
       console.error(`\nWrote ${displayPath(file)}. Check the environments and their order, then run \`slipway doctor\`.`);
     });
 }

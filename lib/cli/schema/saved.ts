@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { dirname, join } from "node:path";
 import { misconfigured } from "@/lib/config/check";
 import type { Crd } from "@/lib/model/crd";
+import { writingTo } from "@/lib/model/errors";
 import type { OpenApiDefinitions } from "@/lib/model/openapi";
 import type { SchemaSource } from "./source";
 
@@ -63,7 +64,7 @@ export function saveSchemas(folder: string, editorSchemas: Map<string, object>, 
 
   function write(file: string, text: string): void {
     mkdirSync(dirname(join(folder, file)), { recursive: true });
-    writeFileSync(join(folder, file), `${text}\n`);
+    writingTo(join(folder, file), () => writeFileSync(join(folder, file), `${text}\n`));
   }
   if (copy || !ours) {
     const index: Index = {

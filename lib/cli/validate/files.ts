@@ -2,6 +2,7 @@
 import { dirname, resolve } from "node:path";
 import { misconfigured } from "@/lib/config/check";
 import { isJsonObject, type Json } from "@/lib/model/resource";
+import { crdKinds, isMeantToDeclare, policyKinds } from "@/lib/render/definition-problems";
 import {
   isFolder,
   kustomizationName,
@@ -93,13 +94,9 @@ export async function readDefinitions(paths: string[]): Promise<Json[]> {
   for (const [path, isNamed] of expandPaths(paths)) {
     const file = await readManifestFile(path);
     const [error] = file.errors;
-    if (error && (isNamed || holdsDefinition(file)))
+    if (error && (isNamed || isMeantToDeclare([...crdKinds, ...policyKinds], path, file.text, error)))
       throw misconfigured(`${displayPath(path)}:${error.line}:${error.column}:`, error.message);
     documents.push(file.documents.map(({ value }) => value));
   }
   return documents.flat();
-}
-
-export function holdsDefinition({ text, errors }: ManifestFile): boolean {
-  return /CustomResourceDefinition|ValidatingAdmissionPolicy/.test(text) && !errors.some(({ code }) => code === "template");
 }

@@ -1,18 +1,31 @@
 // A checkout with slipway.yaml, validated by what its environments render.
-import { posix, relative, resolve } from "node:path";
+import { join, posix, relative, resolve } from "node:path";
 import { isInside } from "@/lib/git/tree";
 import { PortalError } from "@/lib/model/errors";
 import { isResource, type Json } from "@/lib/model/resource";
 import type { RenderedCheckout, RenderedDocument } from "@/lib/render/checkout";
+import { describeProblem } from "@/lib/render/definition-problems";
 import type { RenderFailure } from "@/lib/render/index/render-index";
 import { renderDefinitions, renderWithSettings } from "../checkout";
-import { kustomizationName, looksLikeResource } from "../manifest-files";
-import { holdsDefinition } from "./files";
+import { kustomizationName, looksLikeResource, readManifestFile } from "../manifest-files";
 import { identityOf, inputResourceOf, textFindings, type Batch, type Finding, type InputResource, type Inputs } from "./findings";
 import { RenderedFiles } from "./rendered-files";
 
 function definitionsOf({ definitions }: RenderedCheckout): Json[] {
   return [...definitions.crds, ...definitions.policyDocuments] as unknown as Json[];
+}
+
+/** These are reported whichever paths were chosen, since every verdict may depend on them. */
+async function definitionFindings(root: string, { definitions }: RenderedCheckout): Promise<Finding[]> {
+  const findings = definitions.problems.map(async (problem): Promise<Finding[]> => {
+    const { path, location, message, severity } = problem;
+    if (!location) return [{ severity, reason: "Config", plain: describeProblem(problem) }];
+    const file = await readManifestFile(join(root, path));
+    return file.errors.length > 0
+      ? textFindings(file, "error")
+      : [{ severity, reason: "Config", plain: message, source: { file, location } }];
+  });
+  return (await Promise.all(findings)).flat();
 }
 
 /** What is wrong in the text of the chosen files, and the documents that are too malformed to be rendered. */
@@ -37,8 +50,7 @@ function checkTexts(
     // A generator's data is also among the files that are read, and need not be YAML that Kubernetes takes.
     const isManifest = isPlain || kustomizationName.test(path) || /^(apiVersion|- op): /m.test(file.text);
     const blamed = (): boolean => checkout.failures.some(({ files }) => files.includes(path));
-    if (file.errors.length > 0 && (definitionFiles.has(path) ? holdsDefinition(file) : isManifest || blamed()))
-      findings.push(...textFindings(file, "error"));
+    if (file.errors.length > 0 && !definitionFiles.has(path) && (isManifest || blamed())) findings.push(...textFindings(file, "error"));
     if (isManifest && !kustomizationName.test(path)) findings.push(...textFindings(file, "warning"));
     for (const document of file.documents) {
       if (isPlain && looksLikeResource(document.value) && !isResource(document.value)) malformed.push(inputResourceOf(file, document));
@@ -94,7 +106,10 @@ export async function gatherRendered(
   paths: string[],
   base?: string,
 ): Promise<Inputs & { unread: string[]; definitions: Json[] }> {
-  if (paths.length === 0) return { batches: [], findings: [], unread: [], definitions: definitionsOf(await renderDefinitions(root)) };
+  if (paths.length === 0) {
+    const checkout = await renderDefinitions(root);
+    return { batches: [], findings: await definitionFindings(root, checkout), unread: [], definitions: definitionsOf(checkout) };
+  }
   const checkout = await renderWithSettings(root);
   const { config, configError = "slipway.yaml cannot be read." } = checkout.definitions;
   if (!config) return { batches: [], findings: [{ severity: "error", reason: "Config", plain: configError }], unread: [], definitions: [] };
@@ -115,6 +130,7 @@ export async function gatherRendered(
   const unread = paths.filter((_path, index) => !known.some((path) => isInside(wanted[index]!, path)));
 
   const { findings, malformed } = checkTexts(sources, checkout, (path) => everything || isChosen(path));
+  findings.push(...(await definitionFindings(root, checkout)));
   const concerns = ({ root: folder, files }: RenderFailure): boolean =>
     everything || [folder, ...files].some(isChosen) || wanted.some((path) => isInside(folder, path));
   findings.push(
@@ -150,7 +166,8 @@ export async function gatherRendered(
     };
   });
   const definitionInputs = sources.definitionFiles.flatMap((path) => {
-    const file = everything && !checkout.filesRead.has(path) ? sources.files.get(path) : undefined;
+    const isReported = checkout.definitions.problems.some((problem) => problem.path === path);
+    const file = everything && !checkout.filesRead.has(path) && !isReported ? sources.files.get(path) : undefined;
     return (
       file?.documents
         .filter(({ value }) => /^(CustomResourceDefinition|ValidatingAdmission)/.test(String(isResource(value) && value.kind)))

@@ -3,7 +3,7 @@ import type { ChangeRequest, Target } from "@/lib/model/change-request";
 import { applyMergePatch } from "@/lib/model/merge-patch";
 import { groupOf, refOf, valueAt, type Resource } from "@/lib/model/resource";
 import type { PlanItem, PlanSource, Resolution, ResolvedItem } from "../contract";
-import { checkDepth, checkEditableFields, invalid, offeredKinds } from "../limits";
+import { checkDepth, checkEditableFields, checkWritable, invalid, offeredKinds } from "../limits";
 import { resolveCreate } from "./create";
 import { findExisting, type Existing, type Lookup } from "./lookup";
 import { resolvePromotion } from "./promotion";
@@ -37,6 +37,7 @@ async function resolveItem(lookup: Lookup, request: ChangeRequest): Promise<Reso
 export async function resolveRequests(source: PlanSource, requests: ChangeRequest[]): Promise<Resolution> {
   const kindsOfRequests = requests.map((request) => {
     checkDepth(request);
+    checkWritable(request);
     environmentNamed(source.config, request.environment);
     return offeredKinds(kindOf(request), source.kinds);
   });

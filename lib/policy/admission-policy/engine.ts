@@ -3,7 +3,7 @@ import type { Admission, Unchecked } from "@/lib/model/verdict";
 import type { PolicyEngine, PolicyResult } from "../engine";
 import { ruleCoversResource } from "../match";
 import { attributesOf } from "../request";
-import { findMalformedKey, type Binding, type Policy } from "./policy";
+import { findMalformedKey, findMissingKey, type Binding, type Policy } from "./policy";
 
 /** A policy applies only through a binding. */
 function boundPolicies({ policies, bindings }: Admission): Policy[] {
@@ -19,7 +19,7 @@ export const admissionPolicyEngine: PolicyEngine = async (admission, kind) => {
   for (const name of admission.unreadable ?? [])
     skip(`Policy binding ${name}`, "Its parameters are not at hand, so the cluster may still refuse the resource.");
   const policies = boundPolicies(admission).filter((policy) => {
-    const key = findMalformedKey(policy);
+    const key = findMalformedKey(policy) ?? findMissingKey(policy);
     if (key) skip(`Policy ${policy.name}`, `Kubernetes would refuse its ${key}, or its binding's.`);
     return !key && policy.matchConstraints?.resourceRules?.some((rule) => !kind || ruleCoversResource(rule, kind));
   });

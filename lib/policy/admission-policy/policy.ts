@@ -31,6 +31,7 @@ export interface Policy {
   matchConditions?: { name: string; expression: string }[];
   variables?: { name: string; expression: string }[];
   validations?: { expression: string; message?: string; messageExpression?: string; reason?: string }[];
+  auditAnnotations?: unknown[];
 }
 
 /** An object in Git that names no namespace may be applied to any, so it matches them all. */
@@ -42,6 +43,13 @@ export function matchesParamRef(
   if (apiVersion !== paramKind.apiVersion || kind !== paramKind.kind) return false;
   if (namespace && (metadata.namespace ?? namespace) !== namespace) return false;
   return name ? metadata.name === name : matchesSelector(selector, metadata.labels);
+}
+
+/** A misspelt key leaves a required one absent, and the policy would then match or deny nothing. */
+export function findMissingKey(policy: Policy): string | undefined {
+  if (!policy.matchConstraints?.resourceRules?.length) return "matchConstraints.resourceRules";
+  if (!policy.validations?.length && !policy.auditAnnotations) return "validations";
+  return policy.bindings.every(({ validationActions }) => validationActions?.length) ? undefined : "validationActions";
 }
 
 const expressionLists = ["validations", "variables", "matchConditions"];

@@ -1,6 +1,6 @@
-import { execFile, type ExecFileException } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { join, posix } from "node:path";
+import { isNotInstalled, runProgram } from "@/lib/git/program";
 import { PortalError } from "@/lib/model/errors";
 import type { Inputs } from "../renderer";
 import { Scratch } from "../scratch";
@@ -8,7 +8,6 @@ import type { Workspace } from "../workspace";
 import { yieldToEventLoop } from "../yield";
 
 const timeoutMs = 300_000;
-const mostOutputBytes = 256 * 1024 * 1024;
 const mostComplaintLength = 400;
 /** A failed batch is cut into this many, so that one broken directory costs a few calls and a thousand cost little more than one each. */
 const splitInto = 6;
@@ -23,13 +22,14 @@ function variablesFor({ usesRemote }: Inputs): NodeJS.ProcessEnv {
   return { ...inherited, GIT_TERMINAL_PROMPT: "0", GIT_ALLOW_PROTOCOL: usesRemote ? "https:http:ssh" : "none" };
 }
 
-function failureOf({ path, files }: Inputs, cause: ExecFileException, stderr: string): Built {
-  if (cause.code === "ENOENT")
-    return {
-      error: new PortalError("unavailable", { message: `${path} needs kustomize, which is not installed.`, remedy: "Put it on PATH." }),
-    };
-  if (typeof cause.code !== "number")
-    return { error: new PortalError("unavailable", { message: `kustomize did not finish building ${path}.`, cause }) };
+function unfinished({ path }: Inputs, cause: unknown): Built {
+  const facts = isNotInstalled(cause)
+    ? { message: `${path} needs kustomize, which is not installed.`, remedy: "Put it on PATH." }
+    : { message: `kustomize did not finish building ${path}.`, cause };
+  return { error: new PortalError("unavailable", facts) };
+}
+
+function failureOf({ path, files }: Inputs, stderr: string): Built {
   const complaint = stderr
     .replace(/^# Warning.*$|^Error: /gm, "")
     .replace(/\s+/g, " ")
@@ -50,12 +50,10 @@ function runKustomize({ directory: scratch }: Scratch, directory: string, unit: 
     ...(unit.loadsOutsideRoot && !unit.usesRemote ? ["--load-restrictor=LoadRestrictionsNone"] : []),
     join(scratch, directory),
   ];
-  return new Promise((resolve) => {
-    execFile("kustomize", args, { env: variablesFor(unit), timeout: timeoutMs, maxBuffer: mostOutputBytes }, (error, stdout, stderr) => {
-      if (!error) return resolve(stdout);
-      resolve(failureOf(unit, error, stderr.replaceAll(`${scratch}/repository/`, "")));
-    });
-  });
+  return runProgram("kustomize", args, { env: variablesFor(unit), timeoutMs }).then(
+    ({ exitCode, stdout, stderr }) => (exitCode === 0 ? String(stdout) : failureOf(unit, stderr.replaceAll(`${scratch}/repository/`, ""))),
+    (cause: unknown) => unfinished(unit, cause),
+  );
 }
 
 async function copyFiles(units: Inputs[], scratch: Scratch): Promise<void> {
