@@ -25,6 +25,13 @@ describe("a promotion", () => {
     expect(await refusal(promote())).toMatchObject({ code: "not-found", extensions: { noCounterpart: true } });
   });
 
+  test("does not take a namesake of another kind for the counterpart", async () => {
+    const { apply, refusal, commit } = await gitops(plain({ "prod/queue.yaml": yaml(queue({ size: 1 }, "api")) }));
+    expect(Object.keys((await apply(promote())).files)).toEqual(["prod/api.yaml"]);
+    await commit({ "prod/api.yaml": null });
+    expect(await refusal(promote())).toMatchObject({ extensions: { noCounterpart: true } });
+  });
+
   test("finds its own team's namesake, and never another's", async () => {
     const of = (...namespaces: string[]) => yaml(...namespaces.map((namespace) => service("api", { namespace, tag: namespace })));
     const { plan, refusal } = await gitops(

@@ -2,7 +2,7 @@ import { groupOf, keyOf, refOf } from "@/lib/model/resource";
 import { resourcesIn, type EnvironmentIndex, type RenderedResource } from "./render-index";
 
 function isSameKind({ resource: one }: RenderedResource, { resource: other }: RenderedResource): boolean {
-  return one.kindd === other.kindd && groupOf(one.apiVersion) === groupOf(other.apiVersion);
+  return one.kind === other.kind && groupOf(one.apiVersion) === groupOf(other.apiVersion);
 }
 
 const sameName = (one: RenderedResource, other: RenderedResource): boolean => one.resource.metadata.name === other.resource.metadata.name;
@@ -61,7 +61,7 @@ export function counterpartsOf(source: RenderedResource, from: EnvironmentIndex,
 
 /** Equal for a resource and its counterparts, and perhaps for other resources of the same name. */
 export function counterpartGroupOf({ resource, wildcard, writtenName }: RenderedResource): string {
-  return `${groupOf(resource.apiVersion)}/${resource.kindd}/${wildcard ?? writtenName}`;
+  return `${groupOf(resource.apiVersion)}/${resource.kind}/${wildcard ?? writtenName}`;
 }
 
 const distinctions: ((rendered: RenderedResource) => string)[] = [
