@@ -62,6 +62,11 @@ export function PromoteDialog({ resource, history, to, onClose }: DialogProps & 
   );
 }
 
+/** The selected version may be far down the list. A row has no position until its dialog has opened, which is a frame later. */
+function scrollIntoView(row: HTMLElement | null): void {
+  requestAnimationFrame(() => row?.scrollIntoView({ block: "nearest" }));
+}
+
 export function RollbackDialog({ resource, history, commit, onClose }: DialogProps & { history: History; commit?: string }): ReactNode {
   const choices = rollbackChoices(history, resource);
   const [picked, setPicked] = useState<{ to?: string } | undefined>(commit ? { to: commit } : undefined);
@@ -90,9 +95,13 @@ export function RollbackDialog({ resource, history, commit, onClose }: DialogPro
       {choices.length > 0 && (
         <fieldset className="min-w-0">
           <legend className="mb-1.5 font-medium">Go back to</legend>
-          <div className="max-h-48 divide-y overflow-y-auto rounded-lg border">
+          <div className="max-h-56 divide-y overflow-y-auto rounded-lg border">
             {choices.map((revision) => (
-              <label key={revision.commit} className="flex cursor-pointer items-start gap-3 px-3 py-2 has-checked:bg-accent-soft">
+              <label
+                key={revision.commit}
+                ref={revision.commit === to ? scrollIntoView : undefined}
+                className="flex cursor-pointer items-start gap-3 px-3 py-2 has-checked:bg-accent-soft"
+              >
                 <input
                   type="radio"
                   name="revision"
@@ -102,12 +111,14 @@ export function RollbackDialog({ resource, history, commit, onClose }: DialogPro
                 />
                 <span className="min-w-0 flex-1">
                   <NewValues fields={rollbackFields(revision, resource)} />
-                  <span className="block text-xs wrap-anywhere text-muted">
-                    {revision.change && `#${revision.change.id} · `}
-                    <Byline revision={revision} />
+                  <span className="flex flex-wrap items-center justify-between gap-x-3 text-xs text-muted">
+                    <span className="min-w-0 wrap-anywhere">
+                      {revision.change && `#${revision.change.id} · `}
+                      <Byline revision={revision} />
+                    </span>
+                    <VersionMark revision={revision} />
                   </span>
                 </span>
-                <VersionMark revision={revision} />
               </label>
             ))}
           </div>

@@ -1,7 +1,7 @@
 "use client";
 import { LoaderCircle } from "lucide-react";
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode, type SyntheticEvent } from "react";
-import { PreviewNotes } from "@/components/changes/preview-notes";
+import { PreviewChecks, PreviewWarnings } from "@/components/changes/preview-notes";
 import { ProposalProblem, type Replacement } from "@/components/changes/proposal-problem";
 import { useSubmit } from "@/components/changes/use-proposal";
 import { Alert } from "@/components/ui/alert";
@@ -87,10 +87,11 @@ export function ProposalDialog({ title, request, version, confirmWith, explain, 
           {unchanged && <Alert tone="info" title="There is nothing to change: Git already has this." />}
           {preview && (
             <>
+              <PreviewWarnings preview={preview} />
               <Card>
                 <Diff patch={preview.patch} />
               </Card>
-              <PreviewNotes preview={preview} />
+              <PreviewChecks preview={preview} />
               <Field
                 label="Reason"
                 aside={reason.isOld ? "written for the earlier preview: does it still hold?" : "optional, for the reviewer"}

@@ -16,7 +16,7 @@ export function NewValues({ fields }: { fields: FieldChange[] }): ReactNode {
   return (
     <span className="block text-xs">
       {fields.slice(0, mostFieldsShown).map(({ path, after }) => (
-        <code key={formatPath(path)} className="line-clamp-2 leading-5 wrap-anywhere">
+        <code key={formatPath(path)} className="line-clamp-3 leading-5 break-all">
           {formatPath(path[0] === "spec" && path.length > 1 ? path.slice(1) : path)}: {textOf(after)}
         </code>
       ))}

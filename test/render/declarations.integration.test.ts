@@ -243,4 +243,18 @@ describe("a resource's history", () => {
     expect((await declarations.find("prod", ref(), beforeMove))!.file).toBe("apps/old/api.yaml");
     expect(await declarations.find("prod", ref(), removed)).toBeUndefined();
   });
+
+  test("finds the removal of a resource whose directory was not named after it, and says what each commit did", async () => {
+    const { declarations, commit } = await gitops({
+      "slipway.yaml": config({ prod: { path: "apps/*" } }),
+      "apps/shop/api.yaml": yaml(service()),
+    });
+    await commit({ "apps/shop/api.yaml": yaml(service("api", { tag: "2" })) }, "Merge pull request #4 from acme/bump\n\nRelease");
+    await commit({ "apps/shop/api.yaml": null }, "Remove");
+    expect(await declarations.history("prod", ref())).toMatchObject([
+      { action: "delete", title: "Remove" },
+      { action: "update", title: "Release (#4)", fields: [{ path: ["spec", "image"], after: image("2") }] },
+      { action: "create", fields: [] },
+    ]);
+  });
 });
