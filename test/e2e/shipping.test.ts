@@ -100,7 +100,7 @@ test("a promotion with no counterpart offers a form that is already filled in", 
   await submit();
   await button("Withdraw").click();
   await button("Close the pull request").click();
-  await see(stage()).toHaveText("Declined");
+  await see(stage()).toHaveText("Withdrawn");
 });
 
 test("an image is updated by a one-line diff, then promoted", async () => {
