@@ -29,6 +29,7 @@ const sources: Record<Program, string> = {
   gitea: "https://docs.gitea.com/installation/install-from-binary",
   kustomize: "https://kubectl.docs.kubernetes.io/installation/kustomize/",
   helm: "https://helm.sh/docs/intro/install/",
+  flux: "https://fluxcd.io/flux/installation/",
 };
 
 export function howToInstall(program: Program): string {

@@ -11,6 +11,7 @@ export const pinnedPackages = {
   gitea: "gitea=1.25.5",
   kustomize: "kustomize=5.8.1",
   helm: "kubernetes-helm=4.2.0",
+  flux: "flux=2.8.8",
 };
 
 export type Program = keyof typeof pinnedPackages;
