@@ -11,8 +11,8 @@ export const targetSchema = z.strictObject({
   name: text(253),
 });
 
-const common = {
-  environment: text(63),
+/** These are about the pull request as a whole. */
+const submission = {
   reason: z.string().trim().max(2000).optional(),
   baseCommit: z
     .string()
@@ -23,6 +23,8 @@ const common = {
   combine: z.boolean().optional(),
 };
 
+const common = { environment: text(63), ...submission };
+
 export const changeRequestSchema = z.discriminatedUnion("action", [
   z.strictObject({ action: z.literal("create"), ...common, resource: jsonObject as unknown as z.ZodType<Resource> }),
   z.strictObject({ action: z.literal("update"), ...common, target: targetSchema, patch: jsonObject as z.ZodType<JsonObject> }),
@@ -31,6 +33,27 @@ export const changeRequestSchema = z.discriminatedUnion("action", [
   z.strictObject({ action: z.literal("rollback"), ...common, target: targetSchema, to: text(255) }),
 ]);
 
+export const maxBatchItems = 100;
+
+/** Several requests as one pull request, all or nothing. */
+export const batchRequestSchema = z.strictObject({
+  action: z.literal("batch"),
+  ...submission,
+  items: z
+    .array(changeRequestSchema)
+    .min(1, "must have at least one item")
+    .max(maxBatchItems, `must have at most ${maxBatchItems} items; split it into several changes`),
+});
+
+/** What `slipway plan` and `POST /api/changes` take. */
+export const changeOrBatchSchema = z.discriminatedUnion("action", [...changeRequestSchema.options, batchRequestSchema]);
+
 export type Target = z.infer<typeof targetSchema>;
 export type ChangeRequest = z.infer<typeof changeRequestSchema>;
 export type Action = ChangeRequest["action"];
+export type BatchRequest = z.infer<typeof batchRequestSchema>;
+export type ChangeOrBatch = ChangeRequest | BatchRequest;
+
+export function requestsOf(request: ChangeOrBatch): ChangeRequest[] {
+  return request.action === "batch" ? request.items : [request];
+}
