@@ -30,6 +30,7 @@ const sources: Record<Program, string> = {
   kustomize: "https://kubectl.docs.kubernetes.io/installation/kustomize/",
   helm: "https://helm.sh/docs/intro/install/",
   flux: "https://fluxcd.io/flux/installation/",
+  opa: "https://www.openpolicyagent.org/docs#1-download-opa",
 };
 
 export function howToInstall(program: Program): string {

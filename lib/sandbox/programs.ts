@@ -12,6 +12,7 @@ export const pinnedPackages = {
   kustomize: "kustomize=5.8.1",
   helm: "kubernetes-helm=4.2.0",
   flux: "flux=2.8.8",
+  opa: "opa=1.17.0",
 };
 
 export type Program = keyof typeof pinnedPackages;
