@@ -20,6 +20,7 @@ COPY --from=kustomize /tmp/kustomize/bin/kustomize /usr/local/bin/kustomize
 WORKDIR /opt/slipway
 COPY --from=build /source/package.json /source/LICENSE ./
 COPY --from=build /source/crd crd
+COPY --from=build /source/schemas schemas
 COPY --from=build /source/dist dist
 # Nothing is written outside /tmp.
 ENV HOME=/tmp SLIPWAY_CACHE_DIR=/tmp/cache

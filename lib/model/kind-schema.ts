@@ -16,7 +16,7 @@ export interface CrdKindSchema extends KindNames {
   crd: Crd;
 }
 
-/** One version of a kind as the cluster's OpenAPI describes it, which is by its structure only. */
+/** One version of a kind as OpenAPI describes it, which is by its structure. The further rules of native kinds are in lib/validation. */
 export interface OpenApiKindSchema extends KindNames {
   crd?: undefined;
   openApi: { definitions: OpenApiDefinitions; definitionName: string };

@@ -8,6 +8,9 @@ export interface OpenApiSchema extends Schema {
   items?: OpenApiSchema;
   allOf?: OpenApiSchema[];
   "x-kubernetes-group-version-kind"?: { group: string; version: string; kind: string }[];
+  /** The field by which a strategic merge patch tells the items of a list apart. */
+  "x-kubernetes-patch-merge-key"?: string;
+  "x-kubernetes-patch-strategy"?: string;
   /** Slipway adds this from the OpenAPI paths, which are not saved, because policies match on it. */
   "x-slipway-resource"?: { plural: string; namespaced: boolean };
 }
@@ -18,6 +21,24 @@ export type OpenApiDefinitions = Record<string, OpenApiSchema>;
 /** A reference with a description or default of its own comes wrapped in `allOf`. */
 export function referenceOf(schema: OpenApiSchema): string | undefined {
   return (schema.$ref ?? schema.allOf?.[0]?.$ref)?.split("/").at(-1);
+}
+
+/** The named definitions, and all that they refer to. */
+export function definitionsUsedBy(names: string[], definitionNamed: (name: string) => OpenApiSchema | undefined): OpenApiDefinitions {
+  const used: OpenApiDefinitions = {};
+  function add(name: string): void {
+    if (name in used) return;
+    visit((used[name] = definitionNamed(name) ?? {}));
+  }
+  function visit(schema: OpenApiSchema): void {
+    const reference = referenceOf(schema);
+    if (reference) return add(reference);
+    for (const key in schema.properties) visit(schema.properties[key]!);
+    if (schema.items) visit(schema.items);
+    if (typeof schema.additionalProperties === "object") visit(schema.additionalProperties);
+  }
+  names.forEach(add);
+  return used;
 }
 
 /** Maps each kind to the name of its definition. Lists and shared types, such as DeleteOptions, are left out, since nobody applies them. */

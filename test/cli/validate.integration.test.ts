@@ -73,7 +73,7 @@ describe("files as they are written", () => {
     const { lines, summary } = await validate(cwd, ["-", "--crds", "crds"], {
       input: [service("api"), database, narrowedCrd].join("---\n"),
     });
-    expect([lines, summary]).toMatchObject([matching(/^error <stdin>:8 .*1024/), { valid: 1, invalid: 1, definitions: 1 }]);
+    expect([lines, summary]).toMatchObject([matching(/^error <stdin>:8 .*1024/), { valid: 2, invalid: 1 }]);
   });
 
   test("a kind with no schema fails, unless that is allowed, and is never counted as valid", async () => {
@@ -99,7 +99,10 @@ describe("files as they are written", () => {
       .replace("spec:\n", "spec:\n  paramKind: {apiVersion: v1, kind: ConfigMap}\n")
       .replace("spec: {", "spec: {paramRef: {name: ports, parameterNotFoundAction: Deny}, ");
     const cwd = scratch({ "a.yaml": service("a"), "rule.yaml": rule });
-    expect(await validate(cwd, ["."])).toMatchObject({ exitCode: 0, lines: matching(/^unchecked .*parameters are not at hand/) });
+    expect(await validate(cwd, ["a.yaml", "--crds", "rule.yaml"])).toMatchObject({
+      exitCode: 0,
+      lines: matching(/^unchecked .*parameters are not at hand/),
+    });
     writeFiles(cwd, { "params.yaml": 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ports, namespace: todo}\ndata: {port: "80"}\n' });
     expect((await validate(cwd, ["."])).lines).toEqual(matching(/^error a\.yaml:8/));
   });
@@ -207,7 +210,7 @@ describe("a checkout with slipway.yaml", () => {
   };
 
   test("is validated by what it renders, so neither a patch nor an unread file fails it", async () => {
-    expect(await validate(scratch(checkout), ["."])).toMatchObject({ exitCode: 0, lines: [], summary: { valid: 3 } });
+    expect(await validate(scratch(checkout), ["."])).toMatchObject({ exitCode: 0, lines: [], summary: { valid: 4 } });
   });
 
   test("an error is shown once, in the layer that wrote the value", async () => {

@@ -77,7 +77,7 @@ export function define(command: Command): void {
       ];
       const notes: string[] = [];
       const copy = !offline && (context || readKubeconfig(process.env)) ? await copyCluster(context, notes) : undefined;
-      if (!copy && !offline) notes.push("There is no kubeconfig, so no schemas of native kinds were saved.");
+      if (!copy && !offline) notes.push("There is no kubeconfig, so no cluster's schemas were saved.");
       // A later CRD replaces an earlier one, so this gives the same precedence as in `validate`.
       const schemas = editorSchemas([builtInCrd(), ...(copy?.crds ?? []), ...localCrds], copy);
       saveSchemas(folder, schemas, copy);

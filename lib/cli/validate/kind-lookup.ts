@@ -1,4 +1,5 @@
 import { builtInCrd } from "@/lib/config/built-in-crd";
+import { builtInIndex, builtInKind } from "@/lib/config/built-in-kinds";
 import { isCrd, type Crd } from "@/lib/model/crd";
 import { findKindSchema, kindSchemaOfCrd, kindSchemasOfOpenApi, type KindSchema } from "@/lib/model/kind-schema";
 import { groupOf, type Json } from "@/lib/model/resource";
@@ -10,7 +11,11 @@ function isNativeGroup(group: string): boolean {
   return !group.includes(".") || /^(\w+|rbac\.authorization|flowcontrol\.apiserver)\.k8s\.io$/.test(group);
 }
 
-/** Finds a kind's schema: first among the definitions, then in the cluster or its saved copy, and last in the built-in CRD. */
+function apiVersionOf({ group, version }: { group: string; version: string }): string {
+  return group ? `${group}/${version}` : version;
+}
+
+/** Finds a kind's schema: first among the definitions, then in the cluster or its saved copy, and last among those that ship with Slipway. */
 export class KindLookup {
   private readonly ownCrds: Crd[];
 
@@ -25,7 +30,10 @@ export class KindLookup {
     const group = groupOf(apiVersion);
     const definesKind = ({ spec }: Crd): boolean => spec.group === group && spec.names.kind === kind;
     const crd = this.ownCrds.find(definesKind) ?? (await this.otherCrds(group)).find(definesKind);
-    return crd ? kindSchemaOfCrd(crd) : findKindSchema(await this.openApiKinds(apiVersion), { group, kind });
+    if (crd) return kindSchemaOfCrd(crd);
+    if (this.knowsCluster) return findKindSchema(await this.clusterKinds(apiVersion), { group, kind });
+    const names = builtInIndex().kinds.find((each) => each.kind === kind && apiVersionOf(each) === apiVersion);
+    return names && builtInKind(names);
   }
 
   /** What to report for a kind that `find` does not know. */
@@ -34,18 +42,30 @@ export class KindLookup {
     const suggestion = await this.suggest(apiVersion, kind);
     if (suggestion) return { severity: "error", reason: "UnknownKind", plain: `${cause}. Did you mean "${suggestion}"?` };
     const remedy =
-      isNativeGroup(groupOf(apiVersion)) && !this.source?.apiVersions.length
-        ? "Save the cluster's schemas with `slipway schema`, or pass --cluster"
+      isNativeGroup(groupOf(apiVersion)) && !this.knowsCluster
+        ? `Kubernetes ${builtInIndex().kubernetes} does not serve it by default. If your cluster does, save its schemas with \`slipway schema\``
         : "Pass its CRD with --crds, or save the cluster's with `slipway schema`";
     const plain = `${cause}, so it is not checked. ${remedy}.${isAllowed ? "" : " --allow-missing-schemas lets it through."}`;
     return { severity: isAllowed ? "unchecked" : "error", reason: "NoSchema", plain };
   }
 
-  private async otherCrds(group: string): Promise<Crd[]> {
-    return [...((await this.source?.crdsOf(group)) ?? []), builtInCrd()];
+  /** A cluster may be older or newer than the shipped schemas, so none of those is used beside its own. */
+  private get knowsCluster(): boolean {
+    return Boolean(this.source?.apiVersions.length);
   }
 
-  private async openApiKinds(apiVersion: string): Promise<KindSchema[]> {
+  private async otherCrds(group: string): Promise<Crd[]> {
+    return [...((await this.source?.crdsOf(group)) ?? []), ...(isNativeGroup(group) ? [] : [builtInCrd()])];
+  }
+
+  private async kindsServedIn(apiVersion: string): Promise<string[]> {
+    const kinds = this.knowsCluster
+      ? await this.clusterKinds(apiVersion)
+      : builtInIndex().kinds.filter((each) => apiVersionOf(each) === apiVersion);
+    return kinds.map(({ kind }) => kind);
+  }
+
+  private async clusterKinds(apiVersion: string): Promise<KindSchema[]> {
     const { source } = this;
     return source?.apiVersions.includes(apiVersion) ? kindSchemasOfOpenApi(await source.definitions(apiVersion), apiVersion) : [];
   }
@@ -53,18 +73,18 @@ export class KindLookup {
   /** The `kind` or `apiVersion` line that the author probably meant. */
   private async suggest(apiVersion: string, kind: string): Promise<string | undefined> {
     const group = groupOf(apiVersion);
-    const crds = [...this.ownCrds, ...(await this.otherCrds(group))];
-    const kindsServedIn = async (version: string): Promise<string[]> => (await this.openApiKinds(version)).map((each) => each.kind);
+    const crds = [...this.ownCrds, ...(await this.otherCrds(group)), builtInCrd()];
     const similarKind = closestMatch(kind, [
       ...crds.filter(({ spec }) => spec.group === group).map(({ spec }) => spec.names.kind),
-      ...(await kindsServedIn(apiVersion)),
+      ...(await this.kindsServedIn(apiVersion)),
     ]);
     if (similarKind) return `kind: ${similarKind}`;
     const inSimilarGroup = crds.find(({ spec }) => spec.names.kind === kind && (group === "" || closestMatch(group, [spec.group])))?.spec;
     if (inSimilarGroup) return `apiVersion: ${inSimilarGroup.group}/${inSimilarGroup.versions.find(({ served }) => served)?.name}`;
     // Native kinds have moved between groups over the years, but custom kinds with one name in two groups are unrelated.
-    for (const version of isNativeGroup(group) ? (this.source?.apiVersions ?? []) : []) {
-      if (isNativeGroup(groupOf(version)) && (await kindsServedIn(version)).includes(kind)) return `apiVersion: ${version}`;
+    const served = this.knowsCluster ? this.source!.apiVersions : builtInIndex().kinds.map(apiVersionOf);
+    for (const version of isNativeGroup(group) ? served.toReversed() : []) {
+      if (isNativeGroup(groupOf(version)) && (await this.kindsServedIn(version)).includes(kind)) return `apiVersion: ${version}`;
     }
     return undefined;
   }
