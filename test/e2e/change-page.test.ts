@@ -84,13 +84,4 @@ test("a change to another field can be combined with the open one, which then sa
     "Someone else has changed spec.image",
   );
   expect(await seriousViolations(page)).toEqual([]);
-  if (process.env.SHOTS) {
-    await page.screenshot({ path: "/tmp/shots/outdated.png" });
-    await page.goto("/changes");
-    await page.emulateMedia({ colorScheme: "dark" });
-    await page.screenshot({ path: "/tmp/shots/list.png" });
-    await page.setViewportSize({ width: 390, height: 900 });
-    await page.goto("/changes/2");
-    await page.screenshot({ path: "/tmp/shots/narrow.png" });
-  }
 });
