@@ -11,6 +11,6 @@ export function withProblems<Props>(render: Render<Props>): Render<Props> {
     render(props).catch((error: unknown) => {
       if (!isPortalError(error)) throw error;
       if (error.code === "not-found" || error.code === "forbidden") notFound();
-      return <ProblemPage cause={error.message} remedy={error.facts.remedy} />;
+      return <ProblemPage cause={error.message} remedy={error.facts.remedy} retryAfterSeconds={error.facts.retryAfterSeconds} />;
     });
 }

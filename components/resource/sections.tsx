@@ -15,10 +15,10 @@ export function Conditions({ resource: { conditions, generation, observedGenerat
     <Card title="Conditions">
       {conditions.length === 0 && <CardNote>No controller has reported any.</CardNote>}
       <ul className="divide-y">
-        {conditions.map((condition) => {
+        {conditions.map((condition, index) => {
           const about = condition.observedGeneration ?? observedGeneration;
           return (
-            <li key={condition.type} className="flex flex-wrap items-baseline gap-x-3 gap-y-0.5 px-4 py-2.5">
+            <li key={index} className="flex flex-wrap items-baseline gap-x-3 gap-y-0.5 px-4 py-2.5">
               <span className="flex min-w-40 items-baseline justify-between gap-2 font-medium">
                 {condition.type} <Tag>{condition.status}</Tag>
               </span>

@@ -21,10 +21,11 @@ function Fact({ label, headline, children }: { label: string; headline: ReactNod
   );
 }
 
-function syncOf({ declared, health, drifted, unmanaged }: ResourceDetail): Parameters<typeof Status>[0] {
+function syncOf({ declared, health, drifted, unmanaged, comparing }: ResourceDetail): Parameters<typeof Status>[0] {
   if (unmanaged) return { name: "out-of-sync", word: "Not in Git" };
   if (health === "missing") return { name: "out-of-sync", word: "Not in the cluster" };
   if (drifted) return { name: "out-of-sync", word: "Differs from Git" };
+  if (comparing) return { name: "unknown", word: "Comparing with Git" };
   return declared ? { name: "passed", word: "Matches Git" } : { name: "unknown" };
 }
 

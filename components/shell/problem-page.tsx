@@ -1,11 +1,25 @@
 "use client";
 import { CloudOff } from "lucide-react";
-import type { ReactNode } from "react";
+import { useRouter } from "next/navigation";
+import { useEffect, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Card, Empty } from "@/components/ui/card";
 import { Page } from "@/components/ui/page";
 
-export function ProblemPage({ cause, remedy }: { cause: string; remedy?: string }): ReactNode {
+interface ProblemPageProps {
+  cause: string;
+  remedy?: string;
+  /** The page tries again by itself at this interval. */
+  retryAfterSeconds?: number;
+}
+
+export function ProblemPage({ cause, remedy, retryAfterSeconds }: ProblemPageProps): ReactNode {
+  const router = useRouter();
+  useEffect(() => {
+    if (!retryAfterSeconds) return;
+    const timer = setInterval(() => router.refresh(), retryAfterSeconds * 1000);
+    return () => clearInterval(timer);
+  }, [retryAfterSeconds, router]);
   return (
     <Page title="Not available">
       <Card>

@@ -5,6 +5,7 @@ import { coversNamespace, defaultPlatformConfig, type Environment, type Platform
 import type { Declarations } from "@/lib/render/contract";
 import { describeProblem } from "@/lib/render/definition-problems";
 import type { Crd } from "@/lib/model/crd";
+import { PortalError } from "@/lib/model/errors";
 import type { Resource } from "@/lib/model/resource";
 import { createEmitter } from "@/lib/model/runtime";
 import type { Access } from "@/lib/model/user";
@@ -129,6 +130,7 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
     ];
   }
 
+  const isComplete = (): boolean => (!declarations || definitions !== undefined) && !(kindNotices.length > 0 && watches.loading());
   const unsubscribe = declarations?.subscribe(() => declarations.definitions() !== definitions && refresh());
 
   return {
@@ -146,7 +148,11 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
     async allows(user, verb, scope) {
       const environment = config.environments.find(({ name }) => name === scope.environment);
       const kind = findKind(scope.kind, scope.group);
-      if (!environment || !kind) return false;
+      if (!environment || !kind) {
+        if (isComplete()) return false;
+        const message = "The portal is still finding out which kinds and environments are on offer.";
+        throw new PortalError("unavailable", { message, remedy: "Try again in a moment.", retryAfterSeconds: 2 });
+      }
       const right =
         verb === "logs"
           ? ({ verb: "get", group: "", resource: "pods", subresource: "log" } as const)
@@ -159,6 +165,7 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
       });
     },
     loading: watches.loading,
+    isComplete,
     unreachable: () => config.environments.filter((each) => namespaceWatch(each)?.state() === "stale").map(({ name }) => name),
     notices: () => [...definitionNotices(), ...(watches.loading() ? [] : kindNotices), ...clusterNotices()],
     subscribe: changed.subscribe,

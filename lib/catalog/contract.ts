@@ -41,10 +41,12 @@ export interface Catalog extends Runnable {
   validator(environment: Environment, kind: KindSchema): Promise<ValidateChange>;
   /** `exists` is undefined where the cluster cannot tell. */
   namespaces(environment: Environment): { name: string; exists?: boolean }[];
-  /** False for an environment or kind that is not on offer. */
+  /** False for an environment or kind that is not on offer. While that is not known yet, it throws `unavailable`. */
   allows(user: User, verb: Exclude<AccessQuestion["verb"], "get"> | "logs", scope: AccessScope): Promise<boolean>;
   /** True while a first request to some cluster has neither succeeded nor failed. */
   loading(): boolean;
+  /** False while `slipway.yaml`, or the CRD of a kind that it lists, has yet to be read. */
+  isComplete(): boolean;
   /** The environments whose cluster has stopped answering. */
   unreachable(): string[];
   notices(): Notice[];

@@ -129,7 +129,7 @@ export function createChanges(parts: Parts): Changes {
 
     async list(user, filter) {
       const { limit = 50, cursor } = filter;
-      await briefly(pulls.firstReading);
+      const isRead = await briefly(pulls.firstReading.then(() => true));
       const { visible, undecided } = await visibleOf(
         user,
         tracker.all().filter((change) => matches(change, user, filter)),
@@ -146,7 +146,12 @@ export function createChanges(parts: Parts): Changes {
           .map((change) => describe(user, change)),
       );
       const next = rest.length > limit ? String(page.at(-1)!.pull.number) : null;
-      return { items, total: visible.length - (page.length - items.length), next, stale: undecided || pulls.trouble() !== undefined };
+      return {
+        items,
+        total: visible.length - (page.length - items.length),
+        next,
+        stale: !isRead || undecided || pulls.trouble() !== undefined,
+      };
     },
 
     async get(user, id) {

@@ -20,7 +20,7 @@ export function createVisibleOf(catalog: Catalog): VisibleOf {
       [...new Set(items.map((item) => addressKey({ ...addressOf(item), name: "" }))), requester.name === user.name].join(" ");
     const keys = items.map(({ record }) => accessKey(record));
     const samples = new Map(items.map(({ record }, index) => [keys[index]!, record]));
-    let undecided = false;
+    let undecided = items.length < candidates.length && !catalog.isComplete();
     const ask = (key: string): Promise<boolean | undefined> =>
       maySee(catalog, user, samples.get(key)!).catch(() => void (undecided = true));
     const allowed = new Set(await reviewAll(JSON.stringify([user.name, user.groups]), [...samples.keys()], ask));

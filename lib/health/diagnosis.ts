@@ -1,7 +1,8 @@
 import type { V1ContainerStatus } from "@kubernetes/client-node";
 import type { Resource } from "@/lib/model/resource";
 import type { Diagnosis, SyncerStatus } from "@/lib/model/status";
-import { conditionsOf, type Assessment } from "./health";
+import { conditionsOf } from "./conditions";
+import type { Assessment } from "./health";
 import type { Pod, Raw } from "@/lib/model/native";
 import { containersOf, currentPods, isPodReady, summariseEvents, type Workloads } from "./workloads";
 

@@ -1,6 +1,7 @@
+import { deepEqual } from "fast-equals";
 import type { FieldChange } from "@/lib/model/merge-patch";
-import { isJsonObject, type Json, type Resource } from "@/lib/model/resource";
-import { mismatches } from "./contains";
+import { isJsonObject, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
+import { contains, mismatches } from "./contains";
 
 function isEmpty(value: Json): boolean {
   if (Array.isArray(value)) return value.length === 0;
@@ -17,12 +18,40 @@ function isExpectedDifference(live: Json | undefined, declared: Json | undefined
   return typeof declared === "string" && /\$\{\w[^}]*\}/.test(declared);
 }
 
+function comparedPartOf({ apiVersion, kind, metadata, status, ...content }: Resource): Json {
+  return { metadata: { labels: metadata.labels ?? {}, annotations: metadata.annotations ?? {} }, ...content } as Json;
+}
+
 /**
  * The fields that Git declares and that have another value in the cluster: `before` is Git's value and `after` the cluster's.
  * A key that only the cluster has is not drift, but an extra item in a list is.
  */
 export function driftBetween(declared: Resource, live: Resource): FieldChange[] {
-  const { apiVersion, kind, metadata, status, ...content } = declared;
-  const compared = { metadata: { labels: metadata.labels, annotations: metadata.annotations }, ...content };
-  return mismatches(live as Json, compared as Json, { alsoMatches: isExpectedDifference });
+  return mismatches(live as Json, comparedPartOf(declared), { alsoMatches: isExpectedDifference });
+}
+
+/**
+ * The fields that Git has removed, and that the cluster still has with a value that Git once gave them. Only the earlier versions tell such
+ * a field from one that a webhook added.
+ */
+export function leftoversIn(
+  live: Resource,
+  declared: Resource,
+  earlier: Resource[],
+  withDefaults: (version: Resource) => Resource,
+): FieldChange[] {
+  if (earlier.length === 0) return [];
+  const [written, stored] = [declared, withDefaults(declared)].map(comparedPartOf);
+  const storedEarlier = earlier.map(withDefaults).map(comparedPartOf);
+
+  function leftoversAt(path: Path, value: Json | undefined): FieldChange[] {
+    const oldValues = storedEarlier.map((version) => valueAt(version, path) ?? null).filter((old) => old !== null);
+    if (oldValues.length === 0 || deepEqual(value, valueAt(stored, path))) return [];
+    const inGit = valueAt(written, path) ?? null;
+    const fields = Array.isArray(value) && Array.isArray(inGit) ? [...value.entries()] : isJsonObject(value) ? Object.entries(value) : [];
+    if (fields.length > 0) return fields.flatMap(([key, field]) => leftoversAt([...path, key], field));
+    const isLeftOver = inGit === null && oldValues.some((old) => contains(value, old, { alsoMatches: isExpectedDifference }));
+    return isLeftOver ? [{ path, after: value }] : [];
+  }
+  return leftoversAt([], comparedPartOf(live));
 }

@@ -47,13 +47,16 @@ export interface Overview {
   /** Resources that pass every filter but `health`. */
   counts: Record<Health, number>;
   rows: ServiceRow[];
+  /** Every owner that the viewer can filter by, in order. */
+  owners: string[];
   totalRows: number;
   page: number;
   pageSize: number;
-  environments: { name: string; stale: boolean }[];
+  /** `unwatched` has a sentence for each kind that the cluster does not let the portal watch. */
+  environments: { name: string; stale: boolean; unwatched: string[] }[];
   /** A cluster's first list has not arrived yet. */
   loading: boolean;
-  /** Present while the Git index is being built. */
+  /** Present while the Git index is being built. `total` is 0 until the directories have been counted. */
   indexing?: { done: number; total: number };
 }
 
@@ -109,6 +112,8 @@ export interface ResourceDetail extends ResourceItem {
   diagnosis?: Diagnosis;
   /** `before` is Git's value and `after` the cluster's. */
   drift: FieldChange[];
+  /** Git is still being read, so `declared` or a part of `drift` may be missing. */
+  comparing: boolean;
   syncer?: SyncerStatus;
   pods: PodSummary[];
   events: EventSummary[];

@@ -6,7 +6,7 @@ import type { StatusEntry } from "./status-entry";
 import type { Inventory } from "./inventory";
 import { withTimeout } from "@/lib/model/with-timeout";
 import type { Catalog } from "@/lib/catalog/contract";
-import { isStale, type EnvironmentKind } from "./environment-kinds";
+import { isStale, whyUnwatched, type EnvironmentKind } from "./environment-kinds";
 import { matchesEnvironmentAndKind } from "./filter";
 import { createAccessReviewCache } from "@/lib/auth/access-review-cache";
 
@@ -17,7 +17,11 @@ export interface AccessView {
   signature: string;
   /** The environments whose rows are out of date, or are hidden because the cluster cannot review access. */
   staleEnvironments: Set<string>;
+  /** The kinds that their clusters do not let the portal watch. */
+  unwatched: { environment: string; why: string }[];
   loading: boolean;
+  /** The entries may be out of date or too few, for any of these reasons or because Git is still being read. */
+  incomplete: boolean;
 }
 
 export type AccessViewOf = (user: User, filter: ResourceFilter) => Promise<AccessView>;
@@ -44,7 +48,7 @@ const fallbackMs = 15_000;
 /** A cluster that does not answer must not hold up the rows of the others. */
 const timeoutMs = { usual: 5_000, stale: 250, withFallback: 100 };
 
-export function createAccessViews(catalog: Catalog, { envKinds, table }: Inventory): AccessViewOf {
+export function createAccessViews(catalog: Catalog, { envKinds, table, isReadingGit }: Inventory): AccessViewOf {
   const checks = new LRUCache<string, AccessCheck>({ max: 10_000, ttl: fallbackMs });
   const reviewNamespaces = createAccessReviewCache();
 
@@ -88,6 +92,11 @@ export function createAccessViews(catalog: Catalog, { envKinds, table }: Invento
     const byEnvKind = new Map(chosen.map(({ id }, index) => [id, accesses[index]!.namespaces]));
     const everything = envKinds.all().every(({ id }) => byEnvKind.get(id) === "all");
     const stale = chosen.filter(({ id, watch }) => isStale(watch?.state()) || byEnvKind.get(id) === "undecided");
+    const unwatched = chosen.flatMap((envKind) => {
+      const why = whyUnwatched(envKind, envKind.watch?.state());
+      return why ? [{ environment: envKind.environment.name, why }] : [];
+    });
+    const loading = chosen.some(({ watch }) => watch?.state() === "loading") || (!catalog.isComplete() && catalog.loading());
     return {
       sees(entry) {
         if (everything) return true;
@@ -96,7 +105,9 @@ export function createAccessViews(catalog: Catalog, { envKinds, table }: Invento
       },
       signature: chosen.map(({ id }, index) => `${id}=${accesses[index]!.signature}`).join(" "),
       staleEnvironments: new Set(stale.map(({ environment }) => environment.name)),
-      loading: chosen.some(({ watch }) => watch?.state() === "loading"),
+      unwatched,
+      loading,
+      incomplete: loading || isReadingGit() || stale.length + unwatched.length > 0,
     };
   };
 }

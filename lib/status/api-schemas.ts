@@ -56,7 +56,9 @@ export const resourcePageSchema = z.object({
   items: z.array(resourceItemSchema),
   total: z.number(),
   next: z.string().nullable(),
-  stale: z.boolean().describe("Some cluster is not answering, so items may be old or left out"),
+  stale: z
+    .boolean()
+    .describe("Items may be old or left out: a cluster is not answering, a kind cannot be watched, or Git is still being read"),
 }) satisfies z.ZodType<ResourcePage>;
 
 export const streamEventSchema = z.object({
@@ -77,10 +79,13 @@ export const overviewSchema = z.object({
       cells: z.array(resourceItemSchema.omit({ conditions: true })),
     }),
   ),
+  owners: z.array(z.string()).describe("The owners that can be filtered by"),
   totalRows: z.number(),
   page: z.number(),
   pageSize: z.number(),
-  environments: z.array(z.object({ name: z.string(), stale: z.boolean() })),
+  environments: z.array(
+    z.object({ name: z.string(), stale: z.boolean(), unwatched: z.array(z.string()).describe("Why some kinds cannot be watched") }),
+  ),
   loading: z.boolean(),
   indexing: z.object({ done: z.number(), total: z.number() }).optional(),
 }) satisfies z.ZodType<Overview>;
@@ -107,6 +112,7 @@ export const resourceDetailSchema = resourceItemSchema.extend({
   observedGeneration: z.number().optional(),
   diagnosis: z.object({ cause: z.string(), nextStep: z.string() }).optional(),
   drift: fieldChanges.describe("`before` is Git's value and `after` the cluster's"),
+  comparing: z.boolean().describe("Git is still being read, so `declared` or a part of `drift` may be missing"),
   syncer: z
     .object({
       tool: z.enum(["Argo CD", "Flux"]),

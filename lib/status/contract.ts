@@ -6,8 +6,10 @@ import type { User } from "@/lib/model/user";
 
 /** What the cluster has of one resource at this moment. */
 export interface Observation {
-  /** `unreachable` covers no cluster, a first list that has not arrived, and a lost connection. */
+  /** `unreachable` covers no cluster, a first list that has not arrived, a lost connection, and a kind that cannot be watched. */
   connection: "live" | "unreachable";
+  /** Present when the cluster answers, but does not let the portal watch the kind. */
+  unwatchedBecause?: string;
   /** The object as it was last seen. */
   object?: Resource;
   health: Health;
@@ -17,7 +19,7 @@ export interface Observation {
 }
 
 export interface Syncing {
-  /** False when the environment's cluster shows neither Argo CD nor Flux, so nothing can be said. */
+  /** False when the portal sees neither Argo CD nor Flux reading the repository, so nothing can be said. */
   seen: boolean;
   syncer?: SyncerStatus;
 }
@@ -36,7 +38,7 @@ export interface ResourcePage {
   items: ResourceItem[];
   total: number;
   next: string | null;
-  /** Some cluster is not answering, so items may be old or left out. */
+  /** Items may be old or left out, because a cluster is not answering, a kind cannot be watched, or Git is still being read. */
   stale: boolean;
 }
 

@@ -2,7 +2,8 @@ import { isApiError } from "@/lib/cluster/api-error";
 import { pathOf } from "@/lib/cluster/collection";
 import type { Declarations } from "@/lib/render/contract";
 import { diagnose, diagnoseMissing } from "@/lib/health/diagnosis";
-import { assess, observedGenerationOf } from "@/lib/health/health";
+import { observedGenerationOf } from "@/lib/health/conditions";
+import { assess } from "@/lib/health/health";
 import type { Pod } from "@/lib/model/native";
 import { containersOf, noWorkloads, summariseEvents, summarisePods, type Workloads } from "@/lib/health/workloads";
 import { isPortalError, PortalError } from "@/lib/model/errors";
@@ -13,17 +14,18 @@ import { mostRevisions, type Diagnosis, type FieldSource, type ResourceDetail } 
 import type { User } from "@/lib/model/user";
 import { withTimeout } from "@/lib/model/with-timeout";
 import type { StatusStore, Syncing } from "./contract";
-import { driftOf, entryKey, type StatusEntry } from "./status-entry";
+import { entryKey, type StatusEntry } from "./status-entry";
 import type { Inventory } from "./inventory";
 import type { Catalog } from "@/lib/catalog/contract";
-import { covers, type EnvironmentKind } from "./environment-kinds";
+import { covers, isStale, whyUnwatched, type EnvironmentKind } from "./environment-kinds";
 import { fieldSourcesOf } from "./field-sources";
 import type { RedactSyncing } from "./syncer-redaction";
 import type { SyncerIndex } from "./syncer-index";
 import { childName, createWorkloadReader } from "./workloads";
 
 const limits = { pods: 100, events: 50, logLines: 500, logBytes: 1_000_000 };
-const sourcesTimeoutMs = 500;
+/** A page does not wait longer for what it reads from Git. Its stream sends the rest later. */
+const gitTimeoutMs = 500;
 
 interface DetailParts {
   catalog: Catalog;
@@ -56,8 +58,9 @@ function addressInCluster({ envKind, object, item }: StatusEntry): ResourceDetai
 function diagnosisOf({ envKind, object, item }: StatusEntry, workloads: Workloads, { seen, syncer }: Syncing): Diagnosis | undefined {
   if (object) return diagnose(object, assess(object, envKind.healthRule), workloads);
   const state = envKind.watch?.stateIn(item.namespace);
-  if (item.health === "missing" && state !== "absent") return diagnoseMissing(syncer, seen);
-  const wanted = state === "absent" ? "install its CRD" : "check the portal's connection to the cluster and its rights there";
+  if (item.health === "missing") return diagnoseMissing(syncer, seen);
+  const wanted =
+    state === "absent" ? "install its CRD with that version" : "check the portal's connection to the cluster and its rights there";
   return { cause: item.message ?? "", nextStep: `Ask the platform team to ${wanted}.` };
 }
 
@@ -79,8 +82,9 @@ export function createDetails({
   const readWorkloads = createWorkloadReader(log);
 
   async function visibleEnvKind(user: User, address: ResourceAddress): Promise<EnvironmentKind> {
+    const mayList = await catalog.allows(user, "list", address);
     const envKind = inventory.envKinds.find(address);
-    if (envKind && covers(envKind, address.namespace) && (await catalog.allows(user, "list", address))) return envKind;
+    if (mayList && envKind && covers(envKind, address.namespace)) return envKind;
     throw notFound(address);
   }
 
@@ -88,22 +92,32 @@ export function createDetails({
     const entry = inventory.table.get(entryKey(envKind, address.namespace, address.name));
     if (entry) return entry;
     const state = envKind.watch?.stateIn(address.namespace);
-    if (state !== "loading" && state !== "stale")
-      throw new PortalError("not-found", { message: `There is no ${address.kind} "${address.name}" in ${address.environment}.` });
-    const message = `The cluster of ${address.environment} has not answered, so nothing is known of "${address.name}".`;
-    throw new PortalError("unavailable", { message, remedy: "Try again in a moment." });
+    const unknown = (why: string, advice: object = { remedy: "Try again in a moment.", retryAfterSeconds: 2 }): PortalError =>
+      new PortalError("unavailable", { message: `${why} So nothing is known of "${address.name}".`, ...advice });
+    if (isStale(state)) throw unknown(`The cluster of ${address.environment} has not answered.`);
+    if (inventory.isReadingGit()) throw unknown("The portal is still reading the repository.");
+    const unwatched = whyUnwatched(envKind, state);
+    if (unwatched) throw unknown(unwatched, { remedy: "Ask the platform team." });
+    throw new PortalError("not-found", { message: `There is no ${address.kind} "${address.name}" in ${address.environment}.` });
   }
 
   const workloadsOf = async ({ envKind, object }: StatusEntry): Promise<Workloads> =>
     object ? readWorkloads(envKind, object) : noWorkloads;
 
-  /** The page does not wait for a large kustomization to be read. Its stream sends the answer later. */
   async function sourcesOf({ declared }: StatusEntry): Promise<FieldSource[] | undefined> {
     if (!declared || !declarations) return undefined;
     const reading = fieldSourcesOf(declarations.repository, declared, catalog.kinds()).catch(
       (error: unknown) => void log.warn({ err: error, file: declared.file }, "the files that set a resource's fields could not be read"),
     );
-    return withTimeout(sourcesTimeoutMs, reading, undefined);
+    return withTimeout(gitTimeoutMs, reading, undefined);
+  }
+
+  function compareWithHistory(entry: StatusEntry): Promise<boolean | undefined> {
+    const comparing = inventory.compareWithHistory(entry).then(
+      () => true,
+      (error: unknown) => void log.warn({ err: error }, "a resource's history could not be read"),
+    );
+    return withTimeout(gitTimeoutMs, comparing, false);
   }
 
   /** If the cluster cannot review an action, the action is not offered, but the page is still shown. */
@@ -117,12 +131,13 @@ export function createDetails({
     async detail(user, address) {
       const envKind = await visibleEnvKind(user, address);
       const asked = entryAt(envKind, address);
-      const [workloads, sources, syncing, propose, readLogs] = await Promise.all([
+      const [workloads, sources, syncing, propose, readLogs, isCompared] = await Promise.all([
         workloadsOf(asked),
         sourcesOf(asked),
         redactSyncing(user, address, syncers.find(envKind.environment, asked.declared?.root, asked)),
         isAllowed(user, "propose", address),
         isAllowed(user, "logs", address),
+        compareWithHistory(asked),
       ]);
       // The entry is read again, because its health may have changed while the pods were being listed.
       const entry = entryAt(envKind, address);
@@ -134,7 +149,8 @@ export function createDetails({
         generation: object?.metadata.generation,
         observedGeneration: object && observedGenerationOf(object),
         diagnosis: diagnosisOf(entry, workloads, syncing),
-        drift: driftOf(declared, object),
+        drift: entry.drift,
+        comparing: inventory.isReadingGit() || !isCompared || declared !== asked.declared,
         syncer: syncing.syncer,
         pods: summarisePods(workloads).slice(0, limits.pods),
         events: summariseEvents(workloads.events).slice(0, limits.events),

@@ -34,6 +34,12 @@ export function isStale(state: WatchState | undefined): boolean {
   return state === "stale" || state === "loading";
 }
 
+/** Why a cluster that answers does not let the portal watch the kind. Its resources may exist all the same. */
+export function whyUnwatched({ kind }: EnvironmentKind, state: WatchState | undefined): string | undefined {
+  if (state === "absent") return `The cluster does not serve ${kind.kind} in ${kind.group}/${kind.version.name}.`;
+  return state === "forbidden" ? `The portal may not list and watch ${kind.plural} here.` : undefined;
+}
+
 export function covers({ kind, environment }: EnvironmentKind, namespace: string): boolean {
   return kind.namespaced ? namespace !== "" && coversNamespace(environment, namespace) : namespace === "";
 }

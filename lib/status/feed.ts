@@ -49,7 +49,7 @@ export function createFeed(table: Table, filter: ResourceFilter, currentView: ()
       const shown = (entry?: StatusEntry): entry is StatusEntry => passes(entry) && view.sees(entry);
       const [changed, last] = [pending, sent];
       pending = new Map();
-      sent = { signature: view.signature, stale: view.staleEnvironments.size > 0 };
+      sent = { signature: view.signature, stale: view.incomplete };
       if (!changed || last.signature !== sent.signature) return encode(true, table.entries.filter(shown), [], sent.stale);
       const upserts = [...changed.keys()].map(table.get).filter(shown);
       const removals = [...changed.values()].filter(shown).filter(({ key }) => !shown(table.get(key)));

@@ -4,6 +4,7 @@ import { refOf, type Resource } from "@/lib/model/resource";
 import type { Runnable, Unsubscribe } from "@/lib/model/runtime";
 import type { Declarations, Declared } from "@/lib/render/contract";
 import { defaultNamespace, withEffectiveNamespace } from "@/lib/render/identity";
+import { createEarlierVersions } from "./earlier-versions";
 import { covers, createEnvironmentKinds, type EnvironmentKind, type EnvironmentKinds } from "./environment-kinds";
 import { createEntry, entryKey, type StatusEntry } from "./status-entry";
 import { createTable, type Table } from "./table";
@@ -12,6 +13,10 @@ import { createTable, type Table } from "./table";
 export interface Inventory extends Runnable {
   table: Table;
   envKinds: EnvironmentKinds;
+  /** True until the index of Git is complete for the kinds and environments on offer. Until then, entries and declarations are missing. */
+  isReadingGit(): boolean;
+  /** Completes an entry's drift with the fields that Git removed before the portal started. */
+  compareWithHistory(entry: StatusEntry): Promise<void>;
 }
 
 interface ResourceLocation {
@@ -25,6 +30,7 @@ export function createInventory(catalog: Catalog, clusters: Clusters, declaratio
   const envKinds = createEnvironmentKinds(catalog, clusters, onClusterDelta);
   /** Keyed like the entries. The key's namespace is empty where a manifest leaves it to the syncer and the environment has several. */
   const inGit = new Map<string, Declared>();
+  const earlierVersions = createEarlierVersions(declarations);
   let indexed = new Set<string>();
   /** True when `slipway.yaml` has changed and the Git index still reflects the previous one. */
   let indexOutdated = false;
@@ -67,7 +73,8 @@ export function createInventory(catalog: Catalog, clusters: Clusters, declaratio
       const key = entryKey(envKind, namespace, name);
       const declared = declaredIn[index];
       const known = { indexed: indexed.has(envKind.environment.name), lastHealth: table.get(key)?.item.health };
-      const entry = (declared || envKind === fallback) && createEntry({ envKind, namespace, name, object, declared, ...known });
+      const earlier = declared ? earlierVersions.of(declared) : [];
+      const entry = (declared || envKind === fallback) && createEntry({ envKind, namespace, name, object, declared, earlier, ...known });
       if (entry) table.put(entry, rowIdOf(entry));
       else table.remove(key);
     });
@@ -118,6 +125,11 @@ export function createInventory(catalog: Catalog, clusters: Clusters, declaratio
 
   function onGitDelta({ upserts, removals }: { upserts: Declared[]; removals: Declared[] }): void {
     if (upserts.length + removals.length > 0) envKinds.refreshNamespaces();
+    for (const declared of upserts) {
+      const location = locate(declared);
+      const previous = location && inGit.get(entryKey(location.envKind, location.namespace, location.name));
+      if (previous && previous !== declared) earlierVersions.replace(previous, declared);
+    }
     if ([...indexedEnvironments()].join() !== [...indexed].join()) return rebuild();
     const withoutNamespace = new Set<EnvironmentKind>();
     [...removals, ...upserts].forEach((declared, index) => {
@@ -144,6 +156,15 @@ export function createInventory(catalog: Catalog, clusters: Clusters, declaratio
   return {
     table,
     envKinds,
+    isReadingGit: () => declarations !== undefined && (indexOutdated || !declarations.state().commit),
+    async compareWithHistory({ envKind, item, declared, object }) {
+      if (!declared || !object) return;
+      const known = earlierVersions.of(declared);
+      await earlierVersions.readHistory(declared);
+      if (envKinds.find(item) !== envKind || earlierVersions.of(declared).length === known.length) return;
+      update(sharingWatchWith(envKind), item.namespace, item.name);
+      table.publish(false);
+    },
     start() {
       subscriptions = [catalog.subscribe(onPlatformChange), declarations?.subscribe(onGitDelta)];
       onPlatformChange();

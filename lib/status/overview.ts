@@ -48,15 +48,23 @@ function toServiceRow(row: Row, view: AccessView, environments: string[]): Servi
   return { key: visible[0]!.key, kind: cells[0]!.kind, name: cells[0]!.name, owner: cells.find(({ owner }) => owner)?.owner, cells };
 }
 
+function ownersIn(table: Table, view: AccessView): string[] {
+  const owners = new Set<string>();
+  for (const entry of table.entries) if (entry.item.owner && view.sees(entry)) owners.add(entry.item.owner);
+  return [...owners].sort();
+}
+
 /** Builds pages of the dashboard. Viewers with the same filter and rights share a cached selection and page until the entries change. */
 export function createOverviews(
   table: Table,
 ): (view: AccessView, filter: ResourceFilter, page: number, metadata: OverviewMetadata) => Overview {
   const selections = new LRUCache<string, Selection>({ max: maxCached });
+  const ownersByView = new LRUCache<string, string[]>({ max: maxCached });
   const pages = new Map<string, Overview>();
 
   table.subscribe(({ changes }) => {
     pages.clear();
+    if (changes.some(({ before, after }) => before?.item.owner !== after?.item.owner)) ownersByView.clear();
     for (const [key, { includes }] of [...selections.entries()]) {
       if (changes.some(({ before, after }) => (before && includes(before)) || (after && includes(after)))) selections.delete(key);
     }
@@ -74,7 +82,9 @@ export function createOverviews(
     const page = Math.max(1, Math.min(wantedPage, Math.ceil(rows.length / pageSize)));
     const environments = metadata.environments.map(({ name }) => name);
     const shown = rows.slice((page - 1) * pageSize, page * pageSize).map((row) => toServiceRow(row, view, environments));
-    const overview = Object.freeze({ counts, rows: shown, totalRows: rows.length, page, pageSize, ...metadata });
+    if (!ownersByView.has(view.signature)) ownersByView.set(view.signature, ownersIn(table, view));
+    const owners = ownersByView.get(view.signature)!;
+    const overview = Object.freeze({ counts, rows: shown, owners, totalRows: rows.length, page, pageSize, ...metadata });
     if (pages.size < maxCached) pages.set(pageKey, overview);
     return overview;
   };

@@ -1,13 +1,14 @@
 import type { WatchState } from "@/lib/cluster/contract";
 import type { Declared } from "@/lib/render/contract";
-import { driftBetween } from "@/lib/health/drift";
-import { assess, conditionsOf, type Assessment } from "@/lib/health/health";
+import { driftBetween, leftoversIn } from "@/lib/health/drift";
+import { allConditionsOf, assess, type Assessment } from "@/lib/health/health";
 import { parseImageReference } from "@/lib/model/image-reference";
 import type { ResourceAddress } from "@/lib/model/links";
 import type { FieldChange } from "@/lib/model/merge-patch";
-import { ownerLabel, valueAt, type Resource } from "@/lib/model/resource";
+import { ownerLabel, valueAt, type JsonObject, type Resource } from "@/lib/model/resource";
 import { healths, type Health, type ResourceItem } from "@/lib/model/status";
-import { isStale, type EnvironmentKind } from "./environment-kinds";
+import { decode } from "@/lib/validation/decode";
+import { isStale, whyUnwatched, type EnvironmentKind } from "./environment-kinds";
 
 /** One resource in one environment. Entries are replaced rather than changed, so each is a snapshot. */
 export interface StatusEntry {
@@ -17,6 +18,7 @@ export interface StatusEntry {
   item: ResourceItem;
   object?: Resource;
   declared?: Declared;
+  drift: FieldChange[];
   /** The index of its health in `healths`. */
   rank: number;
   /** The text that a search looks through, in lower case. */
@@ -31,6 +33,8 @@ export interface EntryInputs {
   name: string;
   object?: Resource;
   declared?: Declared;
+  /** What Git declared before, as far as it is known. */
+  earlier: Resource[];
   /** Whether Git has been read in full for this environment. Only then does a missing declaration mean that Git has none. */
   indexed: boolean;
   lastHealth?: Health;
@@ -45,20 +49,23 @@ export function addressOfItem({ environment, group, kind, namespace, name }: Res
 }
 
 /** The health of a resource that has no live object. It is `missing` only if the cluster has answered that it has none. */
-export function assessAbsence({ kind, environment }: EnvironmentKind, state: WatchState | undefined, lastHealth?: Health): Assessment {
+export function assessAbsence(envKind: EnvironmentKind, state: WatchState | undefined, lastHealth?: Health): Assessment {
   const unobserved = (health: Health, message: string): Assessment => ({ health, observed: false, message });
   if (state === "live" || (state === "stale" && lastHealth === "missing"))
     return unobserved("missing", "It is in Git but not in the cluster.");
-  if (state === "absent") return unobserved("missing", `The cluster does not serve ${kind.kind} in ${kind.group}/${kind.version.name}.`);
-  if (state === "forbidden") return unobserved("unknown", `The portal may not list and watch ${kind.plural} here.`);
-  return unobserved("unknown", state ? "The cluster has not answered." : `No cluster is connected for ${environment.name}.`);
+  const silence = state ? "The cluster has not answered." : `No cluster is connected for ${envKind.environment.name}.`;
+  return unobserved("unknown", whyUnwatched(envKind, state) ?? silence);
 }
 
-export function driftOf(declared: Declared | undefined, object: Resource | undefined): FieldChange[] {
+function driftOf({ envKind, declared, object, earlier }: EntryInputs): FieldChange[] {
   if (!declared || !object) return [];
-  const { apiVersion, kind, metadata } = declared.resource;
+  const { resource } = declared;
+  const { apiVersion, kind, metadata } = resource;
   // Another version of the kind may name its fields differently, and only the cluster can convert.
-  return driftBetween(apiVersion === object.apiVersion ? declared.resource : { apiVersion, kind, metadata }, object);
+  if (apiVersion !== object.apiVersion) return driftBetween({ apiVersion, kind, metadata }, object);
+  const schema = envKind.kind.version.schema?.openAPIV3Schema;
+  const withDefaults = (version: Resource): Resource => (schema ? (decode(version as JsonObject, schema).object as Resource) : version);
+  return [...driftBetween(resource, object), ...leftoversIn(object, resource, earlier, withDefaults)];
 }
 
 function imageOf({ kind }: EnvironmentKind, resource: Resource): string | undefined {
@@ -72,7 +79,8 @@ function versionOf(image: string): string | undefined {
 }
 
 /** Undefined when neither Git nor the cluster has the resource. */
-export function createEntry({ envKind, namespace, name, object, declared, indexed, lastHealth }: EntryInputs): StatusEntry | undefined {
+export function createEntry(inputs: EntryInputs): StatusEntry | undefined {
+  const { envKind, namespace, name, object, declared, indexed, lastHealth } = inputs;
   const resource = object ?? declared?.resource;
   if (!resource) return undefined;
   const state = envKind.watch?.stateIn(namespace);
@@ -80,6 +88,7 @@ export function createEntry({ envKind, namespace, name, object, declared, indexe
   const label = resource.metadata.labels?.[ownerLabel];
   const owner = typeof label === "string" ? label : undefined;
   const image = imageOf(envKind, resource);
+  const drift = driftOf(inputs);
   const item: ResourceItem = {
     environment: envKind.environment.name,
     group: envKind.kind.group,
@@ -88,12 +97,12 @@ export function createEntry({ envKind, namespace, name, object, declared, indexe
     name,
     owner,
     health,
-    conditions: object ? conditionsOf(object) : [],
+    conditions: object ? allConditionsOf(object) : [],
     message,
     version: image && versionOf(image),
     createdAt: object?.metadata.creationTimestamp,
     columns: envKind.columnsOf(resource),
-    drifted: driftOf(declared, object).length > 0,
+    drifted: drift.length > 0,
     unmanaged: indexed && !declared,
     stale: isStale(state),
   };
@@ -104,6 +113,7 @@ export function createEntry({ envKind, namespace, name, object, declared, indexe
     item,
     object,
     declared,
+    drift,
     rank: healths.indexOf(health),
     searchText,
     json: undefined,

@@ -12,6 +12,7 @@ import { argoCd } from "@/lib/syncers/argo-cd";
 import { flux } from "@/lib/syncers/flux";
 import type { StatusStore, Observation } from "./contract";
 import { createDetails } from "./details";
+import { whyUnwatched } from "./environment-kinds";
 import { addressOfItem, assessAbsence, type StatusEntry } from "./status-entry";
 import { createFeed } from "./feed";
 import { entryMatcher } from "./filter";
@@ -85,11 +86,18 @@ export function createStatusStore({ catalog, clusters, declarations, repositoryN
       };
     const namespace = envKind.kind.namespaced ? address.namespace : "";
     const state = envKind.watch?.stateIn(namespace);
-    const connection = state === "live" || state === "absent" ? "live" : "unreachable";
+    const connection = state === "live" ? "live" : "unreachable";
     const object = envKind.watch?.get(namespace, address.name);
     const assessment = object ? assess(object, envKind.healthRule) : assessAbsence(envKind, state);
     const cause = object ? diagnose(object, assessment, noWorkloads)?.cause : assessment.message;
-    return { connection, object, health: assessment.health, observed: assessment.observed, cause };
+    return {
+      connection,
+      unwatchedBecause: whyUnwatched(envKind, state),
+      object,
+      health: assessment.health,
+      observed: assessment.observed,
+      cause,
+    };
   }
 
   return {
@@ -111,7 +119,7 @@ export function createStatusStore({ catalog, clusters, declarations, repositoryN
         if (page.length <= limit && entry.key > after) page.push(entry);
       }
       const next = page.length > limit ? Buffer.from(page[limit - 1]!.key).toString("base64url") : null;
-      return { items: page.slice(0, limit).map(({ item }) => item), total, next, stale: view.staleEnvironments.size > 0 };
+      return { items: page.slice(0, limit).map(({ item }) => item), total, next, stale: view.incomplete };
     },
 
     async overview(user, filter, page) {
@@ -119,9 +127,13 @@ export function createStatusStore({ catalog, clusters, declarations, repositoryN
       const names = catalog.config().environments.map(({ name }) => name);
       const shown = names.filter((name) => filter.environment === undefined || name === filter.environment);
       return overviewPage(view, filter, page, {
-        environments: shown.map((name) => ({ name, stale: view.staleEnvironments.has(name) })),
-        loading: view.loading || (envKinds.all().length === 0 && catalog.loading()),
-        indexing: declarations?.state().progress,
+        environments: shown.map((name) => ({
+          name,
+          stale: view.staleEnvironments.has(name),
+          unwatched: view.unwatched.filter(({ environment }) => environment === name).map(({ why }) => why),
+        })),
+        loading: view.loading,
+        indexing: declarations?.state().progress ?? (inventory.isReadingGit() ? { done: 0, total: 0 } : undefined),
       });
     },
 

@@ -127,7 +127,9 @@ export function createSyncerIndex({ clusters, kinds, repositoryName, onChange }:
       const local = watches
         .filter(({ cluster }) => cluster === home)
         .map(({ watch }) => (watch.isComplete() ? watch.state() : "forbidden"));
-      return { seen: local.includes("live") && local.every((state) => state === "live" || state === "absent") };
+      // A CRD alone, or syncers of other repositories, leave open that something else applies this one.
+      const isInUse = watches.some(({ cluster, sources }) => cluster === home && [...sources.values()].some(({ length }) => length > 0));
+      return { seen: isInUse && local.every((state) => state === "live" || state === "absent") };
     },
 
     async stop() {

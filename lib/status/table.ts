@@ -114,7 +114,7 @@ export function createTable(): Table {
       const before = old?.entry;
       const sameSources =
         before && before.envKind === entry.envKind && before.object === entry.object && before.declared === entry.declared;
-      if (sameSources && old.rowId === rowId && deepEqual(before.item, entry.item)) return;
+      if (sameSources && old.rowId === rowId && deepEqual(before.item, entry.item) && deepEqual(before.drift, entry.drift)) return;
       entries.splice(positionOf(entries, key), old ? 1 : 0, entry);
       if (!old) count(entry, 1);
       if (before?.searchText !== entry.searchText) search = undefined;

@@ -1,6 +1,5 @@
-import { conditionsOf } from "@/lib/health/health";
+import { syncStateOf } from "@/lib/health/argo-cd";
 import { valueAt, type JsonObject, type Resource } from "@/lib/model/resource";
-import type { SyncerStatus } from "@/lib/model/status";
 import { generatedGlobs } from "./application-set";
 import type { LiveSource, SyncerKind, SyncSource } from "./contract";
 import { listAt, normalisePath, textAt } from "./spec";
@@ -33,17 +32,6 @@ function trim(object: Resource): Resource {
     conditions,
   };
   return { apiVersion, kind, metadata: { ...metadata, annotations: undefined }, spec, status: kept } as Resource;
-}
-
-function stateOf(application: Application): Pick<SyncerStatus, "state" | "message"> {
-  const { sync, operationState: { phase = "", message } = {} } = application.status ?? {};
-  if (["Running", "Terminating"].includes(phase)) return { state: "syncing", message };
-  const error = conditionsOf(application).find(({ type }) => type.endsWith("Error"));
-  if (error) return { state: "failed", message: error.message };
-  // The last operation may have been for an older commit, so its failure no longer matters once everything is in sync.
-  if (sync?.status === "Synced") return { state: "synced" };
-  if (["Failed", "Error"].includes(phase)) return { state: "failed", message };
-  return { state: sync?.status === "OutOfSync" ? "out-of-sync" : "unknown" };
 }
 
 /** `sync.revision` is the commit that was last compared. It is also the applied one only if the comparison found no difference. */
@@ -82,7 +70,7 @@ function liveApplicationSources(application: Application, webUrl?: string): Live
     status: {
       tool: "Argo CD",
       name,
-      ...stateOf(application),
+      ...syncStateOf(application),
       revision: appliedRevision(application, index),
       automatic,
       prunes: automatic && automated?.prune === true,

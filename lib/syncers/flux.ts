@@ -1,4 +1,5 @@
-import { conditionsOf } from "@/lib/health/health";
+import { conditionsOf } from "@/lib/health/conditions";
+import { isFluxFailure } from "@/lib/health/conventions";
 import { valueAt, type Resource } from "@/lib/model/resource";
 import type { SyncerStatus } from "@/lib/model/status";
 import type { SyncerKind, SyncSource } from "./contract";
@@ -13,7 +14,7 @@ function stateOf(kustomization: Kustomization): Pick<SyncerStatus, "state" | "me
   if (kustomization.spec?.suspend) return { state: "suspended" };
   const ready = conditionsOf(kustomization).find(({ type }) => type === "Ready");
   if (!ready) return { state: "unknown" };
-  if (ready.status === "False" && ready.reason !== "DependencyNotReady") return { state: "failed", message: ready.message };
+  if (isFluxFailure(ready)) return { state: "failed", message: ready.message };
   if (ready.status !== "True") return { state: "syncing", message: ready.message };
   return { state: kustomization.status?.observedGeneration === kustomization.metadata.generation ? "synced" : "syncing" };
 }

@@ -58,3 +58,28 @@ test("a status that names no generation counts if it turned after the merge, or 
   const objects = [turned("2026-01-01T09:00:00Z"), turned("2026-01-01T10:01:00Z"), resource(v2, { phase: "Ready" }, 1)];
   expect(objects.flatMap((object) => levelsOf(v1, v2, object))).toEqual(["synced", "ready", "ready"]);
 });
+
+const readySince = (lastTransitionTime: string) => ({ type: "Ready", status: "True", lastTransitionTime });
+const oldReady = readySince("2026-01-01T09:00:00Z");
+
+test("a condition that turned after the merge, but before the change arrived, is about the earlier spec", () => {
+  const status = { conditions: [readySince("2026-01-01T10:01:00Z")] };
+  expect(levelsOf(v1, v2, resource(v1, status, 1), resource(v2, status))).toEqual(["absent", "synced"]);
+});
+
+test.each([
+  ["Crossplane's", { type: "Synced", status: "False", reason: "ReconcileError" }, "failed"],
+  ["an unknown", { type: "Applied", status: "False", reason: "ApplyFailed" }, "observed"],
+])("an old Ready does not count beside %s new error, until that goes", (_convention, error, level) => {
+  const [before, failing, mended] = [[], [error], [{ ...error, status: "True", reason: "Done" }]].map((more) => ({
+    conditions: [oldReady, ...more],
+  }));
+  const objects = [resource(v1, before, 1), resource(v2, before), resource(v2, failing), resource(v2, mended)];
+  expect(levelsOf(v1, v2, ...objects)).toEqual(["absent", "synced", level, "ready"]);
+});
+
+test("a generation on Synced, or on a route's parent, dates the status", () => {
+  const synced = (observedGeneration: number) => ({ conditions: [oldReady, { type: "Synced", status: "True", observedGeneration }] });
+  const routed = { parents: [{ conditions: [{ type: "Accepted", status: "True", observedGeneration: 2 }] }] };
+  expect([synced(1), synced(2), routed].flatMap((status) => levelsOf(v1, v2, resource(v2, status)))).toEqual(["synced", "ready", "ready"]);
+});

@@ -1,6 +1,7 @@
 // `slipway propose` and `slipway status`, as a pipeline runs them against the sandbox.
 import { execa } from "execa";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { readPackageFile } from "@/lib/sandbox/seed";
 import { builtCli, startSandbox, type TestSandbox } from "../support/sandbox";
 
 let sandbox: TestSandbox;
@@ -43,6 +44,21 @@ test("--wait exits 1 with the cause of a broken image, also when repeated", asyn
   expect(await release("web", "0.4.0-broken", "--wait")).toMatchObject(cause);
 });
 
+test("a repeated --unset --wait does not exit 0 while the cluster still has the field", async () => {
+  const propose = (...args: string[]) => slipway("propose", "-e", "dev", "--kind", "Database", "--name", "todo-db", ...args);
+  expect(await whileWaiting(propose("--set", "spec.backups.retentionDays=9", "--wait"), sandbox.merge)).toMatchObject({ exitCode: 0 });
+  sandbox.pauseSyncer();
+  onTestFinished(sandbox.resumeSyncer);
+  await sandbox.merge(JSON.parse((await propose("--unset", "spec.backups", "-o", "json")).stdout).id);
+  expect(await propose("--unset", "spec.backups", "--wait", "--timeout", "3s")).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining("Nothing to change"),
+    stderr: expect.stringContaining("Timed out. Waiting for the cluster to match Git"),
+  });
+  sandbox.resumeSyncer();
+  expect(await propose("--unset", "spec.backups", "--wait")).toMatchObject({ exitCode: 0 });
+});
+
 test("an open change is linked, can be replaced, and ends the wait when it is declined", async () => {
   const promote = ["propose", "-e", "prod", "--name", "todo-api", "--promote-from", "dev"];
   const first = JSON.parse((await slipway("propose", "-e", "prod", "--name", "todo-api", "--set", "spec.port=9090", "-o", "json")).stdout);
@@ -74,4 +90,14 @@ test("the portal reports on the sandbox's images", async () => {
   const lookUp = (reference: string) => fetch(`${sandbox.portal}/api/images?${new URLSearchParams({ reference })}`);
   expect(await (await lookUp(image("web", "0.1.0"))).json()).toMatchObject({ state: "found", ports: [{ port: 80 }] });
   expect([(await lookUp("Not An Image")).status, (await lookUp("")).status]).toEqual([422, 400]);
+});
+
+test("a deletion is not reported as done because Git's CRD names a version that the cluster lacks", async () => {
+  sandbox.pauseSyncer();
+  const { id } = JSON.parse((await slipway("propose", "-e", "prod", "--name", "web", "--delete", "-o", "json")).stdout);
+  await sandbox.merge(id);
+  const crd = readPackageFile("crd/microservice.yaml").replace("name: v1alpha1", "name: v2");
+  await sandbox.gitea.commit(sandbox.forge.repository, { "crds/microservice.yaml": crd });
+  await expect.poll(async () => (await slipway("status", String(id))).stdout).toMatch(/^Merged .*does not serve Microservice in .*v2/m);
+  expect((await slipway("status")).stderr).toContain("may be old or incomplete");
 });

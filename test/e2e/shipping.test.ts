@@ -42,12 +42,16 @@ async function submit() {
   return Number(page.url().split("/").at(-1));
 }
 
-/** The mark on the window would not survive a reload. */
+/** The mark on the window would not survive a reload, and is spoilt if the page says "stale" for even a moment. */
 async function mergeAndSee(number, outcome) {
-  await page.evaluate(() => (window.notReloaded = true));
+  await page.evaluate(() => {
+    window.undisturbed = true;
+    const check = () => (window.undisturbed &&= !/stale/i.test(document.body.innerText));
+    new MutationObserver(check).observe(document.body, { subtree: true, childList: true, characterData: true });
+  });
   await sandbox.merge(number, "squash", { deleteBranch: true });
   await see(stage()).toHaveText(outcome);
-  expect(await page.evaluate(() => window.notReloaded)).toBe(true);
+  expect(await page.evaluate(() => window.undisturbed)).toBe(true);
 }
 
 async function changedLines(number) {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { driftBetween } from "@/lib/health/drift";
+import { driftBetween, leftoversIn } from "@/lib/health/drift";
 
 const thing = (spec: unknown, metadata = {}) =>
   ({ apiVersion: "example.com/v1", kind: "Thing", metadata: { name: "a", ...metadata }, spec }) as never;
@@ -45,4 +45,22 @@ test("nothing drifts from a copy of itself", () => {
     fc.property(fc.jsonValue(), (spec) => driftBetween(thing(spec), thing(JSON.parse(JSON.stringify(spec)))).length === 0),
     { seed: 1 },
   );
+});
+
+const withDefaults = ({ spec }) => thing({ size: "small", ...spec });
+
+test.each([
+  ["a removed field", { backups: { days: 7 } }, {}, { backups: { days: 7 } }, ["spec.backups.days"]],
+  ["a removed field that is gone", { backups: { days: 7 } }, {}, {}, []],
+  ["a removed empty map", { automated: {} }, {}, { automated: {} }, ["spec.automated"]],
+  ["a removed list", { hosts: ["a"] }, {}, { hosts: ["a"] }, ["spec.hosts"]],
+  ["a key removed from an item", { users: [{ a: 1, b: 2 }] }, { users: [{ a: 1 }] }, { users: [{ a: 1, b: 2 }] }, ["spec.users.0.b"]],
+  ["a removed value that is not the default", { size: "large" }, {}, { size: "large" }, ["spec.size"]],
+  ["a removed value that is the default", { size: "small" }, {}, {}, []],
+  ["a webhook's addition", { port: 80 }, { port: 81 }, { port: 81, sidecar: true }, []],
+  ["a webhook's value in place of a removed one", { zone: "a" }, {}, { zone: "b" }, []],
+  ["a changed value, which is ordinary drift", { port: 80 }, { port: 81 }, { port: 80 }, []],
+])("with %s, the cluster has these left over", (_, earlier, declared, live, paths) => {
+  const leftovers = leftoversIn(withDefaults({ spec: live }), thing(declared), [thing(earlier)], withDefaults as never);
+  expect(leftovers.map(({ path }) => path.join("."))).toEqual(paths);
 });

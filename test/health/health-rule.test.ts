@@ -6,40 +6,22 @@ import { assess } from "@/lib/health/health";
 import { compileHealthRule } from "@/lib/health/health-rule";
 
 const documented = /```yaml\n(kinds:.*?)```/s.exec(readFileSync(packageFile("docs/status.md"), "utf8"))![1];
-const [application, volume] = parsePlatformConfig(`${documented}environments: [{ name: dev, path: . }]`).kinds.map(({ health }) => health!);
+const [queue] = parsePlatformConfig(`${documented}environments: [{ name: dev, path: . }]`).kinds.map(({ health }) => health!);
 const healthOf = (source: string, status?: object) => {
   return assess(
     { apiVersion: "example.com/v1", kind: "Thing", metadata: { name: "a", generation: 2 }, ...(status && { status }) },
     compileHealthRule(source),
   );
 };
-const argo = (health: string, sync = "Synced") => ({ health: { status: health }, sync: { status: sync } });
-
-test.each([
-  [undefined, "unknown"],
-  [{ sync: { status: "Unknown" }, health: {} }, "unknown"],
-  [argo("Healthy"), "ready"],
-  [argo("Healthy", "OutOfSync"), "progressing"],
-  [argo("Progressing"), "progressing"],
-  [argo("Missing", "OutOfSync"), "progressing"],
-  [argo("Degraded"), "failed"],
-  [{ ...argo("Healthy", "Unknown"), conditions: [{ type: "ComparisonError", message: "no such path" }] }, "failed"],
-  [{ ...argo("Healthy"), conditions: [{ type: "OrphanedResourceWarning", message: "one orphan" }] }, "ready"],
-])("the documented expression reads an Argo CD Application with %j as %s", (status, health) => {
-  expect(healthOf(application, status)).toMatchObject({ health });
-  expect(healthOf(application, status).message ?? "").not.toContain("expression");
-});
 
 test.each([
   [undefined, "unknown", "No controller has seen this."],
-  [{ state: "attached", robustness: "healthy", conditions: [{ type: "Scheduled", status: "True" }] }, "ready", undefined],
-  [{ state: "detached", robustness: "unknown" }, "ready", undefined],
-  [{ state: "attached", robustness: "degraded" }, "progressing", "It is attached, and degraded."],
-  [{ state: "creating" }, "progressing", "It is creating, and unknown."],
-  [{ state: "detached", robustness: "faulted" }, "failed", "No replica is usable."],
-  [{ state: "detached", conditions: [{ type: "Scheduled", status: "False" }] }, "failed", "Its replicas cannot be scheduled."],
-])("the documented expression reads a Longhorn Volume with %j as %s", (status, health, message) => {
-  expect([healthOf(volume, status).health, healthOf(volume, status).message]).toEqual([health, message]);
+  [{ state: "open" }, "ready", undefined],
+  [{ state: "open", conditions: [{ type: "Synced", status: "False" }] }, "ready", undefined],
+  [{ state: "draining" }, "progressing", "It is draining."],
+  [{ state: "broken", detail: "The disk is full." }, "failed", "The disk is full."],
+])("the documented expression, in place of the conventions, reads %j as %s", (status, health, message) => {
+  expect([healthOf(queue, status).health, healthOf(queue, status).message]).toEqual([health, message]);
 });
 
 test.each([

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { assess, conditionsOf } from "@/lib/health/health";
+import { conditionsOf } from "@/lib/health/conditions";
+import { assess } from "@/lib/health/health";
 import { healths } from "@/lib/model/status";
 
 const object = (status: unknown, metadata = {}) =>
@@ -12,7 +13,7 @@ test.each([
   ["an empty status", {}, "unknown", false],
   ["the default that no controller has replaced", { observedGeneration: -1 }, "unknown", false],
   ["a status that says nothing of readiness", { observedGeneration: 2, endpoint: "db:5432" }, "unknown", true],
-  ["only conditions of its own convention", { conditions: [is("Programmed", "False")] }, "unknown", true],
+  ["only conditions of its own convention", { conditions: [is("Provisioned", "False")] }, "unknown", true],
   ["Ready", { observedGeneration: 2, conditions: [is("Ready")] }, "ready", true],
   ["Ready, from a controller that names no generation", { conditions: [is("Ready")] }, "ready", true],
   ["Ready for an older generation", { observedGeneration: 1, conditions: [is("Ready")] }, "progressing", false],

@@ -11,7 +11,7 @@ const entry = (name: string, health: string, namespace = "open") =>
 
 function watching(filter: ResourceFilter = {}) {
   const table = createTable();
-  const view = { sees: ({ item }) => item.namespace === "open", signature: "open", staleEnvironments: new Set<string>(), loading: false };
+  const view = { sees: ({ item }) => item.namespace === "open", signature: "open", incomplete: false } as never;
   const feed = createFeed(table, filter, async () => view);
   feed.subscribe(() => {});
   return { table, pieces: async () => [...((await feed.next()) ?? [feed.idle()])] };

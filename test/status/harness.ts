@@ -47,6 +47,15 @@ export async function startCatalog(kubeconfig: string | undefined, config: objec
   onTestFinished(async () => void (await Promise.all([store.stop(), catalog.stop()])));
   await expect.poll(async () => catalog.loading() || (await store.overview(admin, {}, 1)).loading).toBe(false);
 
+  async function commit(files: Record<string, object | string> = {}) {
+    writeFiles(
+      checkout,
+      Object.fromEntries(Object.entries(files).map(([path, file]) => [path, typeof file === "string" ? file : stringify(file)])),
+    );
+    await git`git add -A`;
+    await git`git -c user.name=owner -c user.email=owner@example.com -c commit.gpgsign=false commit -qm ${`Change ${Object.keys(files).join()}`}`;
+  }
+  const index = async () => declarations.follow((await git`git rev-parse HEAD`).stdout);
   const items = async (filter: ResourceFilter = {}, user = admin) => (await store.list(user, filter, { limit: 10_000 })).items;
   return {
     store,
@@ -54,15 +63,8 @@ export async function startCatalog(kubeconfig: string | undefined, config: objec
     items,
     syncing: (environment: string, root: string, user = admin) => store.syncerOf(user, addressIn(environment, "todo", "any"), root),
     healths: async (filter: ResourceFilter = {}, user = admin) => healthsOf(await items(filter, user)),
-    async commit(files: Record<string, object | string>) {
-      writeFiles(
-        checkout,
-        Object.fromEntries(Object.entries(files).map(([path, file]) => [path, typeof file === "string" ? file : stringify(file)])),
-      );
-      await git`git add -A`;
-      await git`git -c user.name=owner -c user.email=owner@example.com -c commit.gpgsign=false commit -qm ${`Change ${Object.keys(files).join()}`}`;
-      await declarations.follow((await git`git rev-parse HEAD`).stdout);
-    },
+    commit: (files?: Record<string, object | string>) => commit(files).then(index),
+    commitUnseen: commit,
   };
 }
 

@@ -32,7 +32,12 @@ describe("the dashboard", () => {
     const { store, healths } = await startCatalog(plane.kubeconfig, { environments });
 
     const first = overviewSchema.parse(await store.overview(admin, {}, 1));
-    expect(first).toMatchObject({ counts: { failed: 1, ready: 1, unknown: 52 }, totalRows: 53, loading: false });
+    expect(first).toMatchObject({
+      counts: { failed: 1, ready: 1, unknown: 52 },
+      totalRows: 53,
+      loading: false,
+      owners: ["shop", "todo-team"],
+    });
     expect(first.rows[0]).toMatchObject({
       name: "web",
       cells: [
@@ -151,9 +156,60 @@ describe("the dashboard", () => {
   });
 });
 
+describe("what is not known is not called absent or fine", () => {
+  test("before Git has been read", async () => {
+    const environments = await environmentsFor("early");
+    const { store, commit } = await startCatalog(plane.kubeconfig, { environments });
+    expect(await store.list(admin, {}, { limit: 1 })).toMatchObject({ total: 0, stale: true });
+    expect((await store.overview(admin, {}, 1)).indexing).toBeDefined();
+    const addresses = ["dev", "staging"].map((environment) => addressIn(environment, "early-dev", "web"));
+    for (const address of addresses) await expect(store.detail(admin, address)).rejects.toMatchObject({ code: "unavailable" });
+
+    await commit();
+    expect(await store.list(admin, {}, { limit: 1 })).toMatchObject({ total: 0, stale: false });
+    for (const address of addresses) await expect(store.detail(admin, address)).rejects.toMatchObject({ code: "not-found" });
+  });
+
+  test("when Git's CRD serves only a version that the cluster lacks", async () => {
+    const environments = await environmentsFor("ahead", service("ahead-dev", "web"));
+    const { store, commit } = await startCatalog(plane.kubeconfig, { environments });
+    const crd = structuredClone(microserviceCrd);
+    crd.spec.versions[0].name = "v2";
+    await commit({ "slipway.yaml": { environments, crds: ["crds"] }, "crds/crd.yaml": crd });
+    const [address, why] = [addressIn("dev", "ahead-dev", "web"), "The cluster does not serve Microservice in platform.example.io/v2."];
+    await expect.poll(() => store.observe(address)).toMatchObject({ connection: "unreachable", health: "unknown", unwatchedBecause: why });
+    await expect(store.detail(admin, address)).rejects.toMatchObject({ code: "unavailable", message: expect.stringContaining(why) });
+    expect(await store.list(admin, {}, { limit: 1 })).toMatchObject({ total: 0, stale: true });
+    expect((await store.overview(admin, {}, 1)).environments[0].unwatched).toEqual([why]);
+  });
+
+  test("when Git has removed a field that the cluster still has, even before the portal started", async () => {
+    const database = (name: string, spec = {}) => ({
+      ...service("left-dev", name),
+      kind: "Database",
+      spec: { engine: "postgres", ...spec },
+    });
+    const files = (spec?: object) => Object.fromEntries(["a", "b"].map((name) => [`dev/${name}.yaml`, database(name, spec)]));
+    const environments = await environmentsFor("left", ...Object.values(files({ backups: {} })));
+    const config = { environments, kinds: [{ crd: databaseCrd.metadata.name }] };
+    const { store, commit, commitUnseen, items } = await startCatalog(plane.kubeconfig, config);
+    await commitUnseen(files({ backups: {} }));
+    await commit({ "dev/a.yaml": database("a") });
+    await commit({ "dev/b.yaml": database("b") });
+    await expect.poll(() => items({ q: "left-dev" })).toMatchObject([{ name: "a" }, { name: "b", drifted: true }]);
+    const detail = () => store.detail(admin, addressIn("dev", "left-dev", "a", "Database"));
+    await expect.poll(detail).toMatchObject({ comparing: false, drifted: true });
+    expect(new Set((await detail()).drift.map(({ path }) => path[1]))).toEqual(new Set(["backups"]));
+
+    await plane.apply(...Object.values(files()));
+    await expect.poll(items).toMatchObject([{ drifted: false }, { drifted: false }]);
+  });
+});
+
 test("a stream starts with a reset, folds a burst into one upsert, and removes what leaves its filter", async () => {
   const environments = await environmentsFor("feed", service("feed-dev", "web"), service("feed-dev", "api"));
-  const { store, healths, items } = await startCatalog(plane.kubeconfig, { environments });
+  const { store, commit, healths, items } = await startCatalog(plane.kubeconfig, { environments });
+  await commit();
   const [everything, failures] = [viewerOf(store, admin), viewerOf(store, admin, { health: "failed" })];
   expect(await everything.take()).toMatchObject({ reset: true, upserts: [{ name: "api" }, { name: "web" }], stale: false });
   expect(await failures.take()).toEqual({ reset: true, upserts: [], removals: [], stale: false });
@@ -178,7 +234,11 @@ test("a user sees only what RBAC lets them list, and a revoked right empties an 
   const viewer = viewerOf(store, owner);
   await expect.poll(viewer.healths).toEqual({ "dev/web": "unknown" });
   expect((await store.overview(admin, {}, 1)).counts.unknown).toBe(2);
-  expect(await store.overview(owner, {}, 1)).toMatchObject({ counts: { unknown: 1 }, rows: [{ cells: [{ environment: "dev" }] }] });
+  expect(await store.overview(owner, {}, 1)).toMatchObject({
+    counts: { unknown: 1 },
+    owners: ["todo-team"],
+    rows: [{ cells: [{ environment: "dev" }] }],
+  });
   expect(await healths({ q: "hidden" }, owner)).toEqual({});
   expect((await store.detail(owner, addressIn("dev", "rbac-dev", "web"))).can).toEqual({ propose: false, readLogs: false });
   await expect(store.logs(owner, addressIn("dev", "rbac-dev", "web"), "pod")).rejects.toMatchObject({ code: "forbidden" });
@@ -199,11 +259,12 @@ describe("a lost connection", () => {
     await grant(plane, "reader", undefined, ["list"]);
     const reader = { name: "reader", groups: [] };
     const relay = await relayTo(plane.url);
-    const { store, healths } = await startCatalog(withContexts(plane.kubeconfig, { far: relay.url }), {
+    const { store, commit, healths } = await startCatalog(withContexts(plane.kubeconfig, { far: relay.url }), {
       environments: [dev, { ...prod, cluster: "far" }],
     });
+    await commit();
     const viewer = viewerOf(store, admin);
-    await viewer.take();
+    expect((await viewer.take()).stale).toBe(false);
 
     relay.freeze();
     await plane.request("DELETE", servicePath("cold-prod", "old"));
@@ -216,8 +277,8 @@ describe("a lost connection", () => {
     // The cluster cannot review this user's access, so its rows are hidden and the others are served.
     expect(await healths({}, reader)).toEqual({ "dev/web": "ready" });
     expect((await store.overview(reader, {}, 1)).environments).toEqual([
-      { name: "dev", stale: false },
-      { name: "prod", stale: true },
+      { name: "dev", stale: false, unwatched: [] },
+      { name: "prod", stale: true, unwatched: [] },
     ]);
 
     relay.cut();

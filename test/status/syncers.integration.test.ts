@@ -50,10 +50,18 @@ beforeAll(async () => {
 });
 afterAll(() => plane.stop());
 
-test("nothing is said of a cluster without syncers, until one is installed", async () => {
+test("nothing is said of a cluster without syncers, until one reads this repository", async () => {
   const { syncing } = await startCatalog(plane.kubeconfig, { environments });
   expect(await syncing("dev", "dev")).toEqual({ seen: false });
   await plane.apply(...crds());
+  await plane.apply(application("elsewhere", { source: { repoURL: "https://github.com/acme/other", path: "dev" } }));
+  const installed = await startCatalog(plane.kubeconfig, {
+    environments: [{ name: "dev", path: "dev" }],
+    kinds: [{ crd: "applications.argoproj.io" }],
+  });
+  await expect.poll(installed.items).toMatchObject([{ name: "elsewhere" }]);
+  expect(await installed.syncing("dev", "dev")).toEqual({ seen: false });
+  await plane.apply(application("ours"));
   await expect.poll(() => syncing("dev", "dev")).toEqual({ seen: true });
 });
 

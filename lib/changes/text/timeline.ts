@@ -101,8 +101,10 @@ function mergedStep(change: ChangeState, reviews: Step, context: TimelineContext
 function awaitingSync(item: ChangeItem, { effect, progress }: ItemState, syncing: Syncing): Step {
   const { syncer } = syncing;
   const deletes = !item.after;
-  if (!progress.live)
-    return { state: "current", detail: "The portal cannot see the cluster, so it cannot tell whether the change has arrived." };
+  if (!progress.live) {
+    const why = progress.unwatchedBecause ? `${progress.unwatchedBecause} So the portal` : "The portal cannot see the cluster, so it";
+    return { state: "current", detail: `${why} cannot tell whether the change has arrived.` };
+  }
   const obstacles = effect ? syncerObstacles(syncing, item.root, deletes) : [];
   if (obstacles.length > 0)
     return { state: syncer?.state === "failed" ? "failed" : "current", detail: obstacles.join(" "), url: syncer?.url };
@@ -177,6 +179,8 @@ export function changeOf(change: ChangeState, context: TimelineContext): Change 
   const { pull, feedback, items, comments, branch } = change;
   const record = effectiveRecord(change);
   const first = record.items[0]!;
+  // A merged change's comments are read within moments, so their absence matters only while the forge does not answer.
+  const awaitsForge = pull.state === "open" || (pull.state === "merged" && !comments && items.some(({ outcome }) => !outcome));
   const awaitingCluster = pull.state === "merged" ? items.filter(({ outcome }) => !outcome) : [];
   return {
     id: pull.number,
@@ -198,6 +202,6 @@ export function changeOf(change: ChangeState, context: TimelineContext): Change 
     fields: fieldsOf(first),
     reviews: feedback?.reviews ?? [],
     checks: feedback?.checks ?? [],
-    stale: pull.state === "open" ? context.forgeIsStale : awaitingCluster.some(({ progress }) => !progress.live || !comments),
+    stale: (context.forgeIsStale && awaitsForge) || awaitingCluster.some(({ progress }) => !progress.live),
   };
 }

@@ -1,7 +1,8 @@
 // How far a change has come in the cluster. This is pure: what it needs to remember is in the value that it returns.
 import { deepEqual } from "fast-equals";
 import { contains } from "@/lib/health/contains";
-import { conditionsOf, observedGenerationOf } from "@/lib/health/health";
+import { conditionsOf, messageOf } from "@/lib/health/conditions";
+import { allConditionsOf, namesGeneration } from "@/lib/health/health";
 import { valueAt, type Condition, type Json, type Path, type Resource } from "@/lib/model/resource";
 import type { Observation } from "@/lib/status/contract";
 
@@ -28,6 +29,8 @@ export interface Progress {
   /** The status from before the change, until a controller replaces it. */
   oldStatus?: Json;
   statusIsNew?: boolean;
+  /** Why the resource cannot be watched, while `live` is false. */
+  unwatchedBecause?: string;
 }
 
 export const unwatched: Progress = { level: "absent", live: false };
@@ -48,11 +51,21 @@ function hasChange(object: Resource, { paths, before, after }: Goal): boolean {
 /** Whether its status could be about the spec from before the change, with nothing in it to say so. */
 function isUndated(object: Resource, goal: Goal): boolean {
   const changesSpec = goal.paths.some(([field]) => field !== "metadata") && object.metadata.generation !== 1;
-  const hasReady = conditionsOf(object).some(({ type }) => type === "Ready");
-  const isCurrent = ({ type, observedGeneration }: Condition): boolean =>
-    observedGeneration === object.metadata.generation && (type === "Ready" || !hasReady);
   // A kind with no status at all is judged by its spec, which cannot be old.
-  return changesSpec && object.status !== undefined && observedGenerationOf(object) === undefined && !conditionsOf(object).some(isCurrent);
+  return changesSpec && object.status !== undefined && !namesGeneration(object);
+}
+
+function turnedSince(time: string | undefined, { lastTransitionTime = "" }: Condition): boolean {
+  return Date.parse(lastTransitionTime) > Date.parse(time ?? "");
+}
+
+/** A controller that cannot apply a new spec may leave `Ready` as it was, and report the error in a condition of its own invention. */
+function newErrorOf(object: Resource, oldStatus: Json, mergedAt: string | undefined): Condition | undefined {
+  const old = conditionsOf({ status: oldStatus });
+  const isNew = (condition: Condition): boolean => turnedSince(mergedAt, condition) || !old.some((each) => deepEqual(each, condition));
+  return conditionsOf(object).find(
+    (each) => each.status === "False" && /(?<!^No)(Error|Failed|Failure)$/.test(each.reason ?? "") && isNew(each),
+  );
 }
 
 type Reading = Pick<Progress, "level" | "cause" | "oldStatus" | "statusIsNew">;
@@ -62,15 +75,16 @@ function read({ object, observed, health, cause }: Observation, goal: Goal, earl
   const status = object?.status ?? null;
   if (!object || !hasChange(object, goal)) return { level: "absent", oldStatus: status };
   const oldStatus = earlier.oldStatus === undefined ? status : earlier.oldStatus;
-  const turnedSinceMerge = conditionsOf(object).some(
-    ({ lastTransitionTime = "" }) => Date.parse(lastTransitionTime) > Date.parse(mergedAt ?? ""),
-  );
-  const statusIsNew = earlier.statusIsNew || turnedSinceMerge || !deepEqual(status, oldStatus);
+  // If the change was seen to arrive, a condition that had turned by then was about the earlier spec, even if that was after the merge.
+  const turnedUnseen = earlier.oldStatus === undefined && allConditionsOf(object).some((condition) => turnedSince(mergedAt, condition));
+  const statusIsNew = earlier.statusIsNew || turnedUnseen || !deepEqual(status, oldStatus);
   const memory = { oldStatus, statusIsNew };
   if (!observed) return { ...memory, level: "synced", cause };
-  if (isUndated(object, goal) && !statusIsNew) {
+  if (isUndated(object, goal)) {
     const undated = "Its controller does not say which version its status is about, and that status has not changed since this arrived.";
-    return { ...memory, level: "synced", cause: undated };
+    if (!statusIsNew) return { ...memory, level: "synced", cause: undated };
+    const error = health === "ready" && newErrorOf(object, oldStatus, mergedAt);
+    if (error) return { ...memory, level: "observed", cause: messageOf(error) };
   }
   return { ...memory, level: health === "ready" || health === "failed" ? health : "observed", cause };
 }
@@ -81,7 +95,7 @@ export function advance(
   goal: Goal,
   { now, mergedAt }: { now: string; mergedAt?: string },
 ): Progress {
-  if (observation.connection !== "live") return { ...earlier, live: false };
+  if (observation.connection !== "live") return { ...earlier, live: false, unwatchedBecause: observation.unwatchedBecause };
   const reading = read(observation, goal, earlier, mergedAt);
   const timeOf = (level: Progress["level"], known: string | undefined): string | undefined => {
     if (!hasReached(reading, level)) return undefined;

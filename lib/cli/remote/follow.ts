@@ -2,7 +2,9 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Change, Stage } from "@/lib/model/change";
 import type { Target } from "@/lib/model/change-request";
 import { isPortalError } from "@/lib/model/errors";
-import type { ResourceItem } from "@/lib/model/status";
+import { resourcePath } from "@/lib/model/links";
+import type { ResourceDetail, ResourceItem } from "@/lib/model/status";
+import type { ResourcePage } from "@/lib/status/contract";
 import { printable } from "../terminal";
 import type { PortalClient } from "./portal-client";
 
@@ -81,18 +83,20 @@ export async function listResources(
   portal: PortalClient,
   query: Record<string, string | undefined>,
   signal?: AbortSignal,
-): Promise<ResourceItem[]> {
+): Promise<Pick<ResourcePage, "items" | "stale">> {
   const items: ResourceItem[] = [];
+  let stale = false;
   let cursor: string | undefined;
   do {
-    const page = await portal.call<{ items: ResourceItem[]; next: string | null }>("/api/resources", {
+    const page = await portal.call<ResourcePage>("/api/resources", {
       query: { ...query, limit: "1000", cursor },
       signal,
     });
     items.push(...page.items);
+    stale ||= page.stale;
     cursor = page.next ?? undefined;
   } while (cursor);
-  return items;
+  return { items, stale };
 }
 
 export async function findResources(
@@ -102,7 +106,7 @@ export async function findResources(
   signal?: AbortSignal,
 ): Promise<ResourceItem[]> {
   const { group, kind, namespace, name } = target;
-  const items = await listResources(portal, { environment, kind, namespace, q: name }, signal);
+  const { items } = await listResources(portal, { environment, kind, namespace, q: name }, signal);
   return items.filter((item) => item.name === name && (!group || item.group === group));
 }
 
@@ -114,9 +118,12 @@ export function followResource(
   timeoutMs: number,
 ): Promise<WaitResult<ResourceItem>> {
   return pollUntilDone(async (signal): Promise<PollResult<ResourceItem>> => {
-    const [item] = await findResources(portal, environment, target, signal);
-    if (!item || item.stale) return { subject: item, progress: "Waiting for the cluster to report on it" };
+    const [listed] = await findResources(portal, environment, target, signal);
+    if (!listed || listed.stale) return { subject: listed, progress: "Waiting for the cluster to report on it" };
+    // Only the resource's own route looks through its history for the fields that Git has removed.
+    const item = await portal.call<ResourceDetail>(`/api${resourcePath(listed)}`, { signal });
     if (item.drifted || item.unmanaged) return { subject: item, progress: "Waiting for the cluster to match Git" };
+    if (item.comparing || item.stale || !item.declared) return { subject: item, progress: "Waiting for the portal to compare it with Git" };
     const progress = printable(
       `${item.health[0]!.toUpperCase()}${item.health.slice(1)}${item.message && item.health !== "ready" ? `: ${item.message}` : ""}`,
     );

@@ -51,7 +51,9 @@ function resourceRow(item: ResourceItem): string[] {
 async function showOverview(portal: PortalClient, { environment, namespace, name, output }: Options): Promise<void> {
   const wanted = (ref: { namespace: string; name: string }): boolean =>
     (!name || ref.name === name) && (!namespace || ref.namespace === namespace);
-  const resources = (await listResources(portal, { environment, namespace, q: name })).filter(wanted);
+  const listed = await listResources(portal, { environment, namespace, q: name });
+  const resources = listed.items.filter(wanted);
+  let { stale } = listed;
   const changes: Change[] = [];
   let cursor: string | undefined;
   do {
@@ -59,11 +61,13 @@ async function showOverview(portal: PortalClient, { environment, namespace, name
       query: { stage: "in-review", environment, cursor },
     });
     changes.push(...page.items.filter(({ target }) => wanted(target)));
+    stale ||= page.stale;
     cursor = page.next ?? undefined;
   } while (cursor);
 
-  if (output === "json") return printJson({ resources, changes });
-  if (resources.length === 0) print(["No resources match, among those that you may see."]);
+  if (stale) console.error("warning: The portal cannot read all of Git and the clusters now, so this may be old or incomplete.");
+  if (output === "json") return printJson({ resources, changes, stale });
+  if (resources.length === 0) print([`No resources match, among those that ${stale ? "can be shown now" : "you may see"}.`]);
   else print(table([["ENVIRONMENT", "KIND", "NAMESPACE", "NAME", "VERSION", "HEALTH", "CAUSE"], ...resources.map(resourceRow)]));
   const rows = changes.map(({ id, title, requester, pullRequest }) => [String(id), title, requester, pullRequest.url]);
   if (rows.length > 0) print(["", ...table([["CHANGE", "IN REVIEW", "REQUESTER", "PULL REQUEST"], ...rows])]);
