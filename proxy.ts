@@ -1,5 +1,4 @@
 import { type NextRequest, NextResponse } from "next/server";
-import { signInPath } from "@/lib/auth/return-to";
 import { portal } from "@/lib/server/current";
 import { notSignedIn } from "@/lib/server/http/handler";
 import { problemResponse } from "@/lib/server/http/problem";
@@ -25,7 +24,10 @@ async function requireSignIn({ headers, nextUrl }: NextRequest): Promise<Respons
   if (nextUrl.pathname.startsWith("/auth/") || (await portal().auth.authenticate(headers))) return undefined;
   // The router's fetch cannot follow a redirect to the identity provider. After a 401 it reloads the whole page, which can.
   if (headers.get("sec-fetch-dest") === "empty") throw notSignedIn();
-  return NextResponse.redirect(new URL(signInPath(nextUrl.pathname + nextUrl.search), portal().settings.publicUrl), 303);
+  return NextResponse.redirect(
+    new URL(portal().auth.entryPath(headers, nextUrl.pathname + nextUrl.search), portal().settings.publicUrl),
+    303,
+  );
 }
 
 export async function proxy(request: NextRequest): Promise<Response> {

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { Dashboard } from "@/components/dashboard/dashboard";
 import { dashboardFilterOf } from "@/components/dashboard/filter";
 import { OpenChanges } from "@/components/dashboard/open-changes";
+import { FollowRights } from "@/components/live/follow-rights";
 import { ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/page";
 import { portal } from "@/lib/server/current";
@@ -19,12 +20,13 @@ export default async function DashboardPage({ searchParams }: { searchParams: Se
   const user = await requireUser();
   const { status, changes, catalog } = portal();
   const { page = 1, ...filter } = dashboardFilterOf(await queryOf(searchParams));
-  const [overview, open, [first]] = await Promise.all([
+  const [overview, open, { creatable, rights }] = await Promise.all([
     status.overview(user, filter, page),
     changes.list(user, inReview),
     kindsToCreate(portal(), user),
   ]);
   const kinds = catalog.kinds().map(({ kind, title }) => ({ kind, title }));
+  const [first] = creatable;
   const createPath = first && `/new?kind=${first.kind}`;
   const create = createPath && (
     <ButtonLink href={createPath} variant="primary">
@@ -34,6 +36,7 @@ export default async function DashboardPage({ searchParams }: { searchParams: Se
   );
   return (
     <Page title="Services" actions={create}>
+      <FollowRights rights={rights} />
       <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_20rem]">
         <Dashboard
           initial={overview}

@@ -3,6 +3,7 @@ import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { withQuery } from "@/components/api";
 import { FollowCatalog } from "@/components/catalog/follow-catalog";
+import { FollowRights } from "@/components/live/follow-rights";
 import { catalogRevision, descriptionOf, nameOf, nounOf } from "@/lib/server/pages/offered-kinds";
 import { ButtonLink } from "@/components/ui/button";
 import { Card, Empty, Tag } from "@/components/ui/card";
@@ -59,10 +60,11 @@ function KindCard({ kind, mayCreate }: { kind: OfferedKind; mayCreate: boolean }
 export default async function CatalogPage(): Promise<ReactNode> {
   const user = await requireUser();
   const kinds = portal().catalog.kinds();
-  const creatable = await kindsToCreate(portal(), user, kinds);
+  const { creatable, rights } = await kindsToCreate(portal(), user, kinds);
   return (
     <Page title="Catalog" subtitle="What you can ask the platform for.">
       <FollowCatalog revision={catalogRevision()} />
+      <FollowRights rights={rights} />
       {kinds.length > 0 ? (
         <ul className="grid gap-4 sm:grid-cols-2 xl:grid-cols-3">
           {kinds.map((kind) => (

@@ -2,6 +2,8 @@ import { BookOpen } from "lucide-react";
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { FollowCatalog } from "@/components/catalog/follow-catalog";
+import { FollowRights } from "@/components/live/follow-rights";
+import { rightsOfForm } from "@/lib/server/pages/allowed-actions";
 import { loadFormSetup } from "@/lib/server/pages/form-setup";
 import { catalogRevision, descriptionOf, nameOf, nounOf, versionNamed } from "@/lib/server/pages/offered-kinds";
 import { ResourceForm } from "@/components/form/resource-form";
@@ -48,6 +50,7 @@ async function NewPage({ searchParams }: { searchParams: SearchParams }): Promis
   return (
     <Page title={`New ${nounOf(kind)}`} subtitle={descriptionOf(kind)} actions={reference}>
       {follow}
+      <FollowRights rights={rightsOfForm(kind, setup)} />
       {version.deprecated && <Alert tone="warn">{version.deprecationWarning ?? `${kind.group}/${version.name} is deprecated.`}</Alert>}
       {setup.environments.length > 0 ? (
         <ResourceForm key={setup.query} setup={setup} />

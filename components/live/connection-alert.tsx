@@ -12,7 +12,7 @@ export function ConnectionAlert({ live }: { live: Live<unknown> }): ReactNode {
   if (!live.stale) return null;
   return (
     <Alert tone="warn" title="This page is stale: the connection to the portal is lost.">
-      It reconnects by itself. If it does not, reload: your sign-in may have expired.
+      It reconnects by itself.
     </Alert>
   );
 }

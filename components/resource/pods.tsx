@@ -85,7 +85,7 @@ export function Pods({ resource, stale }: { resource: ResourceDetail; stale: boo
           </li>
         ))}
       </ul>
-      {reading && <LogsDialog resource={resource} pod={reading} onClose={() => setReading(undefined)} />}
+      {reading && resource.can.readLogs && <LogsDialog resource={resource} pod={reading} onClose={() => setReading(undefined)} />}
     </Card>
   );
 }

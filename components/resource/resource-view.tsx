@@ -148,7 +148,7 @@ export function ResourceView({ initial, initialChanges, kindTitle, promoteTo, st
       </div>
       {dialog?.action === "promote" && promoteTo && <PromoteDialog {...shared} history={history} to={promoteTo} />}
       {dialog?.action === "rollback" && changeable && <RollbackDialog {...shared} history={history} commit={dialog.commit} />}
-      {dialog?.action === "delete" && <DeleteDialog {...shared} />}
+      {dialog?.action === "delete" && resource.can.propose && <DeleteDialog {...shared} />}
     </Page>
   );
 }

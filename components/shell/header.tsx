@@ -4,6 +4,7 @@ import { Button } from "@/components/ui/button";
 import { ExternalLink, Link } from "@/components/ui/link";
 import type { User } from "@/lib/model/user";
 import { Navigation } from "./navigation";
+import { SignOutForm } from "./session";
 
 export function Header({ user, repository }: { user?: User; repository?: { name: string; url: string } }): ReactNode {
   return (
@@ -21,13 +22,13 @@ export function Header({ user, repository }: { user?: User; repository?: { name:
             </ExternalLink>
           )}
           {user && !user.local && (
-            <form method="post" action="/auth/sign-out" className="flex min-w-0 items-center gap-2">
+            <SignOutForm className="flex min-w-0 items-center gap-2">
               <span className="truncate font-medium max-sm:hidden">{user.displayName ?? user.name}</span>
               <Button type="submit" variant="ghost" size="small">
                 <LogOut />
                 <span className="max-sm:sr-only">Sign out</span>
               </Button>
-            </form>
+            </SignOutForm>
           )}
         </div>
       </div>

@@ -1,13 +1,14 @@
+import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { SignInSettings } from "@/lib/config/sign-in-settings";
-import type { Log } from "@/lib/model/runtime";
+import { createEmitter, type Log } from "@/lib/model/runtime";
 import type { User } from "@/lib/model/user";
 import { accessCacheMs } from "./access";
 import { SignInError, userOf } from "./claims";
 import type { Auth, Authenticated, ReviewApis } from "./contract";
 import { createCookieJar } from "./cookies";
 import { type SignInAttempt, createProvider, describeFailure } from "./provider";
-import { safeReturnTo, signInPath } from "./return-to";
+import { safeReturnTo, signedOutPath, signInPath } from "@/lib/model/return-to";
 import { createTokenVerifier, invalidToken } from "./tokens";
 
 interface AuthOptions {
@@ -20,6 +21,7 @@ interface AuthOptions {
 
 const localUser: User = { name: "local", groups: [], local: true };
 const attemptSeconds = 15 * 60;
+const signedOutSeconds = 30 * 24 * 3600;
 /**
  * Each tab that is signing in has its own cookie. Without a limit, restoring a window full of tabs would overflow the request's headers.
  */
@@ -35,7 +37,14 @@ function redirect(location: string, cookies: string[] = []): Response {
 export function createAuth(options: AuthOptions): Auth {
   if (options.signIn) return withSignIn(options.signIn, options);
   const home = async (): Promise<Response> => redirect("/");
-  return { authenticate: async () => localUser, signIn: home, callback: home, signOut: home };
+  return {
+    authenticate: async () => localUser,
+    entryPath: () => "/",
+    subscribeToSignOuts: () => () => {},
+    signIn: home,
+    callback: home,
+    signOut: home,
+  };
 }
 
 function withSignIn(settings: SignInSettings, { publicUrl, clusters, log, auditLog }: AuthOptions): Auth {
@@ -45,17 +54,29 @@ function withSignIn(settings: SignInSettings, { publicUrl, clusters, log, auditL
   // Results are cached because streams authenticate again before every event.
   const recent = new LRUCache<string, Authenticated>({ maxSize: 2 ** 24, sizeCalculation: (_, key) => key.length, ttl: accessCacheMs });
 
-  async function cached(credential: string, check: () => Promise<Authenticated | undefined>): Promise<User | undefined> {
+  const endedSessions = new LRUCache<string, true>({ max: 100_000, ttl: settings.sessionSeconds * 1000 });
+  const signOuts = createEmitter<string>();
+
+  async function cached(credential: string, check: () => Promise<Authenticated | undefined>): Promise<Authenticated | undefined> {
     const known = recent.get(credential);
-    if (known && Date.now() < known.expiresAt) return known.user;
+    if (known && Date.now() < known.expiresAt) return known;
     const found = await check();
     recent.set(credential, found);
-    return found?.user;
+    return found;
   }
 
   async function decryptSession(encrypted: string): Promise<Authenticated | undefined> {
-    const session = await jar.decrypt<{ user: User }>("session", encrypted);
-    return session && { user: session.user, expiresAt: session.exp * 1000 };
+    const session = await jar.decrypt<{ user: User; jti?: string }>("session", encrypted);
+    // A session that release 1 began has no id.
+    return (
+      session && { user: session.user, sessionId: session.jti ?? `${session.user.name} ${session.exp}`, expiresAt: session.exp * 1000 }
+    );
+  }
+
+  async function sessionIn(headers: Headers): Promise<Authenticated | undefined> {
+    const encrypted = jar.read(headers, "session");
+    const session = encrypted ? await cached(`session ${encrypted}`, () => decryptSession(encrypted)) : undefined;
+    return session && !endedSessions.has(session.sessionId!) ? session : undefined;
   }
 
   function failed(error: unknown, returnTo: string, cookies?: string[]): Response {
@@ -70,14 +91,16 @@ function withSignIn(settings: SignInSettings, { publicUrl, clusters, log, auditL
     if (bearer) {
       const token = bearer[1];
       if (!token) throw invalidToken("is empty");
-      return cached(`token ${token}`, () => checkToken(token));
+      return (await cached(`token ${token}`, () => checkToken(token)))?.user;
     }
-    const encrypted = jar.read(headers, "session");
-    return encrypted ? cached(`session ${encrypted}`, () => decryptSession(encrypted)) : undefined;
+    return (await sessionIn(headers))?.user;
   }
 
   return {
     authenticate,
+    subscribeToSignOuts: signOuts.subscribe,
+    // The provider's own session usually outlasts ours, so going there unasked would undo a sign-out.
+    entryPath: (headers, returnTo) => (jar.read(headers, "signed-out") ? signedOutPath(returnTo) : signInPath(returnTo)),
 
     async signIn({ url, headers }) {
       const query = new URL(url).searchParams;
@@ -108,25 +131,30 @@ function withSignIn(settings: SignInSettings, { publicUrl, clusters, log, auditL
       const attempt = await jar.decrypt<SignInAttempt & { returnTo: string }>(name, jar.read(headers, name));
       if (!attempt) {
         // Pressing Back after signing in repeats a callback that has already succeeded.
-        if (await decryptSession(jar.read(headers, "session"))) return redirect("/");
+        if (await sessionIn(headers)) return redirect("/");
         return failed(new SignInError("expired", "The browser has no cookie for this attempt."), "/");
       }
       const clearAttempt = jar.clear(headers, name);
       try {
         const user = userOf(await provider.finish(search, attempt), settings);
-        const session = await jar.write(headers, "session", { user }, settings.sessionSeconds);
+        const session = await jar.write(headers, "session", { user, jti: randomUUID() }, settings.sessionSeconds);
         if (!session) throw new SignInError("too-many-groups", `The ${user.groups.length} groups of ${user.name} do not fit in cookies.`);
         auditLog.info({ verb: "sign-in", outcome: "accepted", user: user.name, groups: user.groups.length }, "signed in");
-        return redirect(attempt.returnTo, [...clearAttempt, ...session]);
+        return redirect(attempt.returnTo, [...clearAttempt, ...jar.clear(headers, "signed-out"), ...session]);
       } catch (error) {
         return failed(error, attempt.returnTo, clearAttempt);
       }
     },
 
     async signOut({ headers }) {
-      const session = await decryptSession(jar.read(headers, "session"));
-      if (session) auditLog.info({ verb: "sign-out", user: session.user.name }, "signed out");
-      return redirect("/auth/signed-out", jar.clear(headers, "session"));
+      const session = await sessionIn(headers);
+      if (session) {
+        auditLog.info({ verb: "sign-out", user: session.user.name }, "signed out");
+        endedSessions.set(session.sessionId!, true);
+        signOuts.emit(session.user.name);
+      }
+      const marker = await jar.write(headers, "signed-out", {}, signedOutSeconds);
+      return redirect(signedOutPath(), [...jar.clear(headers, "session"), ...marker!]);
     },
   };
 }

@@ -8,6 +8,7 @@ import type { Log, Runnable } from "@/lib/model/runtime";
 import type { Registries } from "@/lib/registry/contract";
 import type { Audit } from "./audit";
 import type { Metrics } from "./metrics";
+import type { Rights } from "./rights";
 import type { StreamSlots } from "./stream-slots";
 
 /** The long-lived parts, as pages and routes see them. */
@@ -17,6 +18,7 @@ export interface Portal extends Runnable {
   audit: Audit;
   auth: Auth;
   hasSignIn: boolean;
+  rights: Rights;
   streams: StreamSlots;
   metrics: Metrics;
   catalog: Catalog;

@@ -18,6 +18,7 @@ import type { Portal } from "./contract";
 import { createMetrics } from "./metrics";
 import { noticesOf } from "./notices";
 import { connectRepository } from "./repository";
+import { createRights } from "./rights";
 import { createStreamSlots } from "./stream-slots";
 import { changesWithoutRepository, onceConfigured } from "./change-guards";
 
@@ -54,6 +55,7 @@ export function createPortal(variables: Variables, log: Logger): Portal {
     audit,
     auth: createAuth({ signIn, publicUrl: settings.publicUrl, clusters, log, auditLog }),
     hasSignIn: signIn !== undefined,
+    rights: createRights(catalog, declarations),
     streams,
     metrics,
     catalog,

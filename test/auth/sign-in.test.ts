@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import fc from "fast-check";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
-import { safeReturnTo } from "@/lib/auth/return-to";
+import { safeReturnTo } from "@/lib/model/return-to";
 import { authFor, type Issuer, publicUrl, startIssuer } from "./issuer";
 
 let issuer: Issuer;
@@ -50,8 +50,26 @@ test("a visitor signs in, returns to their page, is known to another replica, an
   expect(await authFor(issuer.url).authenticate(browser.headers())).toEqual(user);
   expect(await browser.visit("callback", back)).toBe("/");
   expect(await browser.visit("signOut", "/auth/sign-out")).toBe("/auth/signed-out");
-  expect(browser.cookies.size).toBe(0);
+  expect([...browser.cookies.keys()]).toEqual(["__Host-slipway-signed-out.0"]);
   expect(browser.auth.logged.map((line) => JSON.parse(line))).toMatchObject([{ verb: "sign-in", user: user.name }, { verb: "sign-out" }]);
+});
+
+test("signing out ends that session for open streams too, and the browser is not signed in again unasked", async () => {
+  const browser = browserAt();
+  await browser.signIn(owner);
+  const otherDevice = browser.headers();
+  await browser.signIn(owner);
+  const [ofStream, told] = [browser.headers(), [] as string[]];
+  browser.auth.subscribeToSignOuts((name) => told.push(name));
+  expect(await browser.auth.authenticate(ofStream)).toBeDefined();
+
+  await browser.visit("signOut", "/auth/sign-out");
+  expect([await browser.auth.authenticate(ofStream), told]).toEqual([undefined, ["oidc:owner@example.com"]]);
+  expect(await browser.auth.authenticate(otherDevice)).toBeDefined();
+  expect(browser.auth.entryPath(browser.headers(), "/changes")).toBe("/auth/signed-out?returnTo=%2Fchanges");
+  await browser.signIn(owner);
+  expect(await browser.user()).toBeDefined();
+  expect(browser.auth.entryPath(browser.headers(), "/")).toBe("/auth/sign-in");
 });
 
 test("a session ends on time, even one that was just used", async () => {

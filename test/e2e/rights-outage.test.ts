@@ -9,6 +9,7 @@ import { microservice } from "../operator/support";
 import { launchBrowser, seriousViolations } from "../support/browser";
 import { microserviceCrd, namespace, startControlPlane, type TestControlPlane } from "../support/control-plane";
 import { recordOnLoopback } from "../support/loopback";
+import { relayTo } from "../support/relay";
 import { scratch } from "../support/scratch";
 import { serveForTest } from "../support/serve";
 
@@ -35,6 +36,12 @@ async function startPortal(settings = {}) {
   };
 }
 
+function withServer(server: string) {
+  const kubeconfig = parse(readFileSync(plane.kubeconfig, "utf8"));
+  kubeconfig.clusters[0].cluster.server = server;
+  return `${scratch({ kubeconfig: stringify(kubeconfig) })}/kubeconfig`;
+}
+
 test("only someone who may propose is offered a new service", async () => {
   const pageAs = await startPortal();
   for (const [role, buttons] of Object.entries({ proposer: 1, viewer: 0 })) {
@@ -44,6 +51,22 @@ test("only someone who may propose is offered a new service", async () => {
     await see(page.getByRole("link", { name: /^web in default/ })).toBeVisible();
     for (const path of ["/catalog", "/catalog/Microservice"]) await expect.poll(() => offeredAt(path), { message: path }).toBe(buttons);
   }
+});
+
+test("while reviews are slow, a new service is offered only once it is known to be allowed", async () => {
+  const link = await relayTo(plane.url);
+  const pageAs = await startPortal({ KUBECONFIG: withServer(link.url) });
+  const [proposer, viewer] = [await pageAs("proposer"), await pageAs("viewer")];
+  link.freeze();
+  for (const page of [proposer, viewer]) {
+    await page.goto("/catalog");
+    await see(page.getByRole("link", { name: "Fields" })).toBeVisible();
+    expect(await page.getByRole("link", { name: "New service" }).count()).toBe(0);
+  }
+  link.cut();
+  link.restore();
+  await see(proposer.getByRole("link", { name: "New service" })).toBeVisible();
+  expect(await viewer.getByRole("link", { name: "New service" }).count()).toBe(0);
 });
 
 test("the form offers only the environments and namespaces where one may propose, though another cluster is down", async () => {

@@ -128,7 +128,7 @@ test("the other team can neither read nor change what is not theirs", async () =
   await see(session.page.getByRole("link", { name: /^invoices in dev/ })).toBeVisible();
   await session.page.close();
 
-  for (const { name, method, path, visit } of walk()) {
+  for (const { name, method, path, visit } of walk().filter(({ path }) => path !== "/auth/sign-out")) {
     const response = await visit(billing);
     expect(await textOf(response), name).not.toMatch(todoSecrets);
     const aimed = path.startsWith("/api/") && (path.includes("{") || method !== "GET");
@@ -191,18 +191,78 @@ test("every page runs under a strict policy, with a new nonce each time", async 
   expect(complaints).toEqual([]);
 });
 
-test("a revoked right, and a deleted ServiceAccount, reach streams that are already open", async () => {
-  const accounts = "/api/v1/namespaces/todo-dev/serviceaccounts";
-  async function pipeline(name: string) {
-    const account = { kind: "ServiceAccount", name, namespace: "todo-dev" };
-    await sandbox.cluster.apply(
-      { apiVersion: "v1", kind: account.kind, metadata: { name, namespace: "todo-dev" } },
-      binding(name, "proposer", account, "todo-dev"),
+const accounts = "/api/v1/namespaces/todo-dev/serviceaccounts";
+
+async function proposerNamed(name: string) {
+  const account = { kind: "ServiceAccount", name, namespace: "todo-dev" };
+  await sandbox.cluster.apply(
+    { apiVersion: "v1", kind: account.kind, metadata: { name, namespace: "todo-dev" } },
+    binding(name, "proposer", account, "todo-dev"),
+  );
+  const { status } = await sandbox.cluster.request<{ status: { token: string } }>("POST", `${accounts}/${name}/token`, {
+    spec: { audiences: ["slipway"] },
+  });
+  return { authorization: `Bearer ${status.token}` };
+}
+
+const unbind = (name: string) =>
+  sandbox.cluster.request("DELETE", `/apis/rbac.authorization.k8s.io/v1/namespaces/todo-dev/rolebindings/${name}`);
+
+function hide(page: Page) {
+  return page.evaluate(() => {
+    Object.defineProperty(document, "hidden", { value: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+  });
+}
+
+test.concurrent(
+  "open pages lose their data and their actions within a minute of the rights, in hidden tabs too",
+  async ({ expect, onTestFinished }) => {
+    const [removed, demoted] = [await proposerNamed("removed"), await proposerNamed("reader")];
+    await sandbox.cluster.apply(binding("reads", "viewer", { kind: "ServiceAccount", name: "reader", namespace: "todo-dev" }, "todo-dev"));
+    const service = `/resources/dev/${kind}/todo-dev/todo-api`;
+    const openLogs = async (page: Page) => {
+      await see(async () => {
+        await page
+          .getByRole("button", { name: /^Logs of/ })
+          .first()
+          .click({ timeout: 2_000 });
+        await see(page.getByRole("dialog")).toBeVisible({ timeout: 2_000 });
+      }).toPass();
+    };
+    const cases: [Caller, string, shown: RegExp, then: RegExp, prepare?: (page: Page) => Promise<void>][] = [
+      [removed, service, /platform\/todo-api|Logs of/, /Not found/, openLogs],
+      [removed, `${service}/edit`, /Open pull request/, /Not found/],
+      [removed, `/changes/${changeId}`, /quiet-launch/, /Not found/, hide],
+      [removed, "/", /todo-api|todo-team|quiet-launch|New service/, /No services yet/, hide],
+      [removed, "/changes", /quiet-launch/, /No changes to show/],
+      [demoted, service, /Roll back|Logs of/, /platform\/todo-api/, openLogs],
+      [demoted, "/new", /Open pull request/, /You cannot propose this/],
+    ];
+    const pages: Page[] = [];
+    for (const [caller, path, shown, , prepare] of cases) {
+      const context = await browser.newContext({ baseURL: sandbox.portal, extraHTTPHeaders: caller });
+      onTestFinished(() => context.close());
+      const page = await context.newPage();
+      await page.goto(path);
+      await see(page.locator("body"), path).toContainText(shown, { useInnerText: true });
+      await prepare?.(page);
+      pages.push(page);
+    }
+    await Promise.all(["removed", "reader"].map(unbind));
+    await Promise.all(
+      cases.map(async ([, path, shown, then], index) => {
+        await see(pages[index]!.locator("body"), path).not.toContainText(shown, { useInnerText: true });
+        expect(await pages[index]!.locator("body").innerText(), path).toMatch(then);
+      }),
     );
-    const { status } = await sandbox.cluster.request<{ status: { token: string } }>("POST", `${accounts}/${name}/token`, {
-      spec: { audiences: ["slipway"] },
-    });
-    const caller = { authorization: `Bearer ${status.token}` };
+  },
+  240_000,
+);
+
+test.concurrent("a revoked right, and a deleted ServiceAccount, reach streams that are already open", async ({ expect }) => {
+  async function pipeline(name: string) {
+    const caller = await proposerNamed(name);
     await expect.poll(async () => (await send(caller, "POST", "/api/changes?dryRun=true", update)).status).toBe(200);
     return caller;
   }
@@ -218,7 +278,7 @@ test("a revoked right, and a deleted ServiceAccount, reach streams that are alre
     send(deleted, "GET", "/api/stream"),
     ...paths.map((path) => send(demoted, "GET", path)),
   ]);
-  await sandbox.cluster.request("DELETE", "/apis/rbac.authorization.k8s.io/v1/namespaces/todo-dev/rolebindings/demoted");
+  await unbind("demoted");
   await sandbox.cluster.request("DELETE", `${accounts}/deleted`);
 
   async function readUntil(response: Response, ending: RegExp) {
@@ -247,17 +307,8 @@ test("metrics count what happened, and name no service or user", async () => {
 });
 
 test("a pipeline proposes with its ServiceAccount's token, and only in its own namespace", async () => {
-  const metadata = { name: "deployer", namespace: "todo-dev" };
-  await sandbox.cluster.apply(
-    { apiVersion: "v1", kind: "ServiceAccount", metadata },
-    binding("deployer", "proposer", { kind: "ServiceAccount", ...metadata }, "todo-dev"),
-  );
-  const { status } = await sandbox.cluster.request<{ status: { token: string } }>(
-    "POST",
-    "/api/v1/namespaces/todo-dev/serviceaccounts/deployer/token",
-    { spec: { audiences: ["slipway"] } },
-  );
-  const run = (args: string, token = `${status.token}\n`) =>
+  const { authorization } = await proposerNamed("deployer");
+  const run = (args: string, token = `${authorization.replace("Bearer ", "")}\n`) =>
     slipway(args.split(" "), { env: { SLIPWAY_URL: sandbox.portal, SLIPWAY_TOKEN: token } });
   const update = "propose -e dev --set spec.port=8081 --name";
   const refusal = (cause: RegExp) => ({ failed: true, stderr: expect.stringMatching(cause) });
@@ -272,16 +323,34 @@ test("a pipeline proposes with its ServiceAccount's token, and only in its own n
 });
 
 test("when a session ends, the next click signs in again and goes where it was meant to", async () => {
-  await page.goto("/");
+  // A request that the page makes by itself would notice first, and lead to the signed-out page.
+  const requests = [/overview\/stream/, /changes\/stream/, /\/rights$/].map((url) => page.waitForResponse(url));
+  await Promise.all([page.goto("/"), ...requests]);
   await page.context().clearCookies({ name: /^slipway/ });
   await page.getByRole("banner").getByRole("link", { name: "Changes" }).click();
   await see(page.getByRole("heading", { name: "Changes", level: 1 })).toBeVisible();
   expect((await page.request.get("/api/changes")).status()).toBe(200);
 });
 
-test("signing out ends the session, on a page that offers the way back", async () => {
+test("signing out ends the session in every tab and stream, and Back does not begin another", async () => {
+  const signedOut = (page: Page) => page.getByRole("heading", { name: "You are signed out" });
+  const other = await page.context().newPage();
+  const connected = other.waitForResponse(/overview\/stream/);
+  await other.goto("/");
+  await connected;
+  await hide(other);
+  const cookie = (await page.context().cookies()).map(({ name, value }) => `${name}=${value}`).join("; ");
+  const stream = await send({ cookie }, "GET", "/api/stream");
+
   await page.getByRole("button", { name: "Sign out" }).click();
-  await see(page.getByRole("heading", { name: "You are signed out" })).toBeVisible();
+  await see(signedOut(page)).toBeVisible();
+  // A hidden tab would not ask the portal by itself for another half minute.
+  await see(signedOut(other)).toBeVisible({ timeout: 15_000 });
+  await other.close();
+  expect(await stream.text()).toContain('"code":"unauthenticated"');
+  await page.goBack();
+  await see(page).toHaveURL(/signed-out\?returnTo=%2Fchanges$/);
+  await see(signedOut(page)).toBeVisible();
   expect((await page.request.get("/api/changes")).status()).toBe(401);
   expect(await seriousViolations(page)).toEqual([]);
 

@@ -20,7 +20,11 @@ const call = (route: ReturnType<typeof withUser>, init: object = {}) =>
 beforeEach(() => {
   caller = { name: "owner", groups: [] };
   closing = new AbortController();
-  const parts = { auth: { authenticate: async () => caller }, streams: createStreamSlots(), closing: closing.signal };
+  const parts = {
+    auth: { authenticate: async () => caller, subscribeToSignOuts: () => () => {} },
+    streams: createStreamSlots(),
+    closing: closing.signal,
+  };
   setMaxListeners(0, parts.closing);
   const log = pino({ level: "silent" });
   installPortal({ ...parts, log, audit: createAudit(log) } as unknown as Portal);

@@ -2,10 +2,11 @@ import { LogOut, ShieldAlert } from "lucide-react";
 import type { Metadata } from "next";
 import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
+import { AnnounceSignedOut } from "@/components/shell/session";
 import { buttonClasses } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import type { SignInFailure } from "@/lib/auth/contract";
-import { safeReturnTo, signInPath } from "@/lib/auth/return-to";
+import { safeReturnTo, signInPath } from "@/lib/model/return-to";
 import { currentUser } from "@/lib/server/pages/user";
 
 export const metadata: Metadata = { title: "Sign in" };
@@ -42,6 +43,7 @@ export default async function SignedOutPage({ searchParams }: { searchParams: Pr
   const [title, advice] = failure ?? signedOut;
   return (
     <Card className="mx-auto mt-[10dvh] flex max-w-md flex-col items-center px-6 py-10 text-center">
+      <AnnounceSignedOut />
       {failure ? (
         <ShieldAlert className="size-10 rounded-lg bg-bad-soft p-2.5 text-bad" />
       ) : (

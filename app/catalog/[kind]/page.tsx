@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { withQuery } from "@/components/api";
 import { depthThatFits, FieldReference } from "@/components/catalog/field-reference";
 import { FollowCatalog } from "@/components/catalog/follow-catalog";
+import { FollowRights } from "@/components/live/follow-rights";
 import { catalogRevision, descriptionOf, kindNamed, nameOf, nounOf, versionNamed } from "@/lib/server/pages/offered-kinds";
 import { ButtonLink } from "@/components/ui/button";
 import { Card, CardNote, Empty } from "@/components/ui/card";
@@ -39,7 +40,7 @@ export default async function ReferencePage({ params, searchParams }: Props): Pr
   const shown = q ? fields.slice(0, maxResults) : fields;
   const above = ancestors.map(({ key, id }) => ({ label: key, href: hrefTo({ field: id }) }));
   const versions = kind.crd.spec.versions.filter(({ served }) => served);
-  const mayCreate = (await kindsToCreate(portal(), user, [kind])).length > 0;
+  const { creatable, rights } = await kindsToCreate(portal(), user, [kind]);
 
   return (
     <Page
@@ -47,7 +48,7 @@ export default async function ReferencePage({ params, searchParams }: Props): Pr
       trail={[{ label: "Catalog", href: "/catalog" }, ...(chosen ? [{ label: kind.title, href: hrefTo({}) }, ...above] : [])]}
       subtitle={!chosen && descriptionOf(kind)}
       actions={
-        mayCreate && (
+        creatable.length > 0 && (
           <ButtonLink href={withQuery("/new", { kind: nameOf(kind), version: versionName })} variant="primary">
             <Plus />
             New {nounOf(kind)}
@@ -56,6 +57,7 @@ export default async function ReferencePage({ params, searchParams }: Props): Pr
       }
     >
       <FollowCatalog revision={catalogRevision()} />
+      <FollowRights rights={rights} />
       <Card>
         <div className="flex flex-wrap items-center gap-x-3 gap-y-2 px-4 py-2.5">
           <code className="text-xs text-muted wrap-anywhere">

@@ -50,10 +50,10 @@ export async function eventStream(request: Request, user: User, source: StreamSo
     woken = true;
     resume();
   };
-  const unsubscribe = source.subscribe(wake);
+  const subscriptions = [source.subscribe(wake), portal().auth.subscribeToSignOuts((name) => name === user.name && wake())];
   ended.signal.addEventListener("abort", () => {
     releaseSlot();
-    unsubscribe();
+    for (const unsubscribe of subscriptions) unsubscribe();
     resume();
   });
   for (const signal of [request.signal, portal().closing]) {

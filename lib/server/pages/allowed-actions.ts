@@ -1,52 +1,40 @@
-import { withTimeout } from "@/lib/model/with-timeout";
-import type { OfferedKind, Catalog } from "@/lib/catalog/contract";
-import { everyNamespaceOf, promotionNamespaces } from "@/lib/changes/rights";
-import type { Environment } from "@/lib/config/platform-config";
+// What a page may offer, with the rights that it has to follow while it is open.
+import type { OfferedKind } from "@/lib/catalog/contract";
+import type { FormSetup } from "@/lib/fields/form-setup";
 import type { ResourceAddress } from "@/lib/model/links";
+import type { CheckedRight } from "@/lib/model/right";
 import type { User } from "@/lib/model/user";
 import type { Portal } from "../contract";
+import { environmentAfter } from "../rights";
 
-/**
- * Reviewing thousands of namespaces takes seconds. After this time the button is shown anyway, and the page that it opens checks for
- * certain.
- */
-const timeoutMs = 500;
-
-function destinationsIn({ name }: Environment, namespaces: string[]): { environment: string; namespace: string }[] {
-  return namespaces.map((namespace) => ({ environment: name, namespace }));
-}
-
-function mayProposeInAny(
-  catalog: Catalog,
+/** The kinds that the user is known to be allowed to create in at least one namespace. */
+export async function kindsToCreate(
+  portal: Portal,
   user: User,
-  { group, kind }: { group: string; kind: string },
-  destinations: { environment: string; namespace: string }[],
-): Promise<boolean> {
-  const deadline = Date.now() + timeoutMs;
-  async function ask(): Promise<boolean> {
-    for (const destination of destinations) {
-      // If a cluster cannot review access, the page is shown without the button.
-      if (Date.now() > deadline || (await catalog.allows(user, "propose", { ...destination, group, kind }).catch(() => false))) return true;
-    }
-    return false;
-  }
-  return withTimeout(timeoutMs, ask(), true);
+  kinds = portal.catalog.kinds(),
+): Promise<{ creatable: OfferedKind[]; rights: CheckedRight[] }> {
+  const rights = await Promise.all(kinds.map(({ group, kind }) => portal.rights.checkBriefly(user, { to: "create", group, kind })));
+  return { creatable: kinds.filter((_kind, index) => rights[index]!.allowed), rights };
 }
 
-/** The kinds that the user may create in at least one namespace. */
-export async function kindsToCreate({ catalog }: Portal, user: User, kinds = catalog.kinds()): Promise<OfferedKind[]> {
-  const destinations = catalog
-    .config()
-    .environments.flatMap((environment) => destinationsIn(environment, everyNamespaceOf(catalog, environment)));
-  const allowed = await Promise.all(kinds.map((kind) => mayProposeInAny(catalog, user, kind, destinations)));
-  return kinds.filter((_kind, index) => allowed[index]);
+/** The next environment, if the user is known to be allowed to change the resource's counterpart there, or to create one. */
+export async function promotionTarget(
+  { catalog, rights }: Portal,
+  user: User,
+  address: ResourceAddress,
+): Promise<{ promoteTo?: string; rights: CheckedRight[] }> {
+  const checked = await rights.checkBriefly(user, { to: "promote", ...address });
+  return { promoteTo: checked.allowed ? environmentAfter(catalog, address.environment)?.name : undefined, rights: [checked] };
 }
 
-/** The next environment, if the user may change the resource's counterpart there, or create one. */
-export async function promotionTarget({ catalog, repository }: Portal, user: User, address: ResourceAddress): Promise<string | undefined> {
-  const { environments } = catalog.config();
-  const next = environments[environments.findIndex(({ name }) => name === address.environment) + 1];
-  if (!next || !repository) return undefined;
-  const destinations = destinationsIn(next, promotionNamespaces(catalog, repository.declarations, address, next));
-  return (await mayProposeInAny(catalog, user, address, destinations)) ? next.name : undefined;
+export function rightsHeldAt({ name, ...scope }: ResourceAddress, verbs: ("list" | "propose")[]): CheckedRight[] {
+  return verbs.map((to) => ({ right: { to, ...scope }, allowed: true }));
+}
+
+/** The right to propose in each place that a form offers. */
+export function rightsOfForm({ group, kind }: OfferedKind, { environments }: FormSetup): CheckedRight[] {
+  return environments.flatMap(({ name: environment, namespaces, allowsOtherNamespaces }) => {
+    const places = allowsOtherNamespaces || namespaces.length === 0 ? [""] : namespaces.map(({ name }) => name);
+    return places.map((namespace) => ({ right: { to: "propose", environment, group, kind, namespace }, allowed: true }));
+  });
 }

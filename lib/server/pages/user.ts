@@ -1,6 +1,6 @@
 import { headers } from "next/headers";
 import { redirect } from "next/navigation";
-import { signInPath } from "@/lib/auth/return-to";
+import { signInPath } from "@/lib/model/return-to";
 import { isPortalError } from "@/lib/model/errors";
 import type { User } from "@/lib/model/user";
 import { portal } from "../current";

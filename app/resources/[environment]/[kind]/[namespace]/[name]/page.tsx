@@ -1,12 +1,13 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
+import { FollowRights } from "@/components/live/follow-rights";
 import { DeletedResource } from "@/components/resource/deletion";
 import { ResourceView } from "@/components/resource/resource-view";
 import { withProblems } from "@/app/with-problems";
 import { isPortalError, orPortalError } from "@/lib/model/errors";
 import { addressOf, resourcePath } from "@/lib/model/links";
 import { portal } from "@/lib/server/current";
-import { promotionTarget } from "@/lib/server/pages/allowed-actions";
+import { promotionTarget, rightsHeldAt } from "@/lib/server/pages/allowed-actions";
 import { deletionOf } from "@/lib/server/pages/deletion";
 import { queryOf, type SearchParams } from "@/lib/server/pages/search-params";
 import { requireUser } from "@/lib/server/pages/user";
@@ -29,17 +30,26 @@ async function ResourcePage({ params, searchParams }: Props): Promise<ReactNode>
   if (isPortalError(resource)) {
     const deletion = resource.code === "not-found" ? await deletionOf(portal(), user, address) : undefined;
     if (!deletion) throw resource;
-    return <DeletedResource address={address} deletion={deletion} />;
+    return (
+      <>
+        <FollowRights rights={rightsHeldAt(address, ["list"])} />
+        <DeletedResource address={address} deletion={deletion} />
+      </>
+    );
   }
+  const { promoteTo, rights } = await promotionTarget(portal(), user, address);
   return (
-    <ResourceView
-      key={resourcePath(address)}
-      initial={resource}
-      initialChanges={await changes.list(user, { resource: address, limit: 10 })}
-      kindTitle={catalog.findKind(address.kind, address.group)?.title ?? address.kind}
-      promoteTo={await promotionTarget(portal(), user, address)}
-      startWithRollback={(await queryOf(searchParams)).action === "rollback"}
-    />
+    <>
+      <FollowRights rights={rights} />
+      <ResourceView
+        key={resourcePath(address)}
+        initial={resource}
+        initialChanges={await changes.list(user, { resource: address, limit: 10 })}
+        kindTitle={catalog.findKind(address.kind, address.group)?.title ?? address.kind}
+        promoteTo={promoteTo}
+        startWithRollback={(await queryOf(searchParams)).action === "rollback"}
+      />
+    </>
   );
 }
 

@@ -2,6 +2,8 @@ import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
 import { FollowCatalog } from "@/components/catalog/follow-catalog";
+import { FollowRights } from "@/components/live/follow-rights";
+import { rightsHeldAt } from "@/lib/server/pages/allowed-actions";
 import { loadFormSetup } from "@/lib/server/pages/form-setup";
 import { catalogRevision, isIndexing, versionNamed } from "@/lib/server/pages/offered-kinds";
 import { ResourceForm } from "@/components/form/resource-form";
@@ -10,6 +12,7 @@ import { withProblems } from "@/app/with-problems";
 import { Alert } from "@/components/ui/alert";
 import { Page } from "@/components/ui/page";
 import { addressOf, resourcePath } from "@/lib/model/links";
+import type { CheckedRight } from "@/lib/model/right";
 import { portal } from "@/lib/server/current";
 import { requireUser } from "@/lib/server/pages/user";
 
@@ -27,9 +30,10 @@ async function EditPage({ params }: Props): Promise<ReactNode> {
   const address = addressOf(await params);
   const back = { label: address.name, href: resourcePath(address) };
   const follow = <FollowCatalog revision={catalogRevision()} />;
-  const framed = (body: ReactNode): ReactNode => (
+  const framed = (body: ReactNode, rights: CheckedRight[] = []): ReactNode => (
     <Page title={`Edit ${address.name}`} trail={[{ label: "Services", href: "/" }, back]}>
       {follow}
+      <FollowRights rights={rights} />
       {body}
     </Page>
   );
@@ -64,7 +68,7 @@ async function EditPage({ params }: Props): Promise<ReactNode> {
     );
   }
 
-  return framed(content());
+  return framed(content(), rightsHeldAt(address, can.propose ? ["list", "propose"] : ["list"]));
 }
 
 export default withProblems(EditPage);

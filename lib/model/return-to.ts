@@ -9,7 +9,10 @@ export function safeReturnTo(wanted: string | null | undefined): string {
   return origin === dummyOrigin && !/^\/(\/|auth\/)/.test(pathname) && path.length <= 2000 ? path : "/";
 }
 
-export function signInPath(returnTo?: string): string {
+function withReturnTo(page: string, returnTo: string | undefined): string {
   const path = safeReturnTo(returnTo);
-  return path === "/" ? "/auth/sign-in" : `/auth/sign-in?${new URLSearchParams({ returnTo: path })}`;
+  return path === "/" ? page : `${page}?${new URLSearchParams({ returnTo: path })}`;
 }
+
+export const signInPath = (returnTo?: string): string => withReturnTo("/auth/sign-in", returnTo);
+export const signedOutPath = (returnTo?: string): string => withReturnTo("/auth/signed-out", returnTo);
