@@ -34,6 +34,16 @@ function Pager({ overview: { page, pageSize, totalRows }, onPage }: { overview: 
   );
 }
 
+function Indexing({ done, total }: NonNullable<Overview["indexing"]>): ReactNode {
+  return (
+    <label className="flex items-center gap-3 border-b px-4 py-2 text-xs text-muted">
+      <progress value={total > 0 ? done : undefined} max={total} className="h-3 w-28 shrink-0" />
+      Reading Git{total > 0 && `: ${done.toLocaleString("en")} of ${total.toLocaleString("en")} directories`}. Missing and drifted services
+      show when it is done.
+    </label>
+  );
+}
+
 interface NoRowsProps {
   loading: boolean;
   stale: boolean;
@@ -45,15 +55,15 @@ interface NoRowsProps {
 function NoRows({ loading, stale, filtered, createPath, onClear }: NoRowsProps): ReactNode {
   if (loading)
     return (
-      <Empty icon={LoaderCircle} title="Reading the cluster">
-        Services appear here as soon as it answers.
+      <Empty icon={LoaderCircle} title="Looking for services">
+        They appear here as soon as the cluster and the repository have been read.
       </Empty>
     );
   if (filtered) return <Empty icon={SearchX} title="Nothing matches" action={<Button onClick={onClear}>Clear the filters</Button>} />;
   if (stale)
     return (
       <Empty icon={CloudOff} title="No services can be shown now">
-        They appear here as soon as the cluster answers.
+        They appear here as soon as the portal can watch them in the cluster.
       </Empty>
     );
   return (
@@ -78,6 +88,7 @@ export function Dashboard({ initial, environments, kinds, createPath }: Dashboar
   const overview = live.value;
   const narrow = (change: DashboardFilter): void => setFilter({ page: undefined, ...change });
   const lost = overview.environments.filter(({ stale }) => stale).map(({ name }) => name);
+  const unwatched = overview.environments.flatMap(({ name, unwatched }) => unwatched.map((why) => `${name}: ${why}`));
 
   return (
     <div className="min-w-0 space-y-4">
@@ -87,6 +98,15 @@ export function Dashboard({ initial, environments, kinds, createPath }: Dashboar
           What is shown was last known, and some services may be left out. The page recovers by itself.
         </Alert>
       )}
+      {unwatched.length > 0 && (
+        <Alert tone="info" title="Some resources may be left out, because their kind cannot be watched.">
+          <ul>
+            {unwatched.map((line) => (
+              <li key={line}>{line}</li>
+            ))}
+          </ul>
+        </Alert>
+      )}
       <HealthCounts
         counts={overview.counts}
         chosen={filter.health}
@@ -94,14 +114,15 @@ export function Dashboard({ initial, environments, kinds, createPath }: Dashboar
         onChoose={(health) => narrow({ health })}
       />
       <Card>
-        <FilterBar filter={filter} environments={environments} kinds={kinds} onChange={narrow} />
-        {overview.indexing && (
-          <label className="flex items-center gap-3 border-b px-4 py-2 text-xs text-muted">
-            <progress value={overview.indexing.done} max={overview.indexing.total} className="h-3 w-28 shrink-0" />
-            Reading Git: {overview.indexing.done.toLocaleString("en")} of {overview.indexing.total.toLocaleString("en")} directories.
-            Missing and drifted services show when it is done.
-          </label>
-        )}
+        <FilterBar
+          filter={filter}
+          environments={environments}
+          kinds={kinds}
+          owners={overview.owners}
+          loading={live.loading || overview.loading}
+          onChange={narrow}
+        />
+        {overview.indexing && <Indexing {...overview.indexing} />}
         {overview.rows.length > 0 ? (
           <ServiceTable
             rows={overview.rows}
@@ -112,8 +133,8 @@ export function Dashboard({ initial, environments, kinds, createPath }: Dashboar
           />
         ) : (
           <NoRows
-            loading={overview.loading}
-            stale={lost.length > 0}
+            loading={live.loading || overview.loading || overview.indexing !== undefined}
+            stale={lost.length + unwatched.length > 0}
             filtered={Object.values(filter).some(Boolean)}
             createPath={createPath}
             onClear={() => setFilter(dashboardFilterOf({}))}

@@ -1,5 +1,5 @@
 "use client";
-import { Search, X } from "lucide-react";
+import { LoaderCircle, Search, X } from "lucide-react";
 import { useEffect, useRef, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Input, Select } from "@/components/ui/input";
@@ -11,10 +11,13 @@ interface FilterBarProps {
   filter: DashboardFilter;
   environments: string[];
   kinds: { kind: string; title: string }[];
+  owners: string[];
+  /** The rows are not yet those of the filter. */
+  loading: boolean;
   onChange(change: DashboardFilter): void;
 }
 
-export function FilterBar({ filter, environments, kinds, onChange }: FilterBarProps): ReactNode {
+export function FilterBar({ filter, environments, kinds, owners, loading, onChange }: FilterBarProps): ReactNode {
   const search = useRef<HTMLInputElement>(null);
   const pause = useRef<ReturnType<typeof setTimeout>>(undefined);
 
@@ -22,6 +25,9 @@ export function FilterBar({ filter, environments, kinds, onChange }: FilterBarPr
     if (search.current && search.current !== document.activeElement) search.current.value = filter.q ?? "";
   }, [filter.q]);
   useEffect(() => () => clearTimeout(pause.current), []);
+
+  // A link may name an owner who has nothing that the viewer can see.
+  const ownerChoices = filter.owner && !owners.includes(filter.owner) ? [filter.owner, ...owners] : owners;
 
   function onType(q: string): void {
     clearTimeout(pause.current);
@@ -31,7 +37,9 @@ export function FilterBar({ filter, environments, kinds, onChange }: FilterBarPr
   return (
     <div role="search" className="flex flex-wrap items-center gap-2 border-b p-3">
       <div className="relative min-w-0 grow-[99] basis-64">
-        <Search className="pointer-events-none absolute top-2.5 left-2.5 size-4 text-muted" />
+        <span role="status" className="pointer-events-none absolute inset-y-0 left-2.5 flex items-center text-muted *:size-4">
+          {loading ? <LoaderCircle role="img" aria-label="Loading" className="motion-safe:animate-spin" /> : <Search />}
+        </span>
         <Input
           ref={search}
           type="search"
@@ -65,14 +73,25 @@ export function FilterBar({ filter, environments, kinds, onChange }: FilterBarPr
           ))}
         </Select>
       )}
-      {(["owner", "namespace"] as const)
-        .filter((name) => filter[name])
-        .map((name) => (
-          <Button key={name} onClick={() => onChange({ [name]: undefined })}>
-            <span className="font-normal text-muted">{name}</span> {filter[name]}
-            <X aria-label="Remove this filter" />
-          </Button>
-        ))}
+      {ownerChoices.length > 0 && (
+        <Select
+          aria-label="Owner"
+          className="max-w-56 grow"
+          value={filter.owner ?? ""}
+          onChange={(event) => onChange({ owner: event.target.value })}
+        >
+          <option value="">All owners</option>
+          {ownerChoices.map((owner) => (
+            <option key={owner}>{owner}</option>
+          ))}
+        </Select>
+      )}
+      {filter.namespace && (
+        <Button onClick={() => onChange({ namespace: undefined })}>
+          <span className="font-normal text-muted">namespace</span> {filter.namespace}
+          <X aria-label="Remove this filter" />
+        </Button>
+      )}
     </div>
   );
 }

@@ -45,6 +45,7 @@ async function openPages({ expect, onTestFinished }: TestContext, scenario: stri
   for (const page of pages) await expect.poll(textOf(page)).toContain(message);
   return {
     relay,
+    pages,
     expectStale: () => Promise.all(pages.map((page) => expect.poll(textOf(page), promised).toMatch(/stale/i))),
     async expectCaughtUp() {
       for (const page of pages) {
@@ -66,6 +67,41 @@ function kubeconfigThrough({ onTestFinished }: TestContext, server: string) {
   const contexts = [{ name: "through", context: { cluster: "through", user: users[0].name } }];
   return `${scratch({ config: JSON.stringify({ "current-context": "through", contexts, clusters, users }) }, onTestFinished)}/config`;
 }
+
+test.concurrent("the dashboard filters by owner, and shows that it is loading until the rows are those of the filter", async (context) => {
+  const { expect } = context;
+  await plane.apply(service("todo", "picked", { owner: "picker-team" }));
+  const {
+    relay,
+    pages: [page],
+  } = await openPages(context, "picking");
+  const loading = page.getByRole("img", { name: "Loading" });
+  expect(await loading.count()).toBe(0);
+  relay.freeze();
+  await page.getByLabel("Owner").selectOption("picker-team");
+  await loading.waitFor();
+  relay.cut();
+  relay.restore();
+  await expect.poll(() => page.getByRole("rowheader").allInnerTexts()).toEqual([expect.stringContaining("picked")]);
+  expect([await loading.count(), new URL(page.url()).search]).toEqual([0, "?owner=picker-team"]);
+  expect(await page.getByLabel("Owner").locator("option").allInnerTexts()).toContain("todo-team");
+});
+
+test.concurrent("until the repository has been read, nothing is said not to exist", async ({ expect, onTestFinished }) => {
+  const forge = await serveOnLoopback((_request, response) => void response.writeHead(503).end());
+  const repository = { SLIPWAY_REPOSITORY: `${forge.url}/acme/gitops`, SLIPWAY_FORGE: "gitea", SLIPWAY_FORGE_TOKEN: "token" };
+  const [portal, page] = [await serveCluster(plane.kubeconfig, scratch({}, onTestFinished), repository), await browser.newPage()];
+  onTestFinished(async () => void (await Promise.all([page.close(), portal.stop(), forge.stop()])));
+  for (const [path, text] of Object.entries({
+    "/resources/dev/Microservice.platform.example.io/todo/web": "still finding out",
+    "/resources/default/Microservice.platform.example.io/todo/only-in-git": "still reading the repository",
+    "/?q=only-in-git": "Looking for services",
+  })) {
+    await page.goto(portal.url + path);
+    await expect.poll(textOf(page)).toContain(text);
+  }
+  expect(await (await fetch(`${portal.url}/api/resources?q=only-in-git`)).json()).toMatchObject({ total: 0, stale: true });
+});
 
 test.concurrent.for(["cut", "freeze"] as const)(
   "pages say stale when their stream suffers a %s, and catch up without a reload",
