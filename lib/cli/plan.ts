@@ -49,7 +49,8 @@ async function validateItem(item: ResolvedItem, admission: Admission | undefined
       message: `${kind} "${name}" ${item.after ? "would be invalid" : "cannot be deleted"}:${faults.join("")}`,
       errors,
     });
-  for (const { field, message } of warnings) console.error(printable(`warning: ${field}: ${message}`));
+  for (const { field, message, plain, ratcheted } of warnings)
+    console.error(printable(`warning: ${field}: ${ratcheted ? plain : message}`));
   for (const { field, why } of unchecked) console.error(printable(`unchecked: ${field}: ${why}`));
 }
 

@@ -15,6 +15,10 @@ export interface FieldError {
   expectedType?: string;
   /** For an error from a CRD's CEL rule, the rule's expression. */
   rule?: string;
+  /** For a value that breaks a pattern which `plain` cannot put into words, the pattern. */
+  pattern?: string;
+  /** Marks the warning on an unchanged value that the schema now forbids. `slipway/validation` gives the server's warnings only. */
+  ratcheted?: true;
 }
 
 /** A rule that could not be evaluated here, and why. */

@@ -4,7 +4,7 @@ import type { FieldError } from "@/lib/model/verdict";
 import { formatField, toPath, type FieldPath } from "./field-path";
 
 /** A plain sentence, alone or with the facts that let a program tell what sort of error it is. */
-export type Explanation = string | Pick<FieldError, "plain" | "code" | "expectedType" | "rule">;
+export type Explanation = string | Pick<FieldError, "plain" | "code" | "expectedType" | "rule" | "pattern">;
 
 export function fieldError(at: FieldPath, reason: string, message: string, plain: Explanation): FieldError {
   return { field: formatField(at), reason, message, path: toPath(at), ...(typeof plain === "string" ? { plain } : plain) };

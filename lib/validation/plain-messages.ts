@@ -113,8 +113,17 @@ const classWords: Record<string, string> = {
   " ": "spaces",
 };
 
+const characterClass = /\[((?:a-z|A-Z|0-9|\\?[_./: ]|\\-|(?<=\[)-|-(?=\]))+)\]/.source;
+
+function classInWords(members: string, conjunction: "and" | "or"): string {
+  return joinWords(
+    members.match(/a-z|A-Z|0-9|[^\\]/g)!.map((member) => classWords[member]!),
+    conjunction,
+  );
+}
+
 /** Describes the common patterns in words. Equivalent spellings of a pattern are normalised first. */
-export function plainPattern(pattern: string): string {
+function patternInWords(pattern: string): string | undefined {
   const shape = pattern
     .replaceAll("(?:", "(")
     .replaceAll("[a-z0-9-]", "[-a-z0-9]")
@@ -126,7 +135,19 @@ export function plainPattern(pattern: string): string {
   if (shape === "^[a-z]([-a-z0-9]*[a-z0-9])?$") return plainNames.letterFirstLabel + length;
   if (shape === "^LABEL(\\.LABEL)*$" && !most) return plainNames.subdomain;
   if (/^\^(\\S|\[\^\\s\])[+*]\$$/.test(pattern)) return "Must not contain spaces.";
-  const members = /^\^\[((?:a-z|A-Z|0-9|\\?[_./: ]|\\-|(?<=\[)-|-(?=\]))+)\][+*]\$$/.exec(pattern)?.[1];
-  const words = members?.match(/a-z|A-Z|0-9|[^\\]/g)?.map((member) => classWords[member]!);
-  return words ? `Use only ${joinWords(words, "and")}.` : `Must match the pattern ${pattern}`;
+  if (/^\^\(\[0-9\]\+\(\\\.\[0-9\]\+\)\?\([\wµ|]*\bs\|m\b[|h]*\)\)\+\$$/.test(pattern))
+    return "Must be a duration with a unit, such as 30s or 5m.";
+  const [, first, rest] = new RegExp(`^\\^(?:${characterClass})?${characterClass}[+*]\\$$`).exec(pattern) ?? [];
+  return rest && `Use only ${classInWords(rest, "and")}${first ? `, and start with one of the ${classInWords(first, "or")}` : ""}.`;
+}
+
+/** A regular expression explains nothing to most people, so one that cannot be put into words is left out of the sentence. */
+export function explainPattern(pattern: string, example: unknown): { plain: string; code: "pattern"; pattern?: string } {
+  const plain = patternInWords(pattern);
+  if (plain) return { plain, code: "pattern" };
+  return {
+    plain: `This is not in the expected form${typeof example === "string" ? `, such as ${preview(example)}` : ""}.`,
+    code: "pattern",
+    pattern,
+  };
 }

@@ -7,7 +7,7 @@ import type { Json } from "@/lib/model/resource";
 import type { FieldError } from "@/lib/model/verdict";
 import { counted, fieldError, invalid, tooLong, unsupported, type Explanation } from "./errors";
 import { formatField, type FieldPath } from "./field-path";
-import { plainEnum, plainPattern, explainWrongType } from "./plain-messages";
+import { plainEnum, explainPattern, explainWrongType } from "./plain-messages";
 
 /** The field as the schema's messages write it. The root has no name in them. */
 export function nameOf(at: FieldPath): string {
@@ -61,7 +61,7 @@ export function checkType(value: Json, schema: Schema, at: FieldPath): FieldErro
 /** Only the first failure among length and pattern is reported. Lengths count code points, though the message says bytes. */
 export function checkText(
   value: string,
-  { maxLength, minLength, pattern }: Schema,
+  { maxLength, minLength, pattern, example }: Schema,
   at: FieldPath,
   regexes: Regexes,
 ): FieldError | undefined {
@@ -73,7 +73,7 @@ export function checkText(
     return invalidInBody(at, value, `should be at least ${minLength} chars long`, plain);
   }
   if (pattern && !regexes.tester(pattern)(value))
-    return invalidInBody(at, value, `should match '${pattern}'`, { plain: plainPattern(pattern), code: "pattern" });
+    return invalidInBody(at, value, `should match '${pattern}'`, explainPattern(pattern, example));
   return undefined;
 }
 

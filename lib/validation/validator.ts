@@ -5,6 +5,7 @@ import type { Admission, Validate, Verdict } from "@/lib/model/verdict";
 import { compilePolicies } from "@/lib/policy/engines";
 import type { AdmissionRequest, Admit } from "@/lib/policy/engine";
 import { compileCrdValidator } from "./custom-resource";
+import { withRatchetNotes } from "./ratchet-notes";
 
 export interface SchemaResult {
   verdict: Verdict;
@@ -18,7 +19,9 @@ export type AdmitKind = (objects: Pick<AdmissionRequest, "resource" | "previous"
 
 /** The code for native kinds loads on demand, so that a form for a custom resource does not download it. */
 export async function compileSchema(kind: KindSchema): Promise<ValidateSchema> {
-  return kind.crd ? compileCrdValidator(kind.crd) : (await import("./native/structure")).compileNativeValidator(kind.openApi);
+  return kind.crd
+    ? withRatchetNotes(await compileCrdValidator(kind.crd))
+    : (await import("./native/structure")).compileNativeValidator(kind.openApi);
 }
 
 export async function compilePoliciesFor(kind: KindSchema, admission: Admission | undefined): Promise<AdmitKind> {

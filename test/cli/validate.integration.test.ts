@@ -169,10 +169,13 @@ describe("files as they are written", () => {
     });
     const mysql = database.replace("postgres", "mysql");
     writeFiles(cwd, { "prod/db.yaml": mysql, "dev/old.yaml": service("old", { port: "0", image: "app:2" }) });
-    expect((await validate(cwd, [".", "--base", "HEAD"])).lines).toEqual([]);
+    const note = /^warning dev\/old\.yaml:8 This may stay as it is/;
+    expect((await validate(cwd, [".", "--base", "HEAD"])).lines).toEqual(matching(note));
     renameSync(join(cwd, "prod/db.yaml"), join(cwd, "dev/db.yaml"));
     renameSync(join(cwd, "dev/db.yaml"), join(cwd, "dev/moved.yaml"));
-    expect((await validate(cwd, [".", "--base", "HEAD"])).lines).toEqual(matching(/^error dev\/moved\.yaml:9 .*engine cannot be changed/));
+    expect((await validate(cwd, [".", "--base", "HEAD"])).lines).toEqual(
+      matching(/^error dev\/moved\.yaml:9 .*engine cannot be changed/, note),
+    );
   });
 
   test("--base lists what a CRD change breaks, also outside the given paths", async () => {
@@ -183,11 +186,9 @@ describe("files as they are written", () => {
       "c.yaml": service("c", { port: "0" }),
     });
     writeFiles(cwd, { "crd.yaml": narrowedCrd });
-    for (const path of ["crd.yaml", "."]) {
-      expect((await validate(cwd, [path, "--base", "HEAD"])).lines).toEqual(
-        matching(/^error a\.yaml:8 The change to its CRD makes this existing resource invalid/),
-      );
-    }
+    const broken = /^error a\.yaml:8 The change to its CRD makes this existing resource invalid/;
+    expect((await validate(cwd, ["crd.yaml", "--base", "HEAD"])).lines).toEqual(matching(broken));
+    expect((await validate(cwd, [".", "--base", "HEAD"])).lines).toEqual(matching(broken, /^warning c\.yaml:8 This may stay as it is/));
   });
 });
 

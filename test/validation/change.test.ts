@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { kindSchemaOfCrd, kindSchemasOfOpenApi } from "@/lib/model/kind-schema";
 import type { Resource } from "@/lib/model/resource";
+import { compile } from "@/lib/validation";
 import { compileChangeValidator } from "@/lib/validation/change";
 import { admissionRequiring } from "@/test/policy/fixtures";
 import { widget, widgetCrd } from "./widget";
@@ -21,6 +22,31 @@ test("a creation and an update are checked against the schema", async () => {
   expect(validate(undefined, sized(3))).toMatchObject({ errors: [], object: { spec: { size: 3, protected: true } } });
   expect(validate(undefined, sized(10)).errors).toMatchObject([{ field: "spec.size" }]);
   expect(validate(sized(3), sized(2)).errors).toMatchObject([{ plain: "It cannot shrink." }]);
+});
+
+test("an untouched value that the schema now forbids gets one note, which the public verdict does not have", async () => {
+  const crd = widgetCrd({
+    type: "object",
+    properties: {
+      size: { type: "integer", maximum: 9 },
+      ruled: { type: "integer", "x-kubernetes-validations": [{ rule: "self < 5", message: "Keep it small." }] },
+      fresh: { type: "boolean", "x-kubernetes-validations": [{ rule: "oldSelf.hasValue() || self", optionalOldSelf: true }] },
+      other: { type: "string" },
+    },
+  });
+  const before = sized(10, { ruled: 7, fresh: false });
+  const after = sized(10, { ruled: 7, fresh: false, other: "new" });
+  const validate = await compileChangeValidator(kindSchemaOfCrd(crd));
+  expect(validate(before, after)).toMatchObject({
+    errors: [],
+    warnings: [
+      { field: "spec.ruled", plain: expect.stringMatching(/^This may stay as it is.* Keep it small\.$/) },
+      { field: "spec.size", plain: expect.stringMatching(/^This may stay as it is.* Must be 9 or less\.$/) },
+    ],
+  });
+  expect(validate(before, sized(11))).toMatchObject({ errors: [{ field: "spec.size" }], warnings: [] });
+  expect(validate(before, sized(9)).warnings).toEqual([]);
+  expect((await compile(crd))(after, before).warnings).toMatchObject([{ field: "spec.ruled", plain: "Keep it small." }]);
 });
 
 test("a resource that the schema refuses can still be deleted", async () => {

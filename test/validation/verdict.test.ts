@@ -55,7 +55,14 @@ describe("the sentence beside a field", () => {
   test.each<[Schema, unknown, string]>([
     [{ type: "string", enum: ["Always", "Never"] }, "always", 'Must be "Always" or "Never". Did you mean "Always"?'],
     [{ type: "string", pattern: "^[a-z0-9_]+$" }, "A", "Use only lowercase letters, digits and underscores."],
-    [{ type: "string", pattern: "^v\\d+$" }, "A", "Must match the pattern ^v\\d+$"],
+    [{ type: "string", pattern: "^v\\d+$" }, "A", "This is not in the expected form."],
+    [{ type: "string", pattern: "^v\\d+$", example: "v2" }, "A", 'This is not in the expected form, such as "v2".'],
+    [
+      { type: "string", pattern: "^[a-z][a-z0-9_]*$" },
+      "A",
+      "Use only lowercase letters, digits and underscores, and start with one of the lowercase letters.",
+    ],
+    [{ type: "string", pattern: "^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$" }, "5", "Must be a duration with a unit, such as 30s or 5m."],
     [{ type: "string", format: "duration" }, "5", "Must be a duration with a unit, such as 30s, 5m or 1h30m."],
     [{ type: "array", items: { type: "string" } }, "a", "Must be a list, even for one item: start each item with a dash."],
     [{ type: "array", items: { type: "string" }, "x-kubernetes-list-type": "set" }, ["a", "a"], '"a" is already in the list.'],

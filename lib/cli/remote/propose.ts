@@ -105,7 +105,10 @@ function showRefusal(error: unknown, { output }: Options): never {
   if (output === "json" && error.facts.extensions) printJson(error.facts.extensions);
   const errors = (error.facts.errors ?? []).filter((each) => !isRulesSkippedNotice(each));
   if (errors.length === 0) throw error;
-  const lines = errors.map(({ path, plain }) => `\n  ${printable(path.length ? `${formatPath(path)}: ${plain}` : plain)}`);
+  const lines = errors.map(({ path, plain, pattern }) => {
+    const cause = pattern ? `${plain} Its pattern is ${pattern}` : plain;
+    return `\n  ${printable(path.length ? `${formatPath(path)}: ${cause}` : cause)}`;
+  });
   throw new PortalError(error.code, { message: `The change was refused:${lines.join("")}` });
 }
 

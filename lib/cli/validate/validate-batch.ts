@@ -57,7 +57,9 @@ async function checkResource(input: InputResource, validate: Validate, crdChange
   const { resource, previous, unselected } = input;
   const verdict = unselected ? undefined : validate(resource, previous);
   const findings = verdict ? await verdictFindings(input, verdict) : [];
-  return crdChange && previous ? [...findings, ...(await crdChangeFindings(input, crdChange, verdict?.errors ?? []))] : findings;
+  const broken = crdChange && previous ? await crdChangeFindings(input, crdChange, verdict?.errors ?? []) : [];
+  // A value that this very change forbids is an error, so the warning that it may stay would contradict it.
+  return [...findings.filter(({ severity, field }) => severity !== "warning" || !broken.some((each) => each.field === field)), ...broken];
 }
 
 export async function validateBatch(batch: Batch, run: ValidationRun): Promise<void> {

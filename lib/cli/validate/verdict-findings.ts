@@ -10,8 +10,8 @@ import { findingAt, needsQuotesMessage, type Finding, type InputResource } from 
 const maxRequestBytes = 3 * 1024 * 1024;
 
 /** The verdict knows only the parsed value. The file also shows how it was written, such as `1.10` or `no`, which explains more. */
-function plainMessageFor({ resource }: InputResource, finding: Finding, { expectedType, path, plain }: FieldError): string {
-  if (!expectedType) return plain;
+function plainMessageFor({ resource }: InputResource, finding: Finding, { expectedType, path, plain, ratcheted }: FieldError): string {
+  if (!expectedType || ratcheted) return plain;
   const isSecretValue = finding.resource?.kind === "Secret" && (path[0] === "data" || path[0] === "stringData");
   if (isSecretValue) return path.length > 1 ? needsQuotesMessage : "Must be keys with their values.";
   const hint = finding.source?.hint;

@@ -40,9 +40,10 @@ const lineOf = (cause: Cause) => (isDenial(cause) ? cause.message : `${cause.fie
 export function differenceOf(answer: Answer, verdict: Verdict) {
   const stopsEarly = answer.errors[0]?.reason === "UnknownField";
   const errors = verdict.errors.filter(({ reason }) => !stopsEarly || reason === "UnknownField");
-  const warnings = verdict.warnings.map(({ field, message }) =>
-    /^(Validation failed|\.metadata)| is deprecated/.test(message) ? message : `${field}: ${message}`,
-  );
+  // The notes on values that the schema excused are Slipway's own.
+  const warnings = verdict.warnings
+    .filter(({ ratcheted, rule }) => !ratcheted || rule)
+    .map(({ field, message }) => (/^(Validation failed|\.metadata)| is deprecated/.test(message) ? message : `${field}: ${message}`));
   const accepted = answer.errors.length === 0;
   const theirs = [...answer.errors.map(lineOf), ...(accepted ? answer.warnings : [])];
   const ours = [...errors.map(lineOf), ...(accepted ? warnings : []), ...verdict.unchecked.map(({ why }) => why)];
