@@ -36,11 +36,22 @@ export function scalarValue({ source = "", type, tag }: WrittenScalar): ScalarVa
   return typed ? resolvePlain(source) : source;
 }
 
+/** File modes, such as `defaultMode: 0644`, are octal on purpose. */
+function isFileMode(source: string, key: string): boolean {
+  return /^[-+]?0\d+$/.test(source) && /mode$/i.test(key);
+}
+
 /** Warns of a number whose leading zero makes Kubernetes read it as octal. */
 export function numberWarning(source: string, value: number, key: string): string | undefined {
-  // File modes, such as `defaultMode: 0644`, are octal on purpose.
-  if (!/^[-+]?0\d+$/.test(source) || value === Number(source) || /mode$/i.test(key)) return undefined;
+  if (!/^[-+]?0\d+$/.test(source) || value === Number(source) || isFileMode(source, key)) return undefined;
   return `Kubernetes reads ${source} as ${value}, since a leading zero means octal. Write ${Number(source)}, or "${source}" if it is text.`;
+}
+
+/** Warns of a value that is written back differently, as `1.10` is. Where no schema gives a type, it may have been meant as text. */
+export function spellingWarning(scalar: WrittenScalar, key: string): string | undefined {
+  const [source, value] = [scalar.source ?? "", scalarValue(scalar)];
+  const isRespelled = (typeof value === "number" || typeof value === "boolean") && String(value) !== source.toLowerCase();
+  return isRespelled && !isFileMode(source, key) ? typingHintFor(scalar) : undefined;
 }
 
 export function typingHintFor(scalar: WrittenScalar): string | undefined {

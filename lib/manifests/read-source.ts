@@ -11,7 +11,7 @@ export interface TextProblem extends TextLocation {
   /** Says what is wrong and how to fix it. */
   message: string;
   /** Set for the problems that callers treat differently from the rest. */
-  code?: "template" | "duplicate-key";
+  code?: "template" | "duplicate-key" | "spelling";
 }
 
 /** A part of the normalised text that can be parsed on its own, which is usually one document. */

@@ -3,7 +3,7 @@ import { deepEqual } from "fast-equals";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
 import { isMergeKey } from "./read-nodes";
 import { knownCauseOf, templateMessage, YamlProblem } from "./read-problems";
-import { numberWarning, scalarValue } from "./read-scalars";
+import { numberWarning, scalarValue, spellingWarning } from "./read-scalars";
 import { maxDepth, tooDeepMessage } from "./read-syntax";
 
 /** Copying a node for an alias costs this much of the budget, plus the length of its text. */
@@ -28,7 +28,10 @@ export class ValueReader {
   private expanding?: ParsedNode;
   private warnings: YamlProblem[] = [];
 
-  constructor(textLength: number) {
+  constructor(
+    textLength: number,
+    private readonly warnsOfSpelling = false,
+  ) {
     this.aliasBudget = 4 * 1024 * 1024 + 4 * textLength;
   }
 
@@ -44,8 +47,8 @@ export class ValueReader {
     return { value: this.valueOf(document.contents, 0, ""), warnings: this.warnings };
   }
 
-  private warn(node: ParsedNode, message: string | undefined): void {
-    if (message && !this.expanding && this.warnings.length < maxWarnings) this.warnings.push(problemAt(node, message));
+  private warn(node: ParsedNode, message: string | undefined, code?: YamlProblem["code"]): void {
+    if (message && !this.expanding && this.warnings.length < maxWarnings) this.warnings.push(problemAt(node, message, code));
   }
 
   private valueOf(node: ParsedNode | null, depth: number, key: string): Json {
@@ -55,10 +58,11 @@ export class ValueReader {
     else if (node.anchor) this.anchors.set(node.anchor, node);
     if (isScalar(node)) {
       const value = scalarValue(node);
-      if (typeof value !== "number") return value;
-      if (!Number.isFinite(value))
+      if (typeof value === "number" && !Number.isFinite(value))
         throw problemAt(node, `Kubernetes cannot store ${node.source} as a number. Write "${node.source}" if it is text.`);
-      this.warn(node, numberWarning(node.source, value, key));
+      const octal = typeof value === "number" && numberWarning(node.source, value, key);
+      if (octal) this.warn(node, octal);
+      else if (this.warnsOfSpelling) this.warn(node, spellingWarning(node, key), "spelling");
       return value;
     }
     if (isAlias(node)) return this.copyOf(node, depth, key);

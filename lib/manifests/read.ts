@@ -39,21 +39,26 @@ export function unreadableFile(message: string): Manifests {
   return { documents: [], errors: [{ message, line: 1, column: 1, start: 0, end: 0 }], warnings: [] };
 }
 
+export interface ReadOptions {
+  /** For text of which only the values are kept: warns where their spelling is lost, as with `1.10` and `no`. */
+  warnOfSpelling?: boolean;
+}
+
 /** Reads YAML or JSON with any number of documents. Bad input is reported in `errors`, and never throws. */
-export function readManifests(text: string): Manifests {
+export function readManifests(text: string, { warnOfSpelling = false }: ReadOptions = {}): Manifests {
   if (text.length > maxTextBytes) return unreadableFile(tooLargeMessage);
   const source = new SourceText(text);
   const chunks = source.chunks(maxDocuments);
   if (!chunks)
     return unreadableFile("This holds more than 100,000 documents, which is the most that Slipway reads. Split it into several files.");
   const result: Manifests = { documents: [], errors: [], warnings: [] };
-  const reader = new ValueReader(text.length);
+  const reader = new ValueReader(text.length, warnOfSpelling);
   for (const chunk of chunks) {
     const problemOf = ({ message, code, start, end }: YamlProblem): TextProblem => ({ message, code, ...source.locate(chunk, start, end) });
     try {
       checkSize(chunk);
       checkCharacters(chunk.text);
-      const simple = readSimple(chunk.text);
+      const simple = warnOfSpelling ? undefined : readSimple(chunk.text);
       if (simple !== undefined) {
         collect(
           simple,

@@ -41,9 +41,10 @@ function withField(patch: Json | undefined, [key, ...rest]: string[], value: Jso
 }
 
 function typedValue(text: string): Json {
-  const { documents, errors, warnings } = readManifests(text);
-  const problem = errors[0] ?? warnings[0];
+  const { documents, errors, warnings } = readManifests(text, { warnOfSpelling: true });
+  const problem = errors[0] ?? warnings.find(({ code }) => code !== "spelling");
   if (problem) throw invalid(`--set ${text}: ${problem.message}`, "--set-string takes a value as it is.");
+  for (const { message } of warnings) console.error(`warning: --set: ${message}`);
   // An unset shell variable must not remove a field.
   if (documents.length !== 1) throw invalid("--set was given no value.", "Use --unset to remove a field, or --set-string for empty text.");
   return documents[0]!.value;
@@ -87,7 +88,7 @@ function actionsOf(options: ChangeOptions): JsonObject[] {
 async function readChange(file: string, namespace: string | undefined): Promise<JsonObject> {
   const { text, refusal } = await readTextFile(file);
   if (text === undefined) throw invalid(`${file}: ${refusal}`);
-  const { documents, errors, warnings } = readManifests(text);
+  const { documents, errors, warnings } = readManifests(text, { warnOfSpelling: true });
   if (errors[0]) throw invalid(`${file}:${errors[0].line}:${errors[0].column}: ${errors[0].message}`);
   for (const { line, column, message } of warnings) console.error(`${file}:${line}:${column}: warning: ${message}`);
   if (documents.length !== 1)
