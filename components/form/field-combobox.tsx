@@ -46,7 +46,7 @@ export function FieldCombobox({ input, query, matches, onQuery, onChoose }: Comb
       {query.trim() !== "" && (
         <div
           ref={bringIntoView}
-          className="absolute top-9 right-0 z-20 w-md max-w-[calc(100vw-4rem)] rounded-lg border bg-surface p-1 shadow-xl"
+          className="absolute top-full right-0 mt-1 z-20 w-md max-w-[calc(100vw-4rem)] rounded-lg border bg-surface p-1 shadow-xl"
           // The list closes when the input loses the focus, so a press on it must not take the focus.
           onMouseDown={(event) => event.preventDefault()}
         >

@@ -36,7 +36,7 @@ export function FieldSearch(): ReactNode {
 
   return (
     <div className="relative w-56 max-w-full">
-      <Search className="pointer-events-none absolute top-2 left-2.5 size-4 text-muted" />
+      <Search className="pointer-events-none absolute inset-y-0 left-2.5 my-auto size-4 text-muted" />
       {Combobox ? (
         <Combobox
           input={<Input {...inputProps} autoFocus={focused} />}

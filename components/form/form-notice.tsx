@@ -3,9 +3,11 @@ import type { ReactNode } from "react";
 import { Alert } from "@/components/ui/alert";
 import { Button } from "@/components/ui/button";
 import type { FormValues } from "@/lib/fields/form-values";
+import { useFieldsContext } from "./fields/context";
 import type { FormModel } from "./use-resource-form";
 
 export function FormNotice({ model: { notice, setNotice, state, values } }: { model: FormModel }): ReactNode {
+  const fields = useFieldsContext();
   if (!notice) return null;
   const { lines, undo } = notice;
   // Undoing also discards what was typed since, so it can be undone in turn.
@@ -20,7 +22,7 @@ export function FormNotice({ model: { notice, setNotice, state, values } }: { mo
           {undo.label}
         </Button>
       )}
-      <Button variant="ghost" size="small" aria-label="Dismiss" onClick={() => setNotice(undefined)}>
+      <Button variant="ghost" size="small" aria-label="Dismiss" onClick={() => (setNotice(undefined), fields.actions.reveal([]))}>
         <X />
       </Button>
     </div>

@@ -15,6 +15,7 @@ import { FieldsContext, ResourceContext } from "./fields/context";
 import { FormNotice } from "./form-notice";
 import { IdentityFields } from "./identity-fields";
 import { ManifestPane, type PaneView } from "./manifest-pane";
+import { RemovalNotice } from "./removal-notice";
 import { SpecFields } from "./spec-fields";
 import { SubmitPanel } from "./submit-panel";
 import { useBulkEdits } from "./use-bulk-edits";
@@ -44,7 +45,7 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
   const model = useResourceForm(setup);
   const { form, state, values, environment, validation } = model;
   const { resource, parsed } = validation;
-  const { actions, opened, touched } = useEditing(form, state);
+  const { actions, opened, touched, removal } = useEditing(model);
   const bulkEdits = useBulkEdits(model, setup);
   const proposal = useFormProposal(model, setup);
   const [view, setView] = useState<PaneView>(existing ? "diff" : "yaml");
@@ -80,6 +81,15 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
     })(event);
   }
 
+  function onKeyDown(event: KeyboardEvent): void {
+    preventNestedSubmit(event);
+    // In a text box, these keys undo typing.
+    const asksUndo = event.key === "z" && (event.ctrlKey || event.metaKey) && event.target instanceof HTMLButtonElement;
+    if (!asksUndo || !removal) return;
+    event.preventDefault();
+    removal.undo();
+  }
+
   const replace = (replacement: Replacement): void =>
     void state.handleSubmit((request) => proposal.submit({ ...request, ...replacement }))();
 
@@ -91,7 +101,7 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
           aria-label={form.kind}
           aria-busy={!model.validator.validate && !model.validator.failure}
           onSubmit={onSubmit}
-          onKeyDown={preventNestedSubmit}
+          onKeyDown={onKeyDown}
         >
           {/* Text typed before hydration would be lost, so the controls are disabled until then. They look enabled, to avoid a flash. */}
           <fieldset
@@ -122,6 +132,7 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
                 </div>
                 <SpecFields resource={resource} findings={shown} />
               </fieldset>
+              <RemovalNotice removal={removal} />
             </div>
             <div className="flex min-w-0 flex-col gap-4 lg:sticky lg:top-4 lg:h-full lg:max-h-[calc(100dvh-2rem)] lg:min-h-[clamp(35rem,100dvh-13.5rem,48rem)] lg:contain-size">
               <ManifestPane

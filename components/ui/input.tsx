@@ -19,7 +19,7 @@ export function Select({ className, ...props }: ComponentProps<"select">): React
   return (
     <span className={clsx("relative block", className)}>
       <select className={clsx(control, "h-9 appearance-none truncate pr-8")} {...props} />
-      <ChevronDown className="pointer-events-none absolute top-2.5 right-2.5 size-4 text-muted" />
+      <ChevronDown className="pointer-events-none absolute inset-y-0 right-2.5 my-auto size-4 text-muted" />
     </span>
   );
 }

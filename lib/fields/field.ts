@@ -1,7 +1,8 @@
 import type { Schema } from "@/lib/model/crd";
 import { isJsonObject, type Json, type Path } from "@/lib/model/resource";
+import { holdsImage } from "./images";
 import { immutablePaths } from "./rules";
-import { labelFor, singular } from "./wording";
+import { inSentence, labelFor, singular } from "./wording";
 
 /** The hints in slipway.yaml with which a platform team arranges a kind's form. They refer to fields by `id`. */
 export interface Hints {
@@ -16,6 +17,8 @@ interface FieldBase {
   /** The dotted path, without list indexes or map keys. An item has the same id as its list. */
   id: string;
   label: string;
+  /** The label in the middle of a sentence. A title that someone wrote keeps its capitals, since it may start with a name. */
+  noun: string;
   schema: Schema;
   /** Whether the user must fill it in: the schema requires it and has no default. */
   required: boolean;
@@ -36,7 +39,7 @@ export type Collection = FieldBase & { shape: "list" | "map"; item: Field };
 export type Leaf = FieldBase & { shape: "text" | "choice" | "image" | "free-form" };
 export type Field = Group | Collection | Leaf;
 
-interface BuildContext extends Pick<FieldBase, "key" | "id" | "label" | "required" | "isItem"> {
+interface BuildContext extends Pick<FieldBase, "key" | "id" | "label" | "noun" | "required" | "isItem"> {
   hints: Hints;
   /** The paths, relative to this field, that the rules of its ancestors make immutable. */
   inherited: { path: string[]; reason: string }[];
@@ -74,6 +77,7 @@ function childrenOf(schema: Schema, { id, hints, inherited, listKeys = [] }: Bui
       key,
       id: childId,
       label: title ?? labelFor(key),
+      noun: title ?? inSentence(labelFor(key)),
       required: Boolean(schema.required?.includes(key)) && child.default === undefined,
       isItem: false,
       hints,
@@ -84,16 +88,17 @@ function childrenOf(schema: Schema, { id, hints, inherited, listKeys = [] }: Bui
 }
 
 function build(schema: Schema, context: BuildContext): Field {
-  const { key, id, label, required, isItem, hints } = context;
+  const { key, id, label, noun, required, isItem, hints } = context;
   const inherited = [...context.inherited, ...immutablePaths(schema)];
   const immutable = inherited.find(({ path }) => path.length === 0)?.reason;
-  const base = { key, id, label, schema, required, isItem, immutable, first: !isItem && Boolean(hints.first?.includes(id)) };
+  const base = { key, id, label, noun, schema, required, isItem, immutable, first: !isItem && Boolean(hints.first?.includes(id)) };
   const open = Boolean(schema["x-kubernetes-preserve-unknown-fields"]) || schema.additionalProperties === true;
   const itemOf = (item: Schema): Field =>
     build(item, {
       key,
       id,
       label: singular(label),
+      noun: singular(noun),
       required: false,
       isItem: true,
       hints,
@@ -111,12 +116,11 @@ function build(schema: Schema, context: BuildContext): Field {
   }
   if (schema.type === "object" || !(schema.type || schema["x-kubernetes-int-or-string"])) return { ...base, shape: "free-form" };
   if (schema.enum || schema.type === "boolean") return { ...base, shape: "choice" };
-  const image = schema.type === "string" && (hints.images ? hints.images.includes(id) : key === "image");
-  return { ...base, shape: image ? "image" : "text" };
+  return { ...base, shape: holdsImage(schema, id, hints.images) ? "image" : "text" };
 }
 
 export function fieldOf(schema: Schema, hints: Hints = {}): Field {
-  return build(schema, { key: "", id: "", label: "", required: true, isItem: false, hints, inherited: [] });
+  return build(schema, { key: "", id: "", label: "", noun: "", required: true, isItem: false, hints, inherited: [] });
 }
 
 export function childOf(field: Field | undefined, step: Path[number]): Field | undefined {

@@ -13,6 +13,10 @@ export interface Finding {
   level: "error" | "warning";
   /** True if it only says that the field is empty. Such a finding is hidden until the user has touched the field or tried to submit. */
   unfilled?: boolean;
+  /** True if it is about a map's key, rather than the value beside it. */
+  isKey?: boolean;
+  /** The pattern that the value breaks, if `text` cannot put it into words. */
+  pattern?: string;
 }
 
 export function findingsWithin(findings: Finding[], path: Path): Finding[] {
@@ -60,7 +64,7 @@ export function findingsOf(form: Form, resource: JsonObject, errors: FieldError[
       // If a label has a key and no value yet, the error is about the key, so it is shown at once.
       const typedKey = error.path[0] === "metadata" && error.path.at(-1) !== "";
       const unfilled = field?.isItem ? isBlank(field, value) && !typedKey : value === undefined && error.reason === "FieldValueRequired";
-      return { path, text: error.plain, level, unfilled };
+      return { path, text: error.plain, level, unfilled: unfilled && !error.ratcheted, pattern: error.pattern };
     });
 }
 
@@ -70,7 +74,7 @@ export function keylessEntries(field: Field | undefined, value: Json | undefined
   const entries = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
   return entries.flatMap(([step, entry]): Finding[] =>
     field.shape === "map" && step === ""
-      ? [{ path: [...path, step], level: "error", text: "Give this entry a key, or remove it.", unfilled: true }]
+      ? [{ path: [...path, step], level: "error", text: "Give this entry a key, or remove it.", unfilled: true, isKey: true }]
       : keylessEntries(childOf(field, step), entry, [...path, step]),
   );
 }

@@ -15,8 +15,10 @@ export const formValuesSchema = z.object({
   resource: z.string(),
   /** The YAML as it was typed or pasted, including comments. It is null while the YAML is generated from the resource. */
   yaml: z.nullable(z.string()),
-  /** Text in free-form fields that does not parse as YAML yet. */
-  unreadable: z.array(z.object({ path: z.array(z.union([z.string(), z.number()])), text: z.string(), problem: z.string() })),
+  /** Text that cannot be part of the resource yet: YAML that does not parse, or a map's key that another row has. */
+  unreadable: z.array(
+    z.object({ path: z.array(z.union([z.string(), z.number()])), text: z.string(), problem: z.string(), isKey: z.optional(z.boolean()) }),
+  ),
   /** The resource and commit that an edit started from. */
   base: z.nullable(z.object({ resource: z.string(), commit: z.string() })),
 });

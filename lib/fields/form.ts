@@ -3,7 +3,6 @@ import type { CrdKindSchema } from "@/lib/model/kind-schema";
 import { ownerLabel, type JsonObject, type Path } from "@/lib/model/resource";
 import { childOf, fieldAt, fieldOf, withIdentity, type Field, type Group, type Hints } from "./field";
 import { blankOf } from "./values";
-import { inSentence } from "./wording";
 
 export interface FieldAtPath {
   field: Field;
@@ -21,6 +20,7 @@ export interface Form {
   owner: FieldAtPath;
   /** The fields that the `first` hint lifts out of their groups to the top of the form. */
   lifted: FieldAtPath[];
+  images: Hints["images"];
 }
 
 export const namePath = ["metadata", "name"];
@@ -36,7 +36,7 @@ function lift(root: Group, id: string, { titles = {} }: Hints): FieldAtPath[] {
   // Outside its group, a label such as "Name" is ambiguous, so it gets the group's label as a prefix.
   const parent = ancestors.at(-1)!;
   const named = Object.hasOwn(titles, id) || parent.id === "" || parent.id === "spec";
-  return [{ path, field: named ? field : { ...field, label: `${parent.label} ${inSentence(field.label)}` } }];
+  return [{ path, field: named ? field : { ...field, label: `${parent.label} ${field.noun}` } }];
 }
 
 /** Without hints on order, the top of the form has the required fields and those that `kubectl get` shows. */
@@ -69,6 +69,7 @@ export function formOf({ group, kind, namespaced, crd }: CrdKindSchema, versionN
     name: { path: namePath, field: { ...fieldAt(root, namePath)!, required: true } },
     owner: { path: ownerPath, field: { ...owner, label: "Owner", required: false } },
     lifted,
+    images: hints.images,
   };
 }
 

@@ -43,7 +43,7 @@ function refusal(message: string, manifest?: Manifest, key = "kind"): ParsedReso
 
 export function readResource(form: Form, text: string): ParsedResource {
   if (text.length > maxManifestBytes) return refusal(tooLarge);
-  const { documents, errors, warnings } = readManifests(text);
+  const { documents, errors, warnings } = readManifests(text, { warnOfSpelling: true });
   if (errors.length > 0) return { problems: errors, warnings, notes: [] };
   const [manifest = documents[0], second] = documents.filter(({ value }) => valueAt(value, ["kind"]) === form.kind);
   if (second) return refusal(`This is a second ${form.kind}, and a change is for one resource. Keep only one.`, second);
@@ -66,12 +66,13 @@ export function readResource(form: Form, text: string): ParsedResource {
 }
 
 /** Parses a free-form field's text. Blank text gives no value. */
-export function readFreeForm(text: string): { value?: Json; problem?: string } {
+export function readFreeForm(text: string): { value?: Json; problem?: string; warnings: string[] } {
   // The text is parsed as a list item, because the reader skips a null document and unwraps a List.
-  const { documents, errors } = readManifests(`-\n ${text.replace(/^\uFEFF?(---\s*\n)?/, "").replace(/\r\n?|\n/g, "\n ")}`);
-  const [error] = errors;
-  if (error) return { problem: `Line ${Math.max(error.line - 1, 1)}: ${error.message}` };
-  return { value: /^\s*[^\s#]/m.test(text) ? valueAt(documents[0]?.value, [0]) : undefined };
+  const item = `-\n ${text.replace(/^\uFEFF?(---\s*\n)?/, "").replace(/\r\n?|\n/g, "\n ")}`;
+  const { documents, errors, warnings } = readManifests(item, { warnOfSpelling: true });
+  const located = ({ line, message }: TextProblem): string => `Line ${Math.max(line - 1, 1)}: ${message}`;
+  if (errors[0]) return { problem: located(errors[0]), warnings: [] };
+  return { value: /^\s*[^\s#]/m.test(text) ? valueAt(documents[0]?.value, [0]) : undefined, warnings: warnings.map(located) };
 }
 
 function carryComments(from: unknown, to: unknown): void {

@@ -1,4 +1,4 @@
-import { isJsonObject, valueAt, type Json, type JsonObject, type Path } from "@/lib/model/resource";
+import { formatPath, isJsonObject, valueAt, type Json, type JsonObject, type Path } from "@/lib/model/resource";
 import { childOf, fieldAt, isScalar, type Field } from "./field";
 import { blankResource, namePath, namespacePath, ownerPath, type Form } from "./form";
 import { readFreeForm, readResource } from "./manifest";
@@ -40,14 +40,15 @@ export function withPreset(form: Form, resource: JsonObject, { values }: Preset)
   return entries.reduce((filled, [name, value]) => withValues(form.root, filled, value, pathNamed(form, name) ?? [name]), resource);
 }
 
-function withText({ root }: Form, resource: JsonObject, path: Path, text: string): JsonObject {
+function withText({ root }: Form, resource: JsonObject, path: Path, text: string, notes: string[]): JsonObject {
   const field = fieldAt(root, path);
   if (field && isScalar(field)) return withValue(root, resource, path, valueOf(field, text));
   if (field?.shape === "list" && isScalar(field.item) && !text.trim().startsWith("[")) {
     const items = valueAt(resource, path);
     return withValue(root, resource, [...path, Array.isArray(items) ? items.length : 0], valueOf(field.item, text));
   }
-  const { value, problem } = readFreeForm(text);
+  const { value, problem, warnings } = readFreeForm(text);
+  notes.push(...warnings.map((warning) => `${formatPath(path)} in the link: ${warning}`));
   return withValue(root, resource, path, problem ? text : value);
 }
 
@@ -59,7 +60,11 @@ export function prefill(form: Form, query: URLSearchParams, presets: Preset[]): 
   const whole = query.get("resource");
   if (whole) {
     const parsed = readResource(form, whole);
-    notes.push(...parsed.notes, ...parsed.problems.map(({ message }) => `The resource in the link was not used. ${message}`));
+    notes.push(
+      ...parsed.notes,
+      ...parsed.warnings.map(({ message }) => message),
+      ...parsed.problems.map(({ message }) => `The resource in the link was not used. ${message}`),
+    );
     resource = parsed.resource ?? resource;
   }
 
@@ -70,7 +75,7 @@ export function prefill(form: Form, query: URLSearchParams, presets: Preset[]): 
 
   for (const [name, text] of query) {
     const path = name === "kind" || name === "apiVersion" ? undefined : pathNamed(form, name);
-    if (path) resource = withText(form, resource, path, text);
+    if (path) resource = withText(form, resource, path, text, notes);
     else if (name.includes(".")) notes.push(`The link names a field that ${form.kind} does not have: ${name}.`);
   }
   return { resource: isJsonObject(resource.metadata) ? resource : withValue(form.root, resource, ["metadata"], {}), notes };

@@ -1,8 +1,9 @@
-import { deepEqual } from "fast-equals";
 import { findingsOf, keylessEntries, type Finding } from "./findings";
 import { namePath, namespacePath, type Form } from "./form";
+import { imageErrors } from "./images";
 import { readResource, type ParsedResource } from "./manifest";
 import { isWithin } from "./values";
+import { findUnwritable } from "@/lib/manifests/unwritable";
 import { valueAt, type JsonObject } from "@/lib/model/resource";
 import type { Unchecked, Validate } from "@/lib/model/verdict";
 import type { EnvironmentChoice } from "./form-setup";
@@ -38,14 +39,15 @@ function renameFindings(resource: JsonObject, previous: JsonObject): Finding[] {
     .map((path) => ({ path, level: "error", text: `An edit cannot change the ${path[1]}. Create a new resource instead.` }));
 }
 
-/** Warns of old values that the schema now forbids. Validation ratcheting lets them stay for as long as they are unchanged. */
-function ratchetedValues(form: Form, resource: JsonObject, previous: JsonObject, validate: Validate, errors: Finding[]): Finding[] {
-  // Ratcheting does not apply to admission policies, whose errors have other reasons.
-  const ofSchema = validate(previous).errors.filter(({ reason }) => reason.startsWith("FieldValue"));
-  return findingsOf(form, previous, ofSchema, "warning")
-    .filter(({ path }) => path.length > 0 && deepEqual(valueAt(resource, path), valueAt(previous, path)))
-    .filter(({ path }) => !errors.some((error) => isWithin(error.path, path)))
-    .map((finding) => ({ ...finding, unfilled: false, text: `This may stay as it is, but a new value would be refused. ${finding.text}` }));
+/** What the server refuses although the schema allows it. */
+function ownFindings(form: Form, resource: JsonObject, previous: JsonObject | undefined, errors: Finding[]): Finding[] {
+  const images = findingsOf(form, resource, imageErrors(form.root.schema, form.images, previous, resource));
+  const unwritable = findUnwritable(resource).map(({ path, message, remedy }): Finding => ({
+    path,
+    level: "error",
+    text: `${message} ${remedy}`,
+  }));
+  return [...images.filter(({ path }) => !errors.some((error) => isWithin(error.path, path))), ...unwritable];
 }
 
 /** Validates the form without a request. Until the validator has loaded, the schema and the policies are not checked. */
@@ -61,12 +63,15 @@ export function validateForm(
   const verdict = validate?.(resource, previous);
   const errors = findingsOf(form, resource, verdict?.errors ?? []);
   const findings: Finding[] = [
-    ...values.unreadable.map(({ path, problem }): Finding => ({ path, level: "error", text: problem })),
+    ...values.unreadable
+      // A preset or a colleague's value may have replaced the row.
+      .filter(({ path, isKey }) => !isKey || valueAt(resource, path) !== undefined)
+      .map(({ path, problem, isKey }): Finding => ({ path, level: "error", text: problem, isKey })),
     ...(previous ? renameFindings(resource, previous) : namespaceFindings(form, resource, environment)),
     ...keylessEntries(form.root, resource).filter(({ path }) => valueAt(previous, path) === undefined),
     ...errors,
+    ...ownFindings(form, resource, previous, errors),
     ...findingsOf(form, resource, verdict?.warnings ?? [], "warning"),
-    ...(previous && validate ? ratchetedValues(form, resource, previous, validate, errors) : []),
   ];
   const valid = !parsed?.problems.length && !findings.some(({ level }) => level === "error");
   return { resource, previous, parsed, findings, unchecked: verdict?.unchecked ?? [], valid };

@@ -23,14 +23,20 @@ export function labelFor(key: string): string {
   return label[0]!.toUpperCase() + label.slice(1);
 }
 
-/** A label as it reads in the middle of a sentence. */
+/** A label from `labelFor` as it reads in the middle of a sentence. */
 export function inSentence(label: string): string {
   return label.replace(/^[A-Z](?![A-Z])/, (initial) => initial.toLowerCase());
 }
 
+/** A kind's title in the middle of a sentence. It may start with a name, so only the last word of the kind's own name is lowered. */
+export function nounOf({ title, kind }: { title: string; kind: string }): string {
+  return title !== kind && kind.toLowerCase().endsWith(title.toLowerCase()) ? inSentence(title) : title;
+}
+
 /** What one item of a list is called. */
 export function singular(label: string): string {
-  if (/(ss|sh|ch|x|lias)es$/.test(label)) return label.slice(0, -2);
+  if (/(ss|sh|(?<![cC]a)ch|x|lias|tatus)es$/.test(label)) return label.slice(0, -2);
+  if (/(series|kubernetes)$/i.test(label)) return label;
   if (/[^aeiou]ies$/.test(label)) return `${label.slice(0, -3)}y`;
   return /[^sui]s$/.test(label) ? label.slice(0, -1) : label;
 }

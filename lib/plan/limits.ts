@@ -1,11 +1,13 @@
 // What a request may change. The command line and the portal both come through here.
-import { coversNamespace, type Environment } from "@/lib/config/platform-config";
+import { coversNamespace, type Environment, type PlatformConfig } from "@/lib/config/platform-config";
+import { imageErrors } from "@/lib/fields/images";
 import { findUnwritable } from "@/lib/manifests/unwritable";
 import type { ChangeRequest, Target } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
 import { findKindSchema, type KindSchema } from "@/lib/model/kind-schema";
 import { fieldChanges } from "@/lib/model/merge-patch";
 import { formatPath, isJsonObject, type Path, type Resource, type ResourceRef } from "@/lib/model/resource";
+import type { ResolvedItem } from "./contract";
 
 /** Keys with which Argo CD, Flux, Helm, kubectl or kustomize can be told to prune, replace, skip or adopt. */
 const syncerKey =
@@ -50,6 +52,14 @@ export function checkWritable(request: ChangeRequest): void {
   if (!found) return;
   const error = invalid(found.path, found.message, found.remedy, "FieldValueInvalid");
   throw new PortalError("invalid", { ...error.facts, message: `${formatPath(found.path).slice(0, 200)}: ${found.message}` });
+}
+
+export function checkImages({ kinds }: PlatformConfig, { kind: { crd }, before, after }: ResolvedItem): void {
+  const version = crd?.spec.versions.find(({ name }) => after?.apiVersion === `${crd.spec.group}/${name}`);
+  const hints = kinds.find((each) => each.crd === crd?.metadata.name);
+  const errors = imageErrors(version?.schema?.openAPIV3Schema, hints?.images, before, after);
+  const [first] = errors;
+  if (first) throw new PortalError("invalid", { field: first.field, message: `${first.field}: ${first.plain}`, errors });
 }
 
 /** The name becomes a path, so it is checked here whatever the kind's schema allows. */

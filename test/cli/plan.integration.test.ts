@@ -33,6 +33,7 @@ test.each([
   ["half an emoji in the reason", JSON.stringify({ ...release(), reason: "Go \ud83d" }), /reason: .*surrogate/],
   ["a key too long for YAML", JSON.stringify(update({ spec: { ["k".repeat(1025)]: 1 } })), /longer than the 1024 characters/],
   ["a number that overflows", JSON.stringify(update({ spec: { port: 1 } })).replace('"port":1', '"port":1e999'), /spec\.port: .*too large/],
+  ["an image that no registry could have", JSON.stringify(update({ spec: { image: "My Image:latest" } })), /spec\.image: .*no spaces/],
   ["an unknown action", '{"action": "restart"}', /action/],
   ["a change that is not JSON", "action: update", /not JSON/],
 ])("plan refuses %s with exit code 1 and the cause", async (_what, input, cause) => {
@@ -103,6 +104,16 @@ test.each(["SIGTERM", "SIGINT", "SIGKILL"] as const)(
     expect(readdirSync(TMPDIR)).toEqual([]);
   },
 );
+
+test("plan and validate --base note an untouched value that the schema now forbids", async () => {
+  const cwd = await checkout({ "prod/api.yaml": yaml(service("api", { port: 70000 })) });
+  const noted = { exitCode: 0, output: expect.stringMatching(/warning: spec\.port: This may stay as it is.* 65535 or less/) };
+  const planned = await run(cwd, ["plan", "-"], { input: JSON.stringify(release()) });
+  expect({ ...planned, output: planned.stderr }).toMatchObject(noted);
+  await git(cwd, ["apply", "-"], { input: planned.stdout });
+  const validated = await run(cwd, ["validate", ".", "--base", "HEAD"]);
+  expect({ ...validated, output: validated.stdout }).toMatchObject(noted);
+});
 
 test("plan cannot run outside a checkout", async () => {
   expect(await slipway(["plan", "-"], { cwd: scratch(), input: JSON.stringify(release()) })).toMatchObject({

@@ -34,8 +34,11 @@ describe("editing", () => {
     await see(page.getByText(/This may stay as it is/).first()).toBeVisible();
     await field("Size").selectOption("large");
     await see(page.getByRole("region", { name: "Diff" })).toContainText("size: large");
+    await see(page.getByRole("region", { name: "Pull request" })).toContainText(/users\[0\]\.name: This may stay as it is/);
     await expectAccessible();
     expect(await submittedLines()).toContain("+  size: large");
+    const pull = `${sandbox.forge.api}/repos/${sandbox.forge.repository}/pulls/${page.url().split("/").at(-1)}`;
+    expect((await (await fetch(pull)).json()).body).toContain("This may stay as it is");
   });
 
   test("when Git changed the same field meanwhile, both values are shown and nothing typed is lost", async () => {

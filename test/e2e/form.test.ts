@@ -3,11 +3,13 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { waitFor } from "@/lib/sandbox/processes";
 import { platformConfigFor, readPackageFile } from "@/lib/sandbox/seed";
-import { crdWith, everyShape, object, string } from "../fields/forms";
+import { crdWith, everyShape, list, object, string } from "../fields/forms";
+import { tooSmallForPhones } from "../support/browser";
 import {
   button,
   commit,
   editor,
+  editPage,
   expectAccessible,
   field,
   open,
@@ -21,13 +23,13 @@ import {
   yamlText,
 } from "../support/form-page";
 
-const widgetCrd = crdWith(everyShape);
+const widgetCrd = crdWith(object({ ...everyShape.properties, add: list(string) }));
 const zoneCrd = crdWith(object({ region: string }, { required: ["region"] }), { kind: "Zone", scope: "Cluster", versions: ["v1", "v2"] });
 
 withSandboxAndPage();
 beforeAll(async () => {
   const config = parse(platformConfigFor(["todo"]));
-  config.kinds.push({ crd: widgetCrd.metadata.name }, { crd: zoneCrd.metadata.name });
+  config.kinds.push({ crd: widgetCrd.metadata.name }, { crd: zoneCrd.metadata.name, title: "Route 53 zone" });
   await sandbox.cluster.apply(widgetCrd, zoneCrd);
   await commit({ "slipway.yaml": stringify(config) });
   await waitFor("the new kinds to be on offer", async () => (await fetch(`${sandbox.portal}/catalog/Zone`)).ok);
@@ -150,8 +152,64 @@ describe("fields", () => {
     await see(page.getByRole("group", { name: "Route 5" }).locator("[aria-live] p")).toBeInViewport({ ratio: 1 });
   });
 
+  test("a map's key is sent as its box shows it, once the row that it clashed with is removed", async () => {
+    await open("/new?kind=Database&name=tuned&spec.engine=mysql&spec.parameters.max_connections=100");
+    await button("Add entry to Parameters").click();
+    await page.keyboard.type("max_connections");
+    await field("Parameter 2 value").fill("200");
+    await see(field("Parameter 2 key")).toHaveAccessibleDescription("Another entry has this key.");
+    await button("Parameters").click();
+    await button("Open pull request").click();
+    await see(page.getByRole("alert").filter({ hasText: "One thing to fix" })).toContainText("Another entry has this key.");
+    await page.reload();
+    await see(field("Parameter 2 key")).toHaveValue("max_connections");
+    await button("Remove Parameter 1").click();
+    await see(field("Parameter 1 key")).toHaveValue("max_connections");
+    expect((await submittedLines()).filter((line) => line.includes("max_"))).toEqual(['+    max_connections: "200"']);
+  });
+
+  test("clearing a group and removing a row keep the focus, and can be undone until the next edit", async () => {
+    await open("/new?kind=Widget&name=one&spec.hosts=a&spec.hosts=b&spec.add=NET_ADMIN");
+    await see(button("Add item to Add")).toHaveText("Add item");
+    const before = await yamlText();
+    await button("Clear Hosts").click();
+    await see(button("Hosts")).toBeFocused();
+    await see(page.getByText("Cleared Hosts.")).toBeInViewport();
+    await expectAccessible();
+    await button("Undo").click();
+    await see(button("Hosts")).toBeFocused();
+    await button("Remove Host 1").click();
+    await see(field("Host 1")).toHaveValue("b");
+    await page.keyboard.press("ControlOrMeta+z");
+    expect(await yamlText()).toBe(before);
+    await button("Remove Host 1").click();
+    await field("Title").fill("later");
+    await see(button("Undo")).toHaveCount(0);
+  });
+
+  test("a pattern's error keeps the description in sight, and its regular expression folded", async () => {
+    await open("/new?kind=Database&name=one&spec.engine=mysql&spec.backups.startTime=3am");
+    await see(field("Start time")).toHaveAccessibleDescription(/not in the expected form.*as HH:MM in UTC/);
+    await see(page.getByText("[0-5][0-9]")).toBeHidden();
+    await page.getByText("The exact pattern").click();
+    await see(page.getByText("[0-5][0-9]")).toBeVisible();
+  });
+
+  test("free-form YAML warns of a number that loses its spelling, and half an emoji is refused at its field", async () => {
+    await open("/new?kind=Widget&name=one");
+    await button("Values").click();
+    await field("Values, as YAML").fill("name: api\ntag: 1.10");
+    await see(field("Values, as YAML")).toHaveAccessibleDescription(/Line 2: .*1\.10 as the number 1\.1\. For text, write "1\.10"/);
+    await field("Values, as YAML").fill('tag: "1.10"');
+    await see(field("Values, as YAML")).toHaveAccessibleDescription("");
+    await field("Title").focus();
+    await page.evaluate(() => document.execCommand("insertText", false, "Go 🚀".slice(0, -1)));
+    await see(field("Title")).toHaveAccessibleDescription(/half of a Unicode character/);
+  });
+
   test("a cluster-scoped kind has no namespace, and any served version has a form", async () => {
     await open("/new?kind=zones.example.com&version=v2&name=west&spec.region=eu");
+    await see(page.getByRole("heading", { level: 1 })).toHaveText("New Route 53 zone");
     await see(field("Namespace")).toHaveCount(0);
     expect(await submittedLines()).toEqual(expect.arrayContaining(["+apiVersion: example.com/v2", "+  region: eu"]));
   });
@@ -272,4 +330,58 @@ test("the image field tidies a pasted command, offers tags, fills the port, warn
   await see(field("Image")).toHaveValue(/^127\.0\.0\.1:\d+\/platform\/todo-api:0\.3\.0@sha256:[0-9a-f]{64}$/);
   await see(page.getByText("Found in the registry, and pinned.")).toBeVisible();
   await see(field("Port")).toHaveValue("80");
+});
+
+test("after a paste and Tab the port is filled in, and typing replaces it", async () => {
+  await open("/new");
+  await paste(`${registry}/todo-api:0.3.0`, field("Image"));
+  await page.keyboard.press("Tab");
+  await see(field("Port")).toHaveValue("8080");
+  await page.keyboard.type("81");
+  await see(field("Port")).toHaveValue("81");
+});
+
+test("an image that no registry could have is refused by the form and by the server", async () => {
+  await open("/new?name=spaced&spec.port=80");
+  await field("Image").fill("My Image:latest");
+  await button("Open pull request").click();
+  await see(field("Image")).toBeFocused();
+  await see(field("Image")).toHaveAccessibleDescription(/has no spaces/);
+  const body = JSON.stringify({ action: "create", environment: "dev", resource: parse(await yamlText()) });
+  const answer = await fetch(`${sandbox.portal}/api/changes`, { method: "POST", headers: { "content-type": "application/json" }, body });
+  expect(await answer.json()).toMatchObject({ status: 422, errors: [{ field: "spec.image" }] });
+});
+
+test("on a phone, every screen fits, with text boxes of 16 px and controls of 44 px", async () => {
+  await page.setViewportSize({ width: 390, height: 800 });
+  const found: string[] = [];
+  async function measure(screen: string) {
+    found.push(...(await tooSmallForPhones(page)).map((each) => `${screen}: ${each}`));
+  }
+  const spec = { routes: [{ name: "a" }, { name: "b" }], hosts: ["a"], selector: { a: "b" }, values: { a: 1 }, automated: {} };
+  await open(`/new?${new URLSearchParams({ kind: "Widget", spec: JSON.stringify(spec) })}`);
+  await field("Find a field").fill("r");
+  await page.getByRole("listbox").waitFor();
+  await measure("every shape");
+  await button("Edit YAML").click();
+  await editor().waitFor();
+  await measure("the editor");
+  await open(`/new?name=pocket&spec.image=${registry}/todo-api:0.3.0`);
+  await page.getByRole("list", { name: "Checks passed" }).waitFor();
+  await measure("a new service");
+  await submittedLines();
+  await measure("a change");
+
+  const resource = editPage("Microservice", "web").replace("/edit", "");
+  for (const path of ["/", "/changes", "/catalog", "/catalog/Database", "/nowhere", editPage("Database", "todo-db"), resource]) {
+    await page.goto(path);
+    await page.getByRole("heading", { level: 1 }).waitFor();
+    await measure(path);
+  }
+  await see(async () => {
+    await button("Delete").click();
+    await page.getByRole("dialog").waitFor({ timeout: 2000 });
+  }).toPass();
+  await measure("a dialog");
+  expect(found).toEqual([]);
 });

@@ -4,7 +4,7 @@ import { blankResource, formOf, ownerPath, titleOf } from "@/lib/fields/form";
 import { locksOf } from "@/lib/fields/locks";
 import { immutablePaths } from "@/lib/fields/rules";
 import { allFields, searchFields } from "@/lib/fields/search";
-import { labelFor, limitsInWords, singular, summaryOf } from "@/lib/fields/wording";
+import { labelFor, limitsInWords, nounOf, singular, summaryOf } from "@/lib/fields/wording";
 import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import { anything, crdWith, databaseForm, everyShape, formWith, integer, list, map, object, string } from "./forms";
 
@@ -81,6 +81,15 @@ test.each([
   expect(titleOf(formWith(everyShape), path)).toBe(title);
 });
 
+test.each([
+  ["Service", "Microservice", "service"],
+  ["Database", "Database", "Database"],
+  ["Argo CD application", "Application", "Argo CD application"],
+  ["Redis cache", "Cache", "Redis cache"],
+])("the title %s of a %s reads %s in a sentence", (title, kind, noun) => {
+  expect(nounOf({ title, kind })).toBe(noun);
+});
+
 test("keys and descriptions are put in words", () => {
   expect(["repoURL", "dnsNames", "isCA", "podIPs", "max_conns", "example.com/x"].map(labelFor)).toEqual([
     "Repo URL",
@@ -90,12 +99,14 @@ test("keys and descriptions are put in words", () => {
     "Max conns",
     "example.com/x",
   ]);
-  expect(["Matches", "Policies", "IP addresses", "Uses", "Status"].map(singular)).toEqual([
+  expect(["Matches", "Policies", "IP addresses", "Uses", "Status", "Statuses", "Caches"].map(singular)).toEqual([
     "Match",
     "Policy",
     "IP address",
     "Use",
     "Status",
+    "Status",
+    "Cache",
   ]);
   expect(limitsInWords({ ...integer, minimum: 0, exclusiveMinimum: true, maximum: 9, default: 3 })).toEqual([
     "above 0, at most 9",

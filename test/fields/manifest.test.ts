@@ -63,7 +63,7 @@ test.each([
   ["a: |\r\n  one\r\n  two\r\n", { a: "one\ntwo\n" }],
   ['a: "one\u2028two"', { a: "one\u2028two" }],
 ])("the free-form text %j is %j", (text, value) => {
-  expect(readFreeForm(text)).toEqual({ value });
+  expect(readFreeForm(text)).toEqual({ value, warnings: [] });
 });
 
 test("a mistake in a free-form field names its own line", () => {
@@ -101,4 +101,11 @@ test("what a link gets wrong is named, and the rest is used", () => {
   const { resource, notes } = linked("name=one&spec.titel=x&preset=Slow&resource=%7B&status.phase=Ready");
   expect(resource).toEqual({ ...widget, spec: {} });
   expect(notes).toEqual(["resource in the link", "Slow", "spec.titel", "status.phase"].map((words) => expect.stringContaining(words)));
+});
+
+test("free-form YAML warns of each value that loses its spelling, and of no other", () => {
+  const lost = ["1.10", "1.0", "1e3", "0x1F", "010", "12345678901234567890", "no"];
+  const kept = ['"1.10"', "1.5", "1.2.3", "True", "~", "{ defaultMode: 0644 }"];
+  const { warnings } = readFreeForm([...lost, ...kept].map((each) => `- ${each}`).join("\n"));
+  expect(warnings).toEqual(lost.map((each, index) => expect.stringMatching(`^Line ${index + 1}: .*"${each}"`)));
 });

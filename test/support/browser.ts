@@ -26,3 +26,22 @@ export async function seriousViolations(page: Page) {
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .flatMap(({ id, nodes }) => nodes.map(({ target, failureSummary }) => `${id} at ${target.join(" ")}: ${failureSummary}`));
 }
+
+/** A line for each text box under 16 px, each control under 44 px, and a page that is too wide. A link inside a sentence is exempt. */
+export function tooSmallForPhones(page: Page) {
+  return page.evaluate(() => {
+    const found = document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : [];
+    for (const control of document.querySelectorAll("a, button, input, select, textarea, summary, [role=option], [contenteditable=true]")) {
+      const isTicked = control.matches("[type=checkbox], [type=radio]");
+      const { width, height } = ((isTicked && control.closest("label")) || control).getBoundingClientRect();
+      if (!control.checkVisibility()) continue;
+      const name = `${control.tagName} ${control.ariaLabel ?? (control.textContent || control.id)}`.slice(0, 60);
+      const { fontSize, display } = getComputedStyle(control);
+      const isInSentence = display === "inline" && control.parentElement!.textContent.trim() !== control.textContent.trim();
+      if (Math.min(width, height) < 43.9 && !isInSentence) found.push(`${name} is ${Math.round(width)} by ${Math.round(height)} px`);
+      const takesText = control.matches("input, select, textarea, [contenteditable]") && !isTicked;
+      if (takesText && parseFloat(fontSize) < 16) found.push(`${name} has ${fontSize} text`);
+    }
+    return [...new Set(found)];
+  });
+}

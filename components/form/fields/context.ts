@@ -1,4 +1,5 @@
 import { createContext, useContext } from "react";
+import type { Contents } from "@/lib/fields/contents";
 import type { Field } from "@/lib/fields/field";
 import type { Finding } from "@/lib/fields/findings";
 import type { Form } from "@/lib/fields/form";
@@ -8,14 +9,10 @@ import type { Json, JsonObject, Path } from "@/lib/model/resource";
 import type { FormValues } from "@/lib/fields/form-values";
 
 export interface FieldActions {
-  /** Sets or clears a field's value, and diagnostics the field as touched. */
+  /** Sets or clears a field's value, and marks the field as touched. */
   setValue(path: Path, value: Json | undefined): void;
-  /** Changes a list, a map or a group as a whole. `moved` gives the new position of each index or key, or undefined if it was removed. */
-  updateContainer(
-    path: Path,
-    change: (value: Json | undefined) => Json | undefined,
-    moved?: (step: Path[number]) => Path[number] | undefined,
-  ): void;
+  /** Changes a list, a map or a group as a whole. With `removal`, which says what was removed, the user can undo it. */
+  updateContents(path: Path, change: (contents: Contents) => Contents, removal?: string): void;
   keepUnreadable(path: Path, text: string, problem: string): void;
   setOpen(path: Path, open: boolean): void;
   /** Opens whatever hides a field, adds the list items on the way, and moves the focus to it. */

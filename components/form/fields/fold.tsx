@@ -3,6 +3,7 @@ import { ChevronRight, CircleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { FieldMessages } from "@/components/ui/field";
+import { noContents } from "@/lib/fields/contents";
 import { fieldsIn } from "@/lib/fields/field";
 import { messagesOf, type Finding } from "@/lib/fields/findings";
 import { blankOf, summariseValue, isBlank, isWithin, pathKey } from "@/lib/fields/values";
@@ -27,7 +28,7 @@ export function FoldToggle({ path, label, open, summary, aligned, findings }: To
   const { actions } = useFieldsContext();
   const errors = open ? 0 : messagesOf(findings).errors.length;
   return (
-    <div className="relative flex h-8 min-w-0 flex-1 items-center gap-2">
+    <div className="relative flex min-h-8 min-w-0 flex-1 items-center gap-2">
       <button
         type="button"
         id={controlId(path)}
@@ -100,17 +101,17 @@ export function Fold({ children, ...props }: FieldProps & { children: ReactNode 
   );
   const fallback = field.schema.default !== undefined && value === undefined && summariseValue(field.schema.default);
 
+  function clear(): void {
+    actions.updateContents(path, () => noContents, `Cleared ${field.label}.`);
+    actions.reveal(path);
+  }
+
   return (
     <div role="group" aria-label={field.label} className="col-span-full min-w-0">
       <div className="flex items-center gap-2">
         <FoldToggle path={path} label={field.label} open={open} summary={summary} aligned={!open} findings={findings} />
         {open && !blank && !partlyLifted && !lock && !field.required && field.id !== "metadata.labels" && (
-          <Button
-            variant="ghost"
-            size="small"
-            aria-label={`Clear ${field.label}`}
-            onClick={() => actions.updateContainer(path, () => undefined)}
-          >
+          <Button variant="ghost" size="small" aria-label={`Clear ${field.label}`} onClick={clear}>
             Clear
           </Button>
         )}

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Field, FieldMessages, type ControlProps } from "@/components/ui/field";
 import { messagesOf } from "@/lib/fields/findings";
-import { Help, LockReason } from "./help";
+import { Help, LockReason, PatternDetails } from "./help";
 import { controlId, useLock, type FieldProps } from "./context";
 
 interface FrameProps extends FieldProps {
@@ -17,12 +17,21 @@ export function FieldFrame({ field, path, value, findings, ariaLabel, hint, with
   const lock = useLock(path);
   const messages = messagesOf(findings);
   const id = controlId(path);
+  // Where an error cannot put a pattern into words, the description usually does.
+  const pattern = findings.find((finding) => finding.pattern)?.pattern;
+  const patternHelp = pattern && (
+    <>
+      <Help field={field} also={hint} inFull />
+      <PatternDetails pattern={pattern} />
+    </>
+  );
   if (ariaLabel) {
     return (
       <div className="min-w-0">
         {children({ id, "aria-label": ariaLabel, "aria-describedby": `${id}-notes`, "aria-invalid": messages.errors.length > 0 })}
         <div id={`${id}-notes`}>
           <FieldMessages {...messages} />
+          {patternHelp && <div className="mt-1.5">{patternHelp}</div>}
         </div>
       </div>
     );
@@ -35,13 +44,7 @@ export function FieldFrame({ field, path, value, findings, ariaLabel, hint, with
       described && <Help field={field} also={hint} />
     );
   return (
-    <Field
-      id={id}
-      label={field.label}
-      aside={field.required && value === undefined && "required"}
-      help={messages.errors.length === 0 && help}
-      {...messages}
-    >
+    <Field id={id} label={field.label} aside={field.required && value === undefined && "required"} help={patternHelp || help} {...messages}>
       {(control) => children({ ...control, "aria-required": field.required })}
     </Field>
   );

@@ -1,6 +1,7 @@
 import { deepEqual } from "fast-equals";
 import { useState, type ReactNode } from "react";
 import { Textarea } from "@/components/ui/input";
+import type { Finding } from "@/lib/fields/findings";
 import { readFreeForm } from "@/lib/fields/manifest";
 import { blankOf, pathKey } from "@/lib/fields/values";
 import { toYaml } from "@/lib/manifests/write";
@@ -18,19 +19,21 @@ export function FreeFormField({ onValue, ...props }: FreeFormProps): ReactNode {
   const { field, path, value, ariaLabel = field.label } = props;
   const { actions, unreadable } = useFieldsContext();
   const locked = Boolean(useLock(path));
-  const [typed, setTyped] = useState<{ text: string; value?: Json }>();
-  const pending = unreadable.find((entry) => pathKey(entry.path) === pathKey(path));
-  const text = pending?.text ?? (typed && deepEqual(typed.value, value) ? typed.text : value === undefined ? "" : toYaml(value));
+  const [typed, setTyped] = useState<{ text: string; value?: Json; warnings: string[] }>();
+  const pending = unreadable.find((entry) => !entry.isKey && pathKey(entry.path) === pathKey(path));
+  const current = !pending && typed && deepEqual(typed.value, value) ? typed : undefined;
+  const text = pending?.text ?? current?.text ?? (value === undefined ? "" : toYaml(value));
+  const warnings = current?.warnings.map((warning): Finding => ({ path, level: "warning", text: warning })) ?? [];
 
   function change(next: string): void {
-    const { value: read = field.isItem ? blankOf(field) : undefined, problem = onValue?.(read) } = readFreeForm(next);
+    const { value: read = field.isItem ? blankOf(field) : undefined, problem = onValue?.(read), warnings } = readFreeForm(next);
     if (problem) return actions.keepUnreadable(path, next, problem);
-    setTyped({ text: next, value: read });
+    setTyped({ text: next, value: read, warnings });
     if (!onValue) actions.setValue(path, read);
   }
 
   return (
-    <FieldFrame {...props} ariaLabel={`${ariaLabel}, as YAML`}>
+    <FieldFrame {...props} findings={[...props.findings, ...warnings]} ariaLabel={`${ariaLabel}, as YAML`}>
       {(control) => (
         <Textarea
           {...control}

@@ -5,7 +5,7 @@ import { findingsWithin, type Finding } from "@/lib/fields/findings";
 import type { FieldAtPath } from "@/lib/fields/form";
 import { pathKey } from "@/lib/fields/values";
 import { summaryOf } from "@/lib/fields/wording";
-import { isJsonObject, valueAt, type Json, type JsonObject, type Path } from "@/lib/model/resource";
+import { isJsonObject, valueAt, type Json, type Path } from "@/lib/model/resource";
 import { MemoField } from "./field-view";
 import { FreeFormField } from "./free-form-field";
 import { useLock, useFieldsContext, type FieldProps } from "./context";
@@ -117,11 +117,11 @@ export function UnknownFields({ field, path, value, findings }: FieldProps<Group
     if (others !== undefined && !isJsonObject(others)) return "Write these as key: value.";
     const named = field.fields.find(({ key }) => valueAt(others, [key]) !== undefined);
     if (named) return `${named.key} has a field of its own: ${named.label}.`;
-    const merged = (old: Json | undefined): JsonObject => {
-      const own = Object.entries(isJsonObject(old) ? old : {}).filter(([key]) => field.fields.some((child) => child.key === key));
-      return { ...Object.fromEntries(own), ...others };
-    };
-    return void actions.updateContainer(path, merged, (step) => step || undefined);
+    const isOwn = (key: unknown): boolean => field.fields.some((child) => child.key === key);
+    return void actions.updateContents(path, ({ value: old, unreadable }) => ({
+      value: { ...Object.fromEntries(Object.entries(isJsonObject(old) ? old : {}).filter(([key]) => isOwn(key))), ...others },
+      unreadable: unreadable.filter((entry) => isOwn(entry.path[0])),
+    }));
   }
   return (
     <div className="space-y-1.5">

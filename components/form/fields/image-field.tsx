@@ -1,6 +1,5 @@
 import { lazy, Suspense, useRef, useState, type ReactNode } from "react";
 import { Input } from "@/components/ui/input";
-import type { Finding } from "@/lib/fields/findings";
 import { parseImageReference } from "@/lib/model/image-reference";
 import { useLock, useFieldsContext, type FieldProps } from "./context";
 import { FieldFrame } from "./frame";
@@ -21,8 +20,9 @@ export function ImageField(props: FieldProps): ReactNode {
   // The user who has typed "name:" is about to type a tag, so the image is looked up without the colon to suggest some.
   const { reference } = parseImageReference(image.replace(/:$/, ""));
   const asked = reference && registries.includes(reference.host) && !locked ? image.replace(/:$/, "") : undefined;
-  const problem = image && !focused ? parseImageReference(image).problem : undefined;
-  const findings: Finding[] = problem ? [...props.findings, { path, level: "warning", text: problem }] : props.findings;
+  // A reference that ends in a separator, or in part of a digest, is still being typed.
+  const unfinished = focused && /[:/._-]$|@[\w:]{0,70}$/.test(image) ? parseImageReference(image).problem : undefined;
+  const findings = props.findings.filter((finding) => finding.text !== unfinished);
 
   return (
     <FieldFrame {...props} findings={findings} withoutHelp={Boolean(asked)}>

@@ -35,9 +35,12 @@ function PortAdvice({ imagePath, report, filled }: { imagePath: Path; report: Im
   useEffect(() => {
     if (seen.current === report) return;
     seen.current = report;
-    // If the port's input has the focus, the user's typing would be appended to the filled-in value.
-    if (!path || exposed.length !== 1 || document.activeElement?.id === controlId(path)) return;
-    if (port === undefined || port === filled.current) actions.setValue(path, (filled.current = exposed[0]));
+    if (!path || exposed.length !== 1 || (port !== undefined && port !== filled.current)) return;
+    // Someone who has tabbed to the port may be about to type one, which must replace this value rather than be added to it.
+    const input = document.activeElement;
+    if (input instanceof HTMLInputElement && input.id === controlId(path))
+      input.setRangeText(String(exposed[0]), 0, input.value.length, "select");
+    actions.setValue(path, (filled.current = exposed[0]));
   });
 
   if (!path || exposed.length === 0 || exposed.includes(port as number)) return null;
@@ -49,7 +52,7 @@ function PortAdvice({ imagePath, report, filled }: { imagePath: Path; report: Im
         {differs && `, not ${port}`}.
       </Note>
       {exposed.slice(0, 4).map((each) => (
-        <Button key={each} size="small" onClick={() => actions.setValue(path, each)}>
+        <Button key={each} size="small" onClick={() => (actions.setValue(path, each), actions.reveal(path))}>
           Use {each}
         </Button>
       ))}

@@ -1,10 +1,10 @@
 import { ArrowDown, ArrowUp, Plus } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
+import { arranged, unlessEmpty } from "@/lib/fields/contents";
 import { fieldsIn, isScalar, type Collection } from "@/lib/fields/field";
 import { findingsWithin } from "@/lib/fields/findings";
 import { summariseValue, pathKey } from "@/lib/fields/values";
-import { inSentence } from "@/lib/fields/wording";
 import { ItemBody, RemoveButton } from "./item";
 import { FoldToggle } from "./fold";
 import { controlId, useLock, useFieldsContext, type FieldProps } from "./context";
@@ -22,13 +22,16 @@ export function ListBody({ field, path, value, findings }: FieldProps<Collection
   const [showAll, setShowAll] = useState(false);
   const addId = `${controlId(path)}-add`;
 
-  /** Keeps the items at these indexes, in this order. */
-  function arrange(order: number[]): void {
-    const moved = (step: string | number): number | undefined => (order.includes(Number(step)) ? order.indexOf(Number(step)) : undefined);
-    actions.updateContainer(path, () => (order.length > 0 || field.isItem ? order.map((index) => items[index]!) : undefined), moved);
+  // A list that is not named in the plural, such as `add` or `command`, does not say what its items are.
+  const isPlural = item.label !== field.label;
+  const nameOf = (index: number): string => `${item.label} ${index + 1}`;
+
+  function arrange(order: number[], removal?: string): void {
+    actions.updateContents(path, (contents) => unlessEmpty(field, arranged(contents, order)), removal);
   }
   function remove(index: number): void {
-    arrange([...items.keys()].filter((other) => other !== index));
+    const others = [...items.keys()].filter((other) => other !== index);
+    arrange(others, `Removed ${nameOf(index)}.`);
     // The focused button is about to be removed.
     document.getElementById(addId)?.focus();
   }
@@ -45,14 +48,14 @@ export function ListBody({ field, path, value, findings }: FieldProps<Collection
     <div className="space-y-2">
       {items.map((entry, index) => {
         const at = [...path, index];
-        const name = `${item.label} ${index + 1}`;
+        const name = nameOf(index);
         const inside = findingsWithin(findings, at);
         if (index >= maxRows && !showAll && inside.length === 0 && !opened.get(pathKey(at))) return null;
         const body = <ItemBody field={item} path={at} value={entry} findings={inside} ariaLabel={name} />;
         const removeButton = !locked && <RemoveButton what={name} onClick={() => remove(index)} />;
         if (isScalar(item)) {
           return (
-            <div key={index} className="grid grid-cols-[1fr_auto] gap-2 [&>button]:mt-1">
+            <div key={index} className="grid grid-cols-[1fr_auto] gap-2 [&>button]:mt-1 touch:[&>button]:mt-0">
               {body}
               {removeButton}
             </div>
@@ -87,14 +90,14 @@ export function ListBody({ field, path, value, findings }: FieldProps<Collection
         );
       })}
       {items.length > maxRows && !showAll && (
-        <Button size="small" className="mr-2" onClick={() => setShowAll(true)}>
+        <Button size="small" className="mr-2" onClick={() => (setShowAll(true), actions.reveal([...path, maxRows]))}>
           Show all {items.length}
         </Button>
       )}
       {!locked && (
-        <Button id={addId} size="small" onClick={add}>
+        <Button id={addId} size="small" aria-label={isPlural ? undefined : `Add item to ${field.label}`} onClick={add}>
           <Plus />
-          Add {inSentence(item.label)}
+          Add {isPlural ? item.noun : "item"}
         </Button>
       )}
     </div>

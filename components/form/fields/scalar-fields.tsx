@@ -61,7 +61,7 @@ export function TextField(props: FieldProps): ReactNode {
             rows={text.value.split("\n").length}
             spellCheck={false}
             autoCapitalize="off"
-            className="field-sizing-content max-h-80 min-h-9 resize-none py-[0.4375rem]! leading-5"
+            className="field-sizing-content max-h-80 min-h-9 resize-none py-[0.4375rem]! leading-5 touch:min-h-11 touch:py-[0.6875rem]!"
           />
         ) : (
           <Input {...control} {...text} inputMode={schema.type === "integer" && (schema.minimum ?? -1) >= 0 ? "numeric" : undefined} />

@@ -3,7 +3,7 @@ import type { ChangeRequest, Target } from "@/lib/model/change-request";
 import { applyMergePatch } from "@/lib/model/merge-patch";
 import { groupOf, refOf, valueAt, type Resource } from "@/lib/model/resource";
 import type { PlanItem, PlanSource, Resolution, ResolvedItem } from "../contract";
-import { checkDepth, checkEditableFields, checkWritable, invalid, offeredKinds } from "../limits";
+import { checkDepth, checkEditableFields, checkImages, checkWritable, invalid, offeredKinds } from "../limits";
 import { resolveCreate } from "./create";
 import { findExisting, type Existing, type Lookup } from "./lookup";
 import { resolvePromotion } from "./promotion";
@@ -46,6 +46,7 @@ export async function resolveRequests(source: PlanSource, requests: ChangeReques
   const items: ResolvedItem[] = [];
   for (const [position, request] of requests.entries())
     items.push(await resolveItem({ ...source, index, kinds: kindsOfRequests[position]! }, request));
+  for (const item of items) checkImages(source.config, item);
   return { ...source, index, items };
 }
 

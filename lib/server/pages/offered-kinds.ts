@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { OfferedKind } from "@/lib/catalog/contract";
-import { inSentence, summaryOf } from "@/lib/fields/wording";
+import { summaryOf } from "@/lib/fields/wording";
 import type { CrdVersion } from "@/lib/model/crd";
 import { portal } from "../current";
 
@@ -45,9 +45,4 @@ export function catalogRevision(): string {
   const config = catalog.config();
   const parts = [config, ...catalog.kinds(), ...config.environments.map((environment) => catalog.admission(environment))];
   return digestOf([isIndexing(), ...parts.map(digestOf)]);
-}
-
-/** The kind's title in the middle of a sentence. A kind's own name keeps its capitals. */
-export function nounOf({ title, kind }: OfferedKind): string {
-  return title === kind ? title : inSentence(title);
 }
