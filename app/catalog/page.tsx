@@ -3,13 +3,9 @@ import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { withQuery } from "@/components/api";
 import { FollowCatalog } from "@/components/catalog/follow-catalog";
-<<<<<<< HEAD
 import { FollowRights } from "@/components/live/follow-rights";
-import { catalogRevision, descriptionOf, nameOf, nounOf } from "@/lib/server/pages/offered-kinds";
-=======
 import { catalogRevision, descriptionOf, nameOf } from "@/lib/server/pages/offered-kinds";
 import { nounOf } from "@/lib/fields/wording";
->>>>>>> 38a8378b (Send a map's key as it is shown, refuse impossible images, and let the form undo a removal)
 import { ButtonLink } from "@/components/ui/button";
 import { Card, Empty, Tag } from "@/components/ui/card";
 import { TextLink } from "@/components/ui/link";

@@ -5,13 +5,9 @@ import type { ReactNode } from "react";
 import { withQuery } from "@/components/api";
 import { depthThatFits, FieldReference } from "@/components/catalog/field-reference";
 import { FollowCatalog } from "@/components/catalog/follow-catalog";
-<<<<<<< HEAD
 import { FollowRights } from "@/components/live/follow-rights";
-import { catalogRevision, descriptionOf, kindNamed, nameOf, nounOf, versionNamed } from "@/lib/server/pages/offered-kinds";
-=======
 import { catalogRevision, descriptionOf, kindNamed, nameOf, versionNamed } from "@/lib/server/pages/offered-kinds";
 import { nounOf } from "@/lib/fields/wording";
->>>>>>> 38a8378b (Send a map's key as it is shown, refuse impossible images, and let the form undo a removal)
 import { ButtonLink } from "@/components/ui/button";
 import { Card, CardNote, Empty } from "@/components/ui/card";
 import { Input } from "@/components/ui/input";
