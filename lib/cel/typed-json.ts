@@ -3,28 +3,12 @@ import { deepEqual } from "fast-equals";
 import type { Schema } from "@/lib/model/crd";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
 import { spend } from "./cost";
+import { escapeProperty, needsEscape, unescapeProperty } from "./field-names";
 import { goTypeOf, isInt64, printJson } from "./go/print";
 import { parseDate, parseDateTimeField, parseDurationField, type Instant } from "./go/time";
 import { JsonMap, fromJson, intOf } from "./json";
 import { CelError, CelList, CelMap, CelObject, Duration, Optional, Timestamp, NoSuchOverload, noSuchOverload } from "./values";
 import { equalSlots, fail, read, type Slot, type Value } from "./values";
-
-const reservedWords =
-  "true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while";
-const escapedWord = new RegExp(`^__(${reservedWords})__$`);
-const needsEscape = new RegExp(`^(${reservedWords})$|__|[./-]`);
-const escapes: Record<string, string> = { underscores: "__", dot: ".", dash: "-", slash: "/" };
-
-/** A rule reaches the property `a-b` as `a__dash__b`, and `if` as `__if__`. */
-function unescapeProperty(name: string): string {
-  if (!name.includes("__")) return name;
-  return escapedWord.exec(name)?.[1] ?? name.replace(/__(underscores|dot|dash|slash)__/g, (_, escape: string) => escapes[escape]!);
-}
-
-function escapeProperty(key: string): string {
-  const escaped = key.replace(/__|[./-]/g, (sign) => `__${Object.keys(escapes).find((name) => escapes[name] === sign)}__`);
-  return escaped === key && needsEscape.test(key) ? `__${key}__` : escaped;
-}
 
 const text: Schema = { type: "string" };
 const resourceProperties = { apiVersion: text, kind: text, metadata: { type: "object", properties: { name: text, generateName: text } } };

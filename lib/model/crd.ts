@@ -83,14 +83,13 @@ export interface Crd {
 
 export const microserviceCrdName = "microservices.platform.example.io";
 
+export function isCrdKind(apiVersion: unknown, kind: unknown): boolean {
+  return kind === "CustomResourceDefinition" && apiVersion === "apiextensions.k8s.io/v1";
+}
+
 export function isCrd(document: unknown): document is Crd {
   const { kind, apiVersion, spec } = (document ?? {}) as Partial<Crd>;
-  return (
-    kind === "CustomResourceDefinition" &&
-    apiVersion === "apiextensions.k8s.io/v1" &&
-    Array.isArray(spec?.versions) &&
-    Boolean(spec.names?.kind)
-  );
+  return isCrdKind(apiVersion, kind) && Array.isArray(spec?.versions) && Boolean(spec.names?.kind);
 }
 
 /** The version that new resources are written in: the stored one, unless it is no longer served. */

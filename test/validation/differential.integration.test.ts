@@ -1,6 +1,5 @@
 // Sends generated cases to a real API server and to the validator, which must agree.
 // SLIPWAY_SEED picks other cases, and may be `random`. SLIPWAY_RECORD=1 saves the server's answers for recorded.test.ts.
-import { randomInt } from "node:crypto";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import type { Crd, CrdVersion, Schema } from "@/lib/model/crd";
 import type { JsonObject, Resource } from "@/lib/model/resource";
@@ -13,14 +12,10 @@ import { namespaces, params, policyFor, sentinel, thingFor, thingSchema } from "
 import { seeded, type Random } from "./differential/random";
 import { writeRecording } from "./differential/recording";
 import { edited, metadataFor, object, valueFor } from "./differential/schemas";
+import { seed } from "./differential/seed";
 import { celInputFor, celInputSchema } from "./differential/cel-input";
 import { formats, texts } from "./differential/texts";
 import { connectForDryRuns } from "./server-verdict";
-
-const { SLIPWAY_SEED = "1", SLIPWAY_RECORD } = process.env;
-if (!/^(random|\d{1,9})$/.test(SLIPWAY_SEED)) throw new Error('SLIPWAY_SEED must be a whole number of up to nine digits, or "random".');
-const seed = SLIPWAY_SEED === "random" ? randomInt(1e9) : Number(SLIPWAY_SEED);
-console.log(`The differential test runs with SLIPWAY_SEED=${seed}`);
 
 const suites: Suite[] = [];
 let kubernetes: string;
@@ -38,7 +33,7 @@ beforeAll(async () => {
 afterAll(async () => {
   server?.close();
   await plane?.stop();
-  if (SLIPWAY_RECORD && suites.length > 0) writeRecording({ kubernetes, seed, suites });
+  if (process.env.SLIPWAY_RECORD && suites.length > 0) writeRecording({ kubernetes, seed, suites });
 });
 
 /** A second version that accepts anything stores the old objects that the first would refuse. */

@@ -6,8 +6,9 @@ import { widgetCrd } from "./widget";
 const loaded = vi.hoisted(() => (vi.resetModules(), [] as string[]));
 vi.mock("re2js", (original) => (loaded.push("RE2"), original()));
 vi.mock("@marcbachmann/cel-js", (original) => (loaded.push("CEL"), original()));
+vi.mock("@/lib/cel/check", (original) => (loaded.push("the type checker"), original()));
 
-test("CEL and RE2 load only once a CRD needs them", async () => {
+test("CEL and RE2 load only once a CRD needs them, and the type checker never for a resource", async () => {
   const metadata = { name: "pods" };
   const resourceRules = [{ apiGroups: [""], resources: ["pods"] }];
   await compileWithAdmission(microserviceCrd, {

@@ -38,6 +38,8 @@ const rules: Record<string, NameRule> = {
   datetime: likeSchemaFormat("datetime", "invalid datetime"),
 };
 
+export const formatNames = Object.keys(rules);
+
 export const namedFormats: Library = {
   ...Object.fromEntries(Object.entries(rules).map(([name, rule]) => [`format.${name}()`, () => new NamedFormat(rule)])),
   "format.named(string)": (name: string) => new Optional(Object.hasOwn(rules, name) ? new NamedFormat(rules[name]!) : undefined),

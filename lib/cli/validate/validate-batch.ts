@@ -1,13 +1,14 @@
+import { isCrdKind } from "@/lib/model/crd";
 import { explain, isPortalError } from "@/lib/model/errors";
 import { isJsonObject, valueAt, type JsonObject } from "@/lib/model/resource";
-import type { Admission, Validate } from "@/lib/model/verdict";
+import type { Admission, Verdict } from "@/lib/model/verdict";
 import { gatherAdmission } from "@/lib/policy/gather";
 import { compileValidator } from "@/lib/validation/validator";
 import type { SchemaSource } from "../schema/source";
 import { crdChangeFindings, findCrdChange, type CrdChange } from "./crd-change";
 import { findingAt, lenientRef, type Batch, type Finding, type FindingFacts, type InputResource } from "./findings";
 import { KindLookup } from "./kind-lookup";
-import { crdFindings, missingTypeFinding, verdictFindings } from "./verdict-findings";
+import { missingTypeFinding, verdictFindings } from "./verdict-findings";
 
 /** How many resources ended in each way. */
 export interface Summary {
@@ -28,11 +29,13 @@ export interface ValidationRun {
   summary: Summary;
 }
 
-/** How the resources of one apiVersion and kind are checked, or why they cannot be. */
-type KindCheck = { validate: Validate; structureOnly: boolean; crdChange?: CrdChange } | { validate?: undefined; noSchema: FindingFacts };
+type ValidateInput = (resource: unknown, previous?: unknown) => Verdict | Promise<Verdict>;
 
-const definitionKinds =
-  /^(apiextensions\.k8s\.io\/CustomResourceDefinition|admissionregistration\.k8s\.io\/ValidatingAdmissionPolicy(Binding)?|\/Namespace)$/;
+/** How the resources of one apiVersion and kind are checked, or why they cannot be. */
+type KindCheck =
+  { validate: ValidateInput; structureOnly: boolean; crdChange?: CrdChange } | { validate?: undefined; noSchema: FindingFacts };
+
+const definitionKinds = /^(admissionregistration\.k8s\.io\/ValidatingAdmissionPolicy(Binding)?|\/Namespace)$/;
 const encrypted: FindingFacts = { severity: "unchecked", reason: "Encrypted", plain: "This is encrypted with SOPS, so it is not checked." };
 
 export function emptySummary(): Summary {
@@ -44,7 +47,11 @@ async function prepareKind(apiVersion: string, kind: string, batch: Batch, admis
     const lookup = new KindLookup(batch.definitions, run.source);
     const schema = await lookup.find(apiVersion, kind);
     if (!schema) return { noSchema: await lookup.explainMissing(apiVersion, kind, run.allowMissingSchemas) };
-    const validate = await compileValidator(schema, admission.policies.length > 0 ? admission : undefined);
+    const policies = admission.policies.length > 0 ? admission : undefined;
+    if (isCrdKind(apiVersion, kind)) {
+      return { validate: await (await import("@/lib/validation/crd")).compileCrdKind(schema, policies), structureOnly: false };
+    }
+    const validate = await compileValidator(schema, policies);
     return { validate, structureOnly: !schema.crd, crdChange: schema.crd && (await findCrdChange(schema.crd, batch)) };
   } catch (error) {
     if (!isPortalError(error, "invalid") && !(error instanceof TypeError)) throw error;
@@ -53,9 +60,9 @@ async function prepareKind(apiVersion: string, kind: string, batch: Batch, admis
   }
 }
 
-async function checkResource(input: InputResource, validate: Validate, crdChange: CrdChange | undefined): Promise<Finding[]> {
+async function checkResource(input: InputResource, validate: ValidateInput, crdChange: CrdChange | undefined): Promise<Finding[]> {
   const { resource, previous, unselected } = input;
-  const verdict = unselected ? undefined : validate(resource, previous);
+  const verdict = unselected ? undefined : await validate(resource, previous);
   const findings = verdict ? await verdictFindings(input, verdict) : [];
   const broken = crdChange && previous ? await crdChangeFindings(input, crdChange, verdict?.errors ?? []) : [];
   // A value that this very change forbids is an error, so the warning that it may stay would contradict it.
@@ -85,7 +92,7 @@ export async function validateBatch(batch: Batch, run: ValidationRun): Promise<v
     if (unselected && !isChecked) continue;
     const isDefinition = !check.validate && (definitionKinds.test(`${lenientRef(resource).group}/${kind}`) || params.has(resource));
 
-    const own = kind === "CustomResourceDefinition" && !unselected ? await crdFindings(input) : [];
+    const own: Finding[] = [];
     if (isEncrypted) own.push(await findingAt(input, encrypted));
     else if (check.validate) own.push(...(await checkResource(input, check.validate, check.crdChange)));
     else if (!isDefinition) own.push(await findingAt(input, check.noSchema, ["kind"]));

@@ -1,9 +1,7 @@
 // Turns what is wrong with one resource into findings, each at the line that wrote the value.
-import { isCrd } from "@/lib/model/crd";
-import { explain, isPortalError } from "@/lib/model/errors";
 import { isJsonObject, valueAt } from "@/lib/model/resource";
 import type { FieldError, Verdict } from "@/lib/model/verdict";
-import { compile, isRulesSkippedNotice } from "@/lib/validation";
+import { isRulesSkippedNotice } from "@/lib/validation";
 import { closestMatch, isQuotingMistake, mustBeType } from "@/lib/validation/plain-messages";
 import { findingAt, needsQuotesMessage, type Finding, type InputResource } from "./findings";
 
@@ -53,19 +51,4 @@ export function missingTypeFinding(input: InputResource): Promise<Finding> {
     ? `There is no field "${typo}" here. Did you mean "${field}"?`
     : `Every resource needs ${field}, as text at the top level. Add it, or check its indentation.`;
   return findingAt(input, { severity: "error", reason: "FieldValueRequired", plain }, [typo ?? field], "key");
-}
-
-async function whyCrdIsUnusable(resource: unknown): Promise<string | undefined> {
-  if (!isCrd(resource))
-    return "This CRD cannot be used: it needs apiVersion apiextensions.k8s.io/v1, spec.names.kind and a list of spec.versions.";
-  return compile(resource).then(
-    () => undefined,
-    (error: unknown) =>
-      isPortalError(error) ? explain(error) : `This CRD's schema is malformed (${explain(error)}). Check its indentation and its lists.`,
-  );
-}
-
-export async function crdFindings(input: InputResource): Promise<Finding[]> {
-  const plain = await whyCrdIsUnusable(input.resource);
-  return plain ? [await findingAt(input, { severity: "error", reason: "FieldValueInvalid", plain }, ["spec"])] : [];
 }
