@@ -4,13 +4,14 @@ import type { ReactNode } from "react";
 import { withQuery } from "@/components/api";
 import { FollowCatalog } from "@/components/catalog/follow-catalog";
 import { FollowRights } from "@/components/live/follow-rights";
-import { catalogRevision, descriptionOf, nameOf } from "@/lib/server/pages/offered-kinds";
+import { apiVersionIn, catalogRevision, descriptionOf, nameOf } from "@/lib/server/pages/offered-kinds";
 import { nounOf } from "@/lib/fields/wording";
 import { ButtonLink } from "@/components/ui/button";
 import { Card, Empty, Tag } from "@/components/ui/card";
 import { TextLink } from "@/components/ui/link";
 import { Page } from "@/components/ui/page";
 import type { OfferedKind } from "@/lib/catalog/contract";
+import { hasSchema } from "@/lib/model/kind-schema";
 import { portal } from "@/lib/server/current";
 import { kindsToCreate } from "@/lib/server/pages/allowed-actions";
 import { requireUser } from "@/lib/server/pages/user";
@@ -25,13 +26,18 @@ function KindCard({ kind, mayCreate }: { kind: OfferedKind; mayCreate: boolean }
       <div>
         <div className="flex items-baseline justify-between gap-2">
           <h2 className="text-base font-semibold wrap-anywhere">{kind.title}</h2>
-          {!kind.namespaced && <Tag>Cluster-wide</Tag>}
+          <span className="flex shrink-0 gap-1.5">
+            {!kind.namespaced && <Tag>Cluster-wide</Tag>}
+            {!hasSchema(kind) && <Tag className="text-warn!">Unchecked</Tag>}
+          </span>
         </div>
         <p className="mt-0.5 font-mono text-xs text-muted wrap-anywhere">
-          {kind.kind} · {kind.group}/{kind.version.name}
+          {kind.kind} · {apiVersionIn(kind, kind.version)}
         </p>
       </div>
-      <p className="flex-1 text-muted">{descriptionOf(kind)}</p>
+      <p className="flex-1 text-muted">
+        {descriptionOf(kind) || (!hasSchema(kind) && "No schema was found for it, so its form is a YAML editor.")}
+      </p>
       {mayCreate && presets.length > 0 && (
         <p className="flex flex-wrap gap-x-3 gap-y-1.5 text-xs text-muted">
           Start from
@@ -49,10 +55,12 @@ function KindCard({ kind, mayCreate }: { kind: OfferedKind; mayCreate: boolean }
             New {nounOf(kind)}
           </ButtonLink>
         )}
-        <ButtonLink href={`/catalog/${name}`} variant="ghost">
-          <BookOpen />
-          Fields<span className="sr-only"> of {kind.title}</span>
-        </ButtonLink>
+        {hasSchema(kind) && (
+          <ButtonLink href={`/catalog/${name}`} variant="ghost">
+            <BookOpen />
+            Fields<span className="sr-only"> of {kind.title}</span>
+          </ButtonLink>
+        )}
       </div>
     </li>
   );
@@ -69,13 +77,13 @@ export default async function CatalogPage(): Promise<ReactNode> {
       {kinds.length > 0 ? (
         <ul className="grid gap-4 sm:grid-cols-2 xl:grid-cols-3">
           {kinds.map((kind) => (
-            <KindCard key={kind.crd.metadata.name} kind={kind} mayCreate={creatable.includes(kind)} />
+            <KindCard key={nameOf(kind)} kind={kind} mayCreate={creatable.includes(kind)} />
           ))}
         </ul>
       ) : (
         <Card>
           <Empty icon={LibraryBig} title="Nothing is on offer yet">
-            List a CRD under kinds in slipway.yaml, and keep its schema in Git or the cluster.
+            List a kind, such as Deployment.apps, under kinds in slipway.yaml.
           </Empty>
         </Card>
       )}

@@ -5,7 +5,8 @@ import { FollowCatalog } from "@/components/catalog/follow-catalog";
 import { FollowRights } from "@/components/live/follow-rights";
 import { rightsOfForm } from "@/lib/server/pages/allowed-actions";
 import { loadFormSetup } from "@/lib/server/pages/form-setup";
-import { catalogRevision, descriptionOf, nameOf, versionNamed } from "@/lib/server/pages/offered-kinds";
+import { catalogRevision, descriptionOf, nameOf, resourceNameOf, versionNamed } from "@/lib/server/pages/offered-kinds";
+import { hasSchema } from "@/lib/model/kind-schema";
 import { nounOf } from "@/lib/fields/wording";
 import { ResourceForm } from "@/components/form/resource-form";
 import { Unavailable } from "@/components/form/unavailable";
@@ -42,7 +43,7 @@ async function NewPage({ searchParams }: { searchParams: SearchParams }): Promis
   }
 
   const setup = { ...(await loadFormSetup(user, kind, version)), query: String(query) };
-  const reference = (
+  const reference = hasSchema(kind) && (
     <ButtonLink href={`/catalog/${nameOf(kind)}?version=${version.name}`} variant="ghost" size="small">
       <BookOpen />
       Field reference
@@ -57,7 +58,7 @@ async function NewPage({ searchParams }: { searchParams: SearchParams }): Promis
         <ResourceForm key={setup.query} setup={setup} />
       ) : (
         <Unavailable title="You cannot propose this in any environment" back={catalogLink}>
-          Ask the platform team for the verb “propose” on {kind.crd.metadata.name} in your namespace.
+          Ask the platform team for the verb “propose” on {resourceNameOf(kind)} in your namespace.
         </Unavailable>
       )}
     </Page>

@@ -5,7 +5,7 @@ import { withoutClusterFields, readResource, rewriteYaml } from "@/lib/fields/ma
 import { withPreset, type Preset } from "@/lib/fields/prefill";
 import { withValue } from "@/lib/fields/values";
 import { applyMergePatch, mergePatchBetween } from "@/lib/model/merge-patch";
-import { valueAt, type JsonObject } from "@/lib/model/resource";
+import { groupOf, valueAt, versionOf, withGroup, type JsonObject } from "@/lib/model/resource";
 import type { Resolution } from "./conflicts";
 import { saveDraft } from "./drafts";
 import type { FormSetup } from "@/lib/fields/form-setup";
@@ -43,8 +43,8 @@ export function useBulkEdits({ form, state, values, environment, validation, set
 
   const other = setup.offered.find(({ apiVersion, kind }) => apiVersion === parsed?.other?.apiVersion && kind === parsed.other.kind);
   function openAsOther(): void {
-    const [group, version] = other!.apiVersion.split("/");
-    const address = withQuery("/new", { kind: `${other!.kind}.${group}`, version });
+    const { apiVersion, kind } = other!;
+    const address = withQuery("/new", { kind: withGroup(kind, groupOf(apiVersion)), version: versionOf(apiVersion) });
     const carried = readResource({ ...form, ...other }, values.yaml!).resource;
     saveDraft(setup.user, address, { ...values, resource: JSON.stringify(carried ?? other), unreadable: [] });
     state.setValue("yaml", null);

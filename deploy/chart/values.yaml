@@ -5,7 +5,8 @@ image:
   tag: ""
   pullSecrets: []
 
-# The CRDs that slipway.yaml offers. The portal may read them, and the viewer and proposer roles cover them.
+# The kinds that slipway.yaml offers, as plural.group, such as deployments.apps or configmaps.
+# The portal may read them, and the viewer and proposer roles cover them.
 kinds:
   - microservices.platform.example.io
 

@@ -4,7 +4,6 @@ import type { Cluster, Clusters, Watched } from "@/lib/cluster/contract";
 import { coversNamespace, defaultPlatformConfig, type Environment, type PlatformConfig } from "@/lib/config/platform-config";
 import type { Declarations } from "@/lib/render/contract";
 import { describeProblem } from "@/lib/render/definition-problems";
-import type { Crd } from "@/lib/model/crd";
 import { PortalError } from "@/lib/model/errors";
 import type { Resource } from "@/lib/model/resource";
 import { createEmitter } from "@/lib/model/runtime";
@@ -12,6 +11,7 @@ import type { Access } from "@/lib/model/user";
 import type { Admission } from "@/lib/model/verdict";
 import { admissionForEnvironment, namespaceCollection } from "./admission";
 import type { Notice, OfferedKind, Catalog } from "./contract";
+import { createKindSources } from "./kind-sources";
 import { offerKind } from "./kinds";
 import { createValidatorCache } from "./validator-cache";
 import { createWatchPool } from "./watch-pool";
@@ -32,26 +32,16 @@ function keepIfEqual<Value>(old: Value | undefined, next: Value): Value {
 export function createCatalog({ clusters, access, declarations, fallback = defaultPlatformConfig() }: CatalogParts): Catalog {
   const changed = createEmitter();
   const watches = createWatchPool(refresh);
+  const kindSources = createKindSources(declarations, watches, refresh);
   const cachedValidator = createValidatorCache();
   let config = fallback;
   let kinds: OfferedKind[] = [];
   let kindNotices: Notice[] = [];
   let admissions = new Map<string, Admission>();
   let definitions = declarations?.definitions();
+  let indexedCommit: string | undefined;
 
   const clusterOf = (environment: Environment): Cluster | undefined => clusters.get(environment.cluster);
-
-  function crdInCluster(name: string): Crd | undefined {
-    const collection = {
-      apiVersion: "apiextensions.k8s.io/v1",
-      plural: "customresourcedefinitions",
-      fieldSelector: `metadata.name=${name}`,
-    };
-    const copies = config.environments
-      .flatMap((environment) => clusterOf(environment) ?? [])
-      .map((cluster) => watches.of(cluster, collection).get("", name));
-    return copies.find(Boolean) as Crd | undefined;
-  }
 
   function admissionOf(environment: Environment): Admission {
     return admissionForEnvironment({
@@ -71,8 +61,10 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
     const before = [config, kinds, ...admissions.values()];
     definitions = declarations?.definitions();
     config = keepIfEqual(config, definitions?.config ?? fallback);
-    const offers = config.kinds.map((hints) => offerKind(hints, { git: definitions?.crds ?? [], cluster: crdInCluster }));
-    const offered = offers.filter((offer) => "crd" in offer);
+    indexedCommit = declarations?.state().commit;
+    const sources = kindSources.current([...new Set(config.environments.flatMap((environment) => clusterOf(environment) ?? []))]);
+    const offers = config.kinds.flatMap((entry) => offerKind(entry, sources) ?? []);
+    const offered = offers.filter((offer) => "source" in offer);
     kinds = keepIfEqual(
       kinds,
       offered.map((offer) => keepIfEqual(findKind(offer.kind, offer.group), offer)),
@@ -131,7 +123,9 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
   }
 
   const isComplete = (): boolean => (!declarations || definitions !== undefined) && !(kindNotices.length > 0 && watches.loading());
-  const unsubscribe = declarations?.subscribe(() => declarations.definitions() !== definitions && refresh());
+  const unsubscribe = declarations?.subscribe(() => {
+    if (declarations.definitions() !== definitions || declarations.state().commit !== indexedCommit) refresh();
+  });
 
   return {
     start: refresh,
@@ -167,7 +161,7 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
     loading: watches.loading,
     isComplete,
     unreachable: () => config.environments.filter((each) => namespaceWatch(each)?.state() === "stale").map(({ name }) => name),
-    notices: () => [...definitionNotices(), ...(watches.loading() ? [] : kindNotices), ...clusterNotices()],
+    notices: () => [...definitionNotices(), ...kindSources.notices(), ...(watches.loading() ? [] : kindNotices), ...clusterNotices()],
     subscribe: changed.subscribe,
   };
 }

@@ -1,19 +1,21 @@
 import type { Environment, KindHints, PlatformConfig } from "@/lib/config/platform-config";
 import type { CrdVersion } from "@/lib/model/crd";
-import type { CrdKindSchema, KindSchema } from "@/lib/model/kind-schema";
+import type { KindSchema } from "@/lib/model/kind-schema";
 import type { Runnable, Unsubscribe } from "@/lib/model/runtime";
 import type { AccessQuestion, User } from "@/lib/model/user";
 import type { Admission } from "@/lib/model/verdict";
 import type { ValidateChange } from "@/lib/validation/change";
+import type { FoundKind } from "./found-kind";
 
-export interface OfferedKind extends CrdKindSchema {
+export type OfferedKind = FoundKind & {
   /** What the screens call it. */
   title: string;
   /** The version that new resources are written in. */
   version: CrdVersion;
   hints: KindHints;
-  source: "git" | "cluster" | "built-in";
-}
+  /** Where its schema came from. */
+  source: "git" | "cluster" | "saved" | "built-in" | "none";
+};
 
 /** Something missing or wrong in the set-up, shown as a banner. */
 export interface Notice {
@@ -32,7 +34,7 @@ export interface AccessScope {
 /** The kinds and environments on offer. It combines `slipway.yaml` with the schemas and policies from Git and the clusters. */
 export interface Catalog extends Runnable {
   config(): PlatformConfig;
-  /** Each kind stays the same object until its CRD or hints change, so it can be the key of a `WeakMap`. */
+  /** Each kind stays the same object until its schema or hints change, so it can be the key of a `WeakMap`. */
   kinds(): OfferedKind[];
   findKind(kind: string, group?: string): OfferedKind | undefined;
   /** Returns the same object until a policy, binding, parameter or namespace changes. */

@@ -1,47 +1,101 @@
+// Turns an entry of `kinds` in slipway.yaml into the kind on offer.
 import { builtInCrd } from "@/lib/config/built-in-crd";
+import { builtInKind } from "@/lib/config/built-in-kinds";
+import { groupOfEntry, isEntryFor, kindOfEntry, nameOfEntry } from "@/lib/config/kind-entries";
+import { hintsFor } from "@/lib/config/kind-hints";
 import type { KindHints } from "@/lib/config/platform-config";
-import { microserviceCrdName, preferredVersion, type Crd } from "@/lib/model/crd";
-import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
+import { microserviceCrdName, type Crd } from "@/lib/model/crd";
+import { hasSchema, kindSchemaOfCrd, kindWithoutSchema } from "@/lib/model/kind-schema";
+import { versionOf, type Resource } from "@/lib/model/resource";
 import type { Notice, OfferedKind } from "./contract";
+import { foundInCrd, inVersions, type FoundKind } from "./found-kind";
 
-export interface CrdSources {
+/** A source that has not answered yet says "loading", so that a kind is not taken to have no schema meanwhile. */
+export interface KindSources {
   git: Crd[];
-  cluster(name: string): Crd | undefined;
+  clusters(entry: KindHints): (FoundKind | "loading" | undefined)[];
+  saved(entry: KindHints): FoundKind | "loading" | undefined;
+  /** The resources of the entry's kind in Git. */
+  declared(entry: KindHints): Resource[] | "loading";
 }
 
-function findCrd(name: string, sources: CrdSources): Pick<OfferedKind, "crd" | "source"> | undefined {
-  const inGit = sources.git.find(({ metadata }) => metadata.name === name);
-  if (inGit) return { crd: inGit, source: "git" };
-  const inCluster = sources.cluster(name);
-  if (inCluster) return { crd: inCluster, source: "cluster" };
-  if (name !== microserviceCrdName) return undefined;
-  return { crd: builtInCrd(), source: "built-in" };
+type Sourced = FoundKind & Pick<OfferedKind, "source">;
+
+const isDescribed = (found: FoundKind | "loading" | undefined): found is FoundKind => typeof found === "object" && hasSchema(found);
+
+function amongCrds(crds: Crd[], entry: KindHints): FoundKind | undefined {
+  const crd = crds.find((each) => each.metadata.name === entry.crd || isEntryFor(entry, kindSchemaOfCrd(each)));
+  return crd && foundInCrd(crd);
 }
 
-/** The kind that an item of `kinds` in `slipway.yaml` offers, or a notice that says why it cannot be offered. */
-export function offerKind(hints: KindHints, sources: CrdSources): OfferedKind | Notice {
-  const found = findCrd(hints.crd, sources);
-  if (!found) {
+const shipped = new WeakMap<KindHints, FoundKind | undefined>();
+
+function shippedKind(entry: KindHints): FoundKind | undefined {
+  if (shipped.has(entry)) return shipped.get(entry);
+  const native = builtInKind({ group: groupOfEntry(entry), kind: kindOfEntry(entry) ?? "", version: entry.version }, { help: true });
+  shipped.set(entry, native?.plural ? inVersions(native, [native.version]) : amongCrds([builtInCrd()], entry));
+  return shipped.get(entry);
+}
+
+/** With no schema and no cluster, the resources in Git tell the kind's versions, the commonest first, and its scope. */
+function asDeclared(entry: KindHints, resources: Resource[]): FoundKind {
+  const counts = new Map<string, number>(entry.version ? [[entry.version, Infinity]] : []);
+  for (const { apiVersion } of resources) counts.set(versionOf(apiVersion), (counts.get(versionOf(apiVersion)) ?? 0) + 1);
+  const versions = [...counts].sort(([, one], [, other]) => other - one).map(([name]) => name);
+  const namespaced = resources.length === 0 || resources.some(({ metadata }) => metadata.namespace);
+  return inVersions(kindWithoutSchema({ group: groupOfEntry(entry), kind: kindOfEntry(entry)! }, namespaced), versions);
+}
+
+function findKind(entry: KindHints, sources: KindSources): Sourced | "loading" | undefined {
+  const inGit = amongCrds(sources.git, entry);
+  if (inGit) return { ...inGit, source: "git" };
+  const [inClusters, saved] = [sources.clusters(entry), sources.saved(entry)];
+  const inCluster = inClusters.find(isDescribed);
+  if (inCluster) return { ...inCluster, source: "cluster" };
+  if (isDescribed(saved)) return { ...saved, source: "saved" };
+  const builtIn = shippedKind(entry);
+  if (builtIn) return { ...builtIn, source: "built-in" };
+  if ([...inClusters, saved].includes("loading")) return "loading";
+  const served = inClusters.find((found) => typeof found === "object");
+  if (served) return { ...served, source: "none" };
+  // Every core kind has a schema, so one that has none is a slip.
+  if (entry.crd || !groupOfEntry(entry)) return undefined;
+  const declared = sources.declared(entry);
+  return declared === "loading" ? declared : { ...asDeclared(entry, declared), source: "none" };
+}
+
+function unknownKind({ crd, kind }: KindHints): Notice {
+  return crd
+    ? {
+        message: `The CRD ${crd} is neither in Git nor in a cluster.`,
+        remedy: "Correct its name under kinds in slipway.yaml, or add it to a crds folder.",
+      }
+    : { message: `${kind} is not a core kind.`, remedy: "Add its API group under kinds in slipway.yaml, as in Deployment.apps." };
+}
+
+function unknownVersion(entry: KindHints, { versions, source }: Sourced): Notice {
+  const name = nameOfEntry(entry);
+  if (source === "none")
     return {
-      message: `The CRD ${hints.crd} is neither in Git nor in a cluster.`,
-      remedy: "Correct its name under kinds in slipway.yaml, or add it to a crds folder.",
+      message: `No schema, cluster or manifest knows ${name}.`,
+      remedy: "Correct its name under kinds in slipway.yaml, or give its version there.",
     };
-  }
-  const { apiVersion, kind, spec } = found.crd;
-  const served = spec.versions.filter((version) => version.served);
-  const version = hints.version ? served.find(({ name }) => name === hints.version) : preferredVersion(found.crd);
-  if (!version) {
-    const remedy = served.length
-      ? `In slipway.yaml, choose one of: ${served.map(({ name }) => name).join(", ")}.`
-      : "Mark one as served in the CRD.";
-    return { message: `${hints.crd} does not serve ${hints.version ?? "any version"}.`, remedy };
-  }
-  return {
-    // The cluster's own metadata and status are left out, so that a write to them does not count as a new schema.
-    ...kindSchemaOfCrd({ apiVersion, kind, metadata: { name: hints.crd }, spec }),
-    title: hints.title ?? (hints.crd === microserviceCrdName ? "Service" : spec.names.kind),
-    version,
-    hints,
-    source: found.source,
-  };
+  const remedy = versions.length
+    ? `In slipway.yaml, choose one of: ${versions.map((each) => each.name).join(", ")}.`
+    : "Mark one as served in the CRD.";
+  return { message: `${name} does not serve ${entry.version ?? "any version"}.`, remedy };
+}
+
+/** The kind that the entry offers, or a notice that says why it cannot be offered. Undefined while that is not known yet. */
+export function offerKind(entry: KindHints, sources: KindSources): OfferedKind | Notice | undefined {
+  const found = findKind(entry, sources);
+  if (found === "loading") return undefined;
+  if (!found) return unknownKind(entry);
+  const { versions } = found;
+  const version = entry.version
+    ? versions.find(({ name }) => name === entry.version)
+    : (versions.find(({ storage }) => storage) ?? versions[0]);
+  if (!version) return unknownVersion(entry, found);
+  const title = entry.title ?? (found.crd?.metadata.name === microserviceCrdName ? "Service" : found.kind);
+  return { ...found, title, version, hints: hintsFor([entry], found) };
 }

@@ -3,7 +3,7 @@ import { environmentNamed, type Environment } from "@/lib/config/platform-config
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
 import type { ResourceAddress } from "@/lib/model/links";
-import { groupOf, valueAt, type Path } from "@/lib/model/resource";
+import { groupOf, valueAt, withGroup, type Path } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
 import type { Declarations } from "@/lib/render/contract";
 import { defaultNamespace } from "@/lib/render/identity";
@@ -26,7 +26,7 @@ export function offeredKind(catalog: Catalog, { kind, group }: { kind: string; g
   const message = kind ? `The portal does not offer ${kind}${group ? ` in ${group}` : ""}.` : "The resource has no kind.";
   const plain = `Choose one of: ${catalog
     .kinds()
-    .map((offer) => `${offer.kind} (${offer.group})`)
+    .map((offer) => withGroup(offer.kind, offer.group))
     .join(", ")}.`;
   const errors = [{ field: "kind", reason: "FieldValueNotSupported", message, path: ["kind"], plain }];
   throw new PortalError("invalid", { field: "kind", message, remedy: plain, errors });

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { microserviceCrdName } from "@/lib/model/crd";
 import { PortalError } from "@/lib/model/errors";
 import type { JsonObject } from "@/lib/model/resource";
+import { qualifiedKind } from "./kind-entries";
 import { parseSettingsFile } from "./settings-file";
 
 const word = z.string().trim().min(1);
@@ -39,7 +40,10 @@ const presetSchema = z.strictObject({
 });
 
 const kindSchema = z.strictObject({
-  crd: word.describe("The CRD's name, such as microservices.platform.example.io."),
+  kind: qualifiedKind
+    .optional()
+    .describe("The kind and its API group, such as Deployment.apps. A core kind, such as ConfigMap, has no dot."),
+  crd: word.optional().describe("In place of kind: the CRD's name, such as microservices.platform.example.io."),
   version: word.optional().describe("The version that new resources are written in. The default is the storage version."),
   title: word.optional().describe("What the catalog and the form call the kind."),
   description: word.optional().describe("What the catalog and the form say about the kind."),
@@ -58,7 +62,7 @@ export const platformConfigSchema = z.strictObject({
   crds: z.array(repositoryPath).default([]).describe("The folders that hold CRDs."),
   policies: z.array(repositoryPath).default([]).describe("The folders that hold admission policies, their bindings and their parameters."),
   kinds: z
-    .array(kindSchema)
+    .array(kindSchema.refine(({ kind, crd }) => !kind !== !crd, "needs either kind, such as Deployment.apps, or crd, but not both"))
     .min(1)
     .prefault([{ crd: microserviceCrdName }])
     .describe("The kinds that the portal offers."),

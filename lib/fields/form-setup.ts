@@ -1,6 +1,6 @@
 import type { Hints } from "./field";
 import type { Preset } from "./prefill";
-import type { CrdKindSchema } from "@/lib/model/kind-schema";
+import type { KindSchema } from "@/lib/model/kind-schema";
 import type { ResourceAddress } from "@/lib/model/links";
 import type { ResourceDetail } from "@/lib/model/status";
 import type { Admission } from "@/lib/model/verdict";
@@ -18,7 +18,7 @@ export interface EnvironmentChoice {
 /** Everything that the server passes to the form. All of it reaches the browser. */
 export interface FormSetup {
   /** To keep the page small, the schema has only the version in use. */
-  kindSchema: CrdKindSchema;
+  kindSchema: KindSchema;
   version: string;
   hints: Hints;
   presets: Preset[];

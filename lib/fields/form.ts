@@ -1,7 +1,8 @@
 import type { CrdVersion } from "@/lib/model/crd";
-import type { CrdKindSchema } from "@/lib/model/kind-schema";
-import { ownerLabel, type JsonObject, type Path } from "@/lib/model/resource";
+import type { KindSchema } from "@/lib/model/kind-schema";
+import { apiVersionOf, ownerLabel, type JsonObject, type Path } from "@/lib/model/resource";
 import { childOf, fieldAt, fieldOf, withIdentity, type Field, type Group, type Hints } from "./field";
+import { versionOfKind } from "./kind-version";
 import { blankOf } from "./values";
 
 export interface FieldAtPath {
@@ -48,8 +49,9 @@ function withDefaultFirst(hints: Hints, version: CrdVersion | undefined): Hints 
   return { ...hints, first: [...required.map((key) => `spec.${key}`), ...shown] };
 }
 
-export function formOf({ group, kind, namespaced, crd }: CrdKindSchema, versionName: string, given: Hints = {}): Form {
-  const version = crd.spec.versions.find(({ name }) => name === versionName);
+export function formOf(kindSchema: KindSchema, versionName: string, given: Hints = {}): Form {
+  const { group, kind, namespaced } = kindSchema;
+  const version = versionOfKind(kindSchema, versionName);
   const hints = withDefaultFirst(given, version);
   const schema = withIdentity(version?.schema?.openAPIV3Schema ?? {}, namespaced);
   const { status, ...properties } = schema.properties!;
@@ -62,7 +64,7 @@ export function formOf({ group, kind, namespaced, crd }: CrdKindSchema, versionN
   const owner = fieldOf({ type: "string", maxLength: 63, description: "The team that is responsible for it." });
   const lifted = [...new Set(hints.first)].flatMap((id) => lift(root, id, hints));
   return {
-    apiVersion: `${group}/${versionName}`,
+    apiVersion: apiVersionOf({ group, version: versionName }),
     kind,
     namespaced,
     root,

@@ -1,4 +1,4 @@
-import type { ResourceRef } from "./resource";
+import { withGroup, type ResourceRef } from "./resource";
 
 export interface ResourceAddress extends ResourceRef {
   environment: string;
@@ -9,7 +9,7 @@ const noNamespace = "_";
 
 /** The resource's page. Its API route is the same path under `/api`. */
 export function resourcePath({ environment, group, kind, namespace, name }: ResourceAddress): string {
-  return `/resources/${[environment, `${kind}.${group}`, namespace || noNamespace, name].map(encodeURIComponent).join("/")}`;
+  return `/resources/${[environment, withGroup(kind, group), namespace || noNamespace, name].map(encodeURIComponent).join("/")}`;
 }
 
 export type ResourceParams = Record<"environment" | "kind" | "namespace" | "name", string>;

@@ -56,6 +56,19 @@ export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(apiVersion.indexOf("/"), 0));
 }
 
+export function versionOf(apiVersion: string): string {
+  return apiVersion.slice(apiVersion.indexOf("/") + 1);
+}
+
+export function apiVersionOf({ group, version }: { group: string; version: string }): string {
+  return group ? `${group}/${version}` : version;
+}
+
+/** A kind or its plural with the API group, such as `Deployment.apps`. A core kind has no dot. */
+export function withGroup(name: string, group: string): string {
+  return group ? `${name}.${group}` : name;
+}
+
 export function refOf({ apiVersion, kind, metadata }: Pick<Resource, "apiVersion" | "kind" | "metadata">): ResourceRef {
   return { group: groupOf(apiVersion), kind, namespace: metadata.namespace ?? "", name: metadata.name };
 }

@@ -1,12 +1,14 @@
 // What a request may change. The command line and the portal both come through here.
+import { hintsFor } from "@/lib/config/kind-hints";
 import { coversNamespace, type Environment, type PlatformConfig } from "@/lib/config/platform-config";
 import { imageErrors } from "@/lib/fields/images";
+import { schemaOfKind } from "@/lib/fields/kind-version";
 import { findUnwritable } from "@/lib/manifests/unwritable";
 import type { ChangeRequest, Target } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
 import { findKindSchema, type KindSchema } from "@/lib/model/kind-schema";
 import { fieldChanges } from "@/lib/model/merge-patch";
-import { formatPath, isJsonObject, type Path, type Resource, type ResourceRef } from "@/lib/model/resource";
+import { formatPath, isJsonObject, versionOf, withGroup, type Path, type Resource, type ResourceRef } from "@/lib/model/resource";
 import type { ResolvedItem } from "./contract";
 
 /** Keys with which Argo CD, Flux, Helm, kubectl or kustomize can be told to prune, replace, skip or adopt. */
@@ -23,7 +25,7 @@ export function invalid(path: Path, message: string, remedy: string, reason = "F
 export function offeredKinds({ kind, group }: Pick<Target, "kind" | "group">, offered: KindSchema[]): KindSchema[] {
   const matching = offered.filter((each) => each.kind === kind && (group ?? each.group) === each.group);
   if (matching.length > 0) return matching.filter((each) => findKindSchema(matching, each) === each);
-  const kinds = [...new Set(offered.map((each) => `${each.kind} (${each.group})`))].slice(0, 20).join(", ");
+  const kinds = [...new Set(offered.map((each) => withGroup(each.kind, each.group)))].slice(0, 20).join(", ");
   throw invalid(
     ["kind"],
     `The kind ${kind}${group ? ` (${group})` : ""} is not on offer.`,
@@ -54,10 +56,9 @@ export function checkWritable(request: ChangeRequest): void {
   throw new PortalError("invalid", { ...error.facts, message: `${formatPath(found.path).slice(0, 200)}: ${found.message}` });
 }
 
-export function checkImages({ kinds }: PlatformConfig, { kind: { crd }, before, after }: ResolvedItem): void {
-  const version = crd?.spec.versions.find(({ name }) => after?.apiVersion === `${crd.spec.group}/${name}`);
-  const hints = kinds.find((each) => each.crd === crd?.metadata.name);
-  const errors = imageErrors(version?.schema?.openAPIV3Schema, hints?.images, before, after);
+export function checkImages({ kinds }: PlatformConfig, { kind, before, after }: ResolvedItem): void {
+  if (!after) return;
+  const errors = imageErrors(schemaOfKind(kind, versionOf(after.apiVersion)), hintsFor(kinds, kind).images, before, after);
   const [first] = errors;
   if (first) throw new PortalError("invalid", { field: first.field, message: `${first.field}: ${first.plain}`, errors });
 }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { deepEqual } from "fast-equals";
+import { groupOfEntry } from "@/lib/config/kind-entries";
 import { defaultPlatformConfig, type PlatformConfig } from "@/lib/config/platform-config";
 import { git } from "@/lib/git/git";
 import type { Tree } from "@/lib/git/tree";
@@ -10,7 +11,7 @@ import { createEmitter, type Log } from "@/lib/model/runtime";
 import type { Declarations, Definitions, IndexState } from "./contract";
 import { configName, FolderReader, readConfig } from "./definitions";
 import { ResourceHistory } from "./history";
-import { groupOfCrd, hasIdentity, withEffectiveNamespace } from "./identity";
+import { hasIdentity, withEffectiveNamespace } from "./identity";
 import { counterpartGroupOf, counterpartsOf } from "./index/counterparts";
 import { DeclaredIndex, type Delta } from "./index/declared-index";
 import { buildIndex, failuresOf, resourcesIn } from "./index/render-index";
@@ -70,7 +71,7 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
     announce();
 
     const { environments, kinds } = definitions.config ?? fallback;
-    const groups = [...new Set(kinds.map(({ crd }) => groupOfCrd(crd)))];
+    const groups = [...new Set(kinds.map(groupOfEntry))];
     let announcedAt = 0;
     const onProgress = (progress: IndexState["progress"]): void => {
       // An ordinary commit is indexed so quickly that showing its progress would only flicker.

@@ -2,6 +2,7 @@
 import { readManifests, type TextLocation } from "@/lib/manifests/read";
 import { isCrd } from "@/lib/model/crd";
 import { groupOf, isJsonObject, isResource, valueAt, type Json } from "@/lib/model/resource";
+import { xrdKind } from "@/lib/model/xrd";
 
 /** Something in the `crds` or `policies` folders that is not in force. */
 export interface DefinitionProblem {
@@ -13,7 +14,7 @@ export interface DefinitionProblem {
   severity: "error" | "warning";
 }
 
-export const crdKinds = ["CustomResourceDefinition"];
+export const crdKinds = ["CustomResourceDefinition", xrdKind];
 export const policyKinds = ["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"];
 
 const policyGroup = "admissionregistration.k8s.io";

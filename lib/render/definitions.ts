@@ -2,9 +2,9 @@ import { parsePlatformConfig, type PlatformConfig } from "@/lib/config/platform-
 import { readPlatformConfigFile } from "@/lib/config/platform-config-file";
 import { isDirectory, type Tree, type TreeFile } from "@/lib/git/tree";
 import { readManifests } from "@/lib/manifests/read";
-import { isCrd, type Crd } from "@/lib/model/crd";
 import { explain, isPortalError, orPortalError, unlessRefused } from "@/lib/model/errors";
 import { isResource, valueAt, type Json, type Resource } from "@/lib/model/resource";
+import { crdsDefinedBy } from "@/lib/model/xrd";
 import type { Definitions } from "./contract";
 import { crdKinds, flawOfCrd, flawOfPolicy, policyKinds, syntaxProblem, type DefinitionProblem } from "./definition-problems";
 import { documentsOf, type Workspace } from "./workspace";
@@ -47,7 +47,7 @@ export class FolderReader {
   async read(tree: Tree, config: PlatformConfig | undefined): Promise<Pick<Definitions, "crds" | "policyDocuments" | "problems">> {
     const [ofCrds, ofPolicies] = [await this.contentsOf(tree, config?.crds), await this.contentsOf(tree, config?.policies)];
     this.known = new Map([...ofCrds.files, ...ofPolicies.files].map(({ entry, documents, text }) => [entry.id, { documents, text }]));
-    const crds = ofCrds.files.flatMap(({ documents }) => documents).filter((each) => isCrd(each) && !flawOfCrd(each)) as unknown as Crd[];
+    const crds = ofCrds.files.flatMap(({ documents }) => documents).flatMap((each) => (flawOfCrd(each) ? [] : crdsDefinedBy(each)));
     const policyDocuments = ofPolicies.files.flatMap(({ documents }) => documents).filter(isResource) as Resource[];
     const paramKinds = policyDocuments.flatMap((each) => valueAt(each, ["spec", "paramKind", "kind"]) ?? []).map(String);
     const problems = [

@@ -7,14 +7,14 @@ import type { Resource } from "@/lib/model/resource";
 export const slipwayNamespace = "slipway";
 const apiVersion = "rbac.authorization.k8s.io/v1";
 
-/** The ClusterRoles of a chart release named `slipway` that offers the kinds of those CRDs. */
-export function clusterRoles(crdNames: string[]): Resource[] {
+/** The ClusterRoles of a chart release named `slipway` that offers those resources, such as `deployments.apps`. */
+export function clusterRoles(resources: string[]): Resource[] {
   const roles: Record<string, { onKinds?: string[]; rules: V1PolicyRule[] }> = parse(
     readFileSync(packageFile("deploy/chart/roles.yaml"), "utf8"),
   );
   return Object.entries(roles).map(([name, { onKinds: verbs, rules }]) => {
-    const ofKinds = crdNames
-      .map((crd) => crd.split("."))
+    const ofKinds = resources
+      .map((name) => name.split("."))
       .map(([plural, ...group]) => ({ apiGroups: [group.join(".")], resources: [plural], verbs }));
     return { apiVersion, kind: "ClusterRole", metadata: { name: `slipway-${name}` }, rules: [...(verbs ? ofKinds : []), ...rules] };
   });

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import { resourceOfEntry } from "@/lib/config/kind-entries";
 import { parsePlatformConfig } from "@/lib/config/platform-config";
 import { git } from "@/lib/git/git";
 import { explain } from "@/lib/model/errors";
@@ -50,7 +51,7 @@ export function createSyncer({ directory, cluster, gitea, repository, log }: Syn
   async function sync(commit: string): Promise<string[]> {
     const config = parsePlatformConfig(readFileSync(join(checkout, "slipway.yaml"), "utf8"));
     // This does the job of the platform engineer who would add a newly offered kind to the chart's values.
-    const roles = { path: "roles", render: async () => clusterRoles(config.kinds.map(({ crd }) => crd)) };
+    const roles = { path: "roles", render: async () => clusterRoles(config.kinds.map((entry) => resourceOfEntry(entry, []))) };
     const limit = pLimit(4);
     const renderings = [roles, ...(await sourcesIn(checkout, config))].map(({ path, render }) => ({
       source: path,

@@ -3,7 +3,7 @@ import { watchNamespaces, type NamespacesWatch } from "@/lib/cluster/watch-names
 import { coversNamespace, type Environment } from "@/lib/config/platform-config";
 import type { HealthRule } from "@/lib/health/health";
 import { compileHealthRule } from "@/lib/health/health-rule";
-import type { Resource } from "@/lib/model/resource";
+import { apiVersionOf, type Resource } from "@/lib/model/resource";
 import type { ResourceItem } from "@/lib/model/status";
 import type { OfferedKind, Catalog } from "@/lib/catalog/contract";
 import { columnReader } from "./printer-columns";
@@ -36,7 +36,7 @@ export function isStale(state: WatchState | undefined): boolean {
 
 /** Why a cluster that answers does not let the portal watch the kind. Its resources may exist all the same. */
 export function whyUnwatched({ kind }: EnvironmentKind, state: WatchState | undefined): string | undefined {
-  if (state === "absent") return `The cluster does not serve ${kind.kind} in ${kind.group}/${kind.version.name}.`;
+  if (state === "absent") return `The cluster does not serve ${kind.kind} in ${apiVersionOf({ ...kind, version: kind.version.name })}.`;
   return state === "forbidden" ? `The portal may not list and watch ${kind.plural} here.` : undefined;
 }
 
@@ -65,7 +65,7 @@ export function createEnvironmentKinds(catalog: Catalog, clusters: Clusters, onD
   }
 
   function open(cluster: Cluster, { group, version, plural }: OfferedKind): NamespacesWatch<Resource> {
-    const watch = watchNamespaces(cluster, { apiVersion: `${group}/${version.name}`, plural });
+    const watch = watchNamespaces(cluster, { apiVersion: apiVersionOf({ group, version: version.name }), plural });
     let complete = true;
     let states = watch.states();
     watch.subscribe((delta) => {

@@ -2,6 +2,7 @@ import type { WatchState } from "@/lib/cluster/contract";
 import type { Declared } from "@/lib/render/contract";
 import { driftBetween, leftoversIn } from "@/lib/health/drift";
 import { allConditionsOf, assess, type Assessment } from "@/lib/health/health";
+import { pathsOfHint } from "@/lib/model/hint-paths";
 import { parseImageReference } from "@/lib/model/image-reference";
 import type { ResourceAddress } from "@/lib/model/links";
 import type { FieldChange } from "@/lib/model/merge-patch";
@@ -69,8 +70,8 @@ function driftOf({ envKind, declared, object, earlier }: EntryInputs): FieldChan
 }
 
 function imageOf({ kind }: EnvironmentKind, resource: Resource): string | undefined {
-  const values = (kind.hints.images ?? ["spec.image"]).map((field) => valueAt(resource, field.split(".")));
-  return values.find((value) => typeof value === "string");
+  const paths = (kind.hints.images ?? ["spec.image"]).flatMap((hint) => pathsOfHint(hint, [resource]));
+  return paths.map((path) => valueAt(resource, path)).find((value) => typeof value === "string");
 }
 
 function versionOf(image: string): string | undefined {

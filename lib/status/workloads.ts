@@ -27,7 +27,7 @@ const otherControllers = [
 
 /** The Deployment or the Service that a Microservice's operator keeps for it. Undefined for other kinds. */
 export function childName({ kind }: EnvironmentKind, object: Resource, child: "deployment" | "service"): string | undefined {
-  if (kind.crd.metadata.name !== microserviceCrdName) return undefined;
+  if (kind.crd?.metadata.name !== microserviceCrdName) return undefined;
   const reported = valueAt(object.status, ["managedResources", child]);
   return typeof reported === "string" && /^[a-z0-9][-a-z0-9.]*$/.test(reported) ? reported : object.metadata.name;
 }

@@ -17,8 +17,17 @@ export type ValidateSchema = (resource: unknown, previous?: unknown) => SchemaRe
 
 export type AdmitKind = (objects: Pick<AdmissionRequest, "resource" | "previous">) => ReturnType<Admit>;
 
+function withoutSchema({ kind }: KindSchema): ValidateSchema {
+  const unchecked = [{ field: "", rule: "schema", why: `There is no schema for ${kind}, so a misspelt or wrong field goes unnoticed.` }];
+  return (resource, previous) => {
+    const request = { resource: resource as Resource, previous: previous as Resource | undefined };
+    return { verdict: { errors: [], warnings: [], unchecked, object: request.resource }, request };
+  };
+}
+
 /** The code for native kinds loads on demand, so that a form for a custom resource does not download it. */
 export async function compileSchema(kind: KindSchema): Promise<ValidateSchema> {
+  if (!kind.crd && !kind.openApi) return withoutSchema(kind);
   return kind.crd
     ? withRatchetNotes(await compileCrdValidator(kind.crd))
     : (await import("./native/structure")).compileNativeValidator(kind.openApi);

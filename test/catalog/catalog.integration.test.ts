@@ -19,9 +19,9 @@ beforeAll(async () => {
 });
 afterAll(() => plane.stop());
 
-async function startPlatform(kubeconfig = plane.kubeconfig) {
+async function startPlatform(kubeconfig = plane.kubeconfig, fallback = config) {
   const clusters = loadClusters({ KUBECONFIG: kubeconfig }, pino({ level: "silent" }));
-  const catalog = createCatalog({ clusters, access: { allows: async () => true }, fallback: config });
+  const catalog = createCatalog({ clusters, access: { allows: async () => true }, fallback });
   catalog.start();
   onTestFinished(() => catalog.stop());
   await expect.poll(() => catalog.loading()).toBe(false);
@@ -125,4 +125,29 @@ test("a validator is compiled again only when the policies change", async () => 
   expect(validator()).toBe(first);
   await plane.apply(...policyWithParams("another", { apiVersion: "v1", kind: "ConfigMap" }));
   await expect.poll(() => validator() === first).toBe(false);
+});
+
+test("a native kind's schema comes from the cluster, and a custom kind is found by its name once it is installed", async () => {
+  const fallback = parsePlatformConfig(`
+kinds: [{ kind: Deployment.apps }, { kind: ConfigMap }, { kind: Gadget.example.com }, { kind: Deployment }]
+environments: [{ name: dev, path: dev }]
+`);
+  const catalog = await startPlatform(plane.kubeconfig, fallback);
+  expect(catalog.findKind("Deployment")).toMatchObject({ source: "cluster", plural: "deployments", version: { name: "v1" } });
+  expect(catalog.notices().map(({ message }) => message)).toEqual([
+    "No schema, cluster or manifest knows Gadget.example.com.",
+    "Deployment is not a core kind.",
+  ]);
+  const validate = await catalog.validator(fallback.environments[0], catalog.findKind("ConfigMap"));
+  const misspelt = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a", namespace: "b" }, dta: {} };
+  expect(validate(undefined, misspelt).errors).toMatchObject([{ field: "dta" }]);
+
+  await plane.apply(
+    JSON.parse(
+      JSON.stringify(widgetCrd({ type: "object" }))
+        .replaceAll("Widget", "Gadget")
+        .replaceAll("widget", "gadget"),
+    ),
+  );
+  await expect.poll(() => catalog.findKind("Gadget")?.crd?.metadata.name).toBe("gadgets.example.com");
 });

@@ -28,6 +28,11 @@ test.each([
   ["text for a list", clean.replace("[crds]", "crds"), /line 1: crds: must be a list, such as/],
   ["a key without a value", clean.replace(" [crds]", ""), /line 1: crds: has no value/],
   ["a missing key", clean.replace(/ +path.*\n/, ""), /line 3: environments\[0\]\.path: is missing/],
+  ["a Secret on offer", `${clean}kinds: [{ kind: Secret }]\n`, /line 6: kinds\[0\]\.kind: Secret cannot be offered/],
+  ["a plural for a kind", `${clean}kinds: [{ kind: secrets }]\n`, /Kind\.group/],
+  ["an apiVersion for a group", `${clean}kinds: [{ kind: Deployment.apps/v1 }]\n`, /Kind\.group with no version/],
+  ["a kind that is named twice", `${clean}kinds: [{ kind: A.b, crd: as.b }]\n`, /line 6: kinds\[0\]: needs either kind/],
+  ["a kind that is not named", `${clean}kinds: [{ title: A }]\n`, /line 6: kinds\[0\]: needs either kind/],
   ["two documents", `${clean}---\n${clean}`, /line 7: .*one document/],
   ["a later format", `version: 2\n${clean}`, /upgrade Slipway/],
 ])("%s is refused with its cause", (_mistake, text, cause) => {

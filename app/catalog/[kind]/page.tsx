@@ -6,13 +6,14 @@ import { withQuery } from "@/components/api";
 import { depthThatFits, FieldReference } from "@/components/catalog/field-reference";
 import { FollowCatalog } from "@/components/catalog/follow-catalog";
 import { FollowRights } from "@/components/live/follow-rights";
-import { catalogRevision, descriptionOf, kindNamed, nameOf, versionNamed } from "@/lib/server/pages/offered-kinds";
+import { apiVersionIn, catalogRevision, descriptionOf, kindNamed, nameOf, versionNamed } from "@/lib/server/pages/offered-kinds";
 import { nounOf } from "@/lib/fields/wording";
 import { ButtonLink } from "@/components/ui/button";
 import { Card, CardNote, Empty } from "@/components/ui/card";
 import { Input } from "@/components/ui/input";
 import { Page } from "@/components/ui/page";
 import { fieldsIn } from "@/lib/fields/field";
+import { hasSchema } from "@/lib/model/kind-schema";
 import { portal } from "@/lib/server/current";
 import { kindsToCreate } from "@/lib/server/pages/allowed-actions";
 import { referenceFields } from "@/lib/server/pages/field-reference";
@@ -40,7 +41,6 @@ export default async function ReferencePage({ params, searchParams }: Props): Pr
   const { fields, chosen, ancestors } = referenceFields(kind, version, fieldId, q) ?? notFound();
   const shown = q ? fields.slice(0, maxResults) : fields;
   const above = ancestors.map(({ key, id }) => ({ label: key, href: hrefTo({ field: id }) }));
-  const versions = kind.crd.spec.versions.filter(({ served }) => served);
   const { creatable, rights } = await kindsToCreate(portal(), user, [kind]);
 
   return (
@@ -62,10 +62,10 @@ export default async function ReferencePage({ params, searchParams }: Props): Pr
       <Card>
         <div className="flex flex-wrap items-center gap-x-3 gap-y-2 px-4 py-2.5">
           <code className="text-xs text-muted wrap-anywhere">
-            {kind.kind} · {kind.group}/{version.name}
+            {kind.kind} · {apiVersionIn(kind, version)}
           </code>
-          {versions
-            .filter((each) => each !== version)
+          {kind.versions
+            .filter((each) => each.name !== version.name)
             .map(({ name }) => (
               <ButtonLink key={name} size="small" href={hrefTo({ version: name })}>
                 {name}
@@ -76,6 +76,9 @@ export default async function ReferencePage({ params, searchParams }: Props): Pr
             <Input key={q} type="search" name="q" defaultValue={q} aria-label="Find a field" placeholder="Find a field" className="h-8!" />
           </form>
         </div>
+        {!hasSchema(kind) && (
+          <CardNote>No schema was found for {kind.kind}. Add its CRD to a crds folder, or run `slipway schema`.</CardNote>
+        )}
         {q && fields.length === 0 && (
           <Empty icon={SearchX} title="No field matches">
             Try fewer words.

@@ -3,7 +3,7 @@
 {{- if $role.onKinds }}
 {{- range $.Values.kinds }}
 {{- $crd := splitn "." 2 . }}
-{{- $rules = append $rules (dict "apiGroups" (list $crd._1) "resources" (list $crd._0) "verbs" $role.onKinds) }}
+{{- $rules = append $rules (dict "apiGroups" (list (default "" $crd._1)) "resources" (list $crd._0) "verbs" $role.onKinds) }}
 {{- end }}
 {{- end }}
 ---

@@ -3,6 +3,7 @@ import { deepEqual } from "fast-equals";
 import { environmentNamed } from "@/lib/config/platform-config";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
+import { hasSchema } from "@/lib/model/kind-schema";
 import type { ResourceAddress } from "@/lib/model/links";
 import type { User } from "@/lib/model/user";
 import type { Verdict } from "@/lib/model/verdict";
@@ -70,9 +71,10 @@ export async function prepare(
   const plan = await planChange(resolution);
 
   const isFullyRead = (name: string): boolean => !catalog.admission(environmentNamed(resolution.config, name)).unreadableFiles?.length;
-  const validated = plan.items.filter(({ environment }, position) => verdicts[position] && isFullyRead(environment));
+  const validated = resolution.items.filter(({ environment }, position) => verdicts[position] && isFullyRead(environment));
   const passed = validated.map(
-    ({ after, target }) => `Passes ${after ? `the ${target.kind} schema and ` : ""}the admission policies that can be checked here`,
+    ({ after, target, kind }) =>
+      `Passes ${after && hasSchema(kind) ? `the ${target.kind} schema and ` : ""}the admission policies that can be checked here`,
   );
   const warnings = await Promise.all(
     (plan.edits.length > 0 ? resolution.items : []).flatMap((item, position) => [

@@ -5,11 +5,14 @@ import { parse } from "yaml";
 import { isApiError } from "@/lib/cluster/api-error";
 import { loadClusters } from "@/lib/cluster/clusters";
 import type { Cluster } from "@/lib/cluster/contract";
+import { discoverKind } from "@/lib/cluster/discovery";
 import type { Variables } from "@/lib/config/check";
+import { groupOfEntry, isEntryFor, kindOfEntry, nameOfEntry } from "@/lib/config/kind-entries";
 import { packageFile } from "@/lib/config/package-root";
-import type { PlatformConfig } from "@/lib/config/platform-config";
-import { groupOfCrd } from "@/lib/render/identity";
+import type { KindHints, PlatformConfig } from "@/lib/config/platform-config";
 import { microserviceCrdName, type Crd } from "@/lib/model/crd";
+import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
+import { withGroup } from "@/lib/model/resource";
 import { compile } from "@/lib/validation";
 import { silentLog } from "../schema/cluster-source";
 import { runChecks, ok, problem, warning, type Check } from "./check";
@@ -50,13 +53,13 @@ async function missingRights(cluster: Cluster, rules: Rule[], namespaces: string
 }
 
 /** Compares the rights of the kubeconfig's user with the roles that the chart gives the portal. */
-async function checkRights(cluster: Cluster, crdNames: string[], namespaces: string[], hasSignIn: boolean): Promise<Check[]> {
+async function checkRights(cluster: Cluster, resources: string[], namespaces: string[], hasSignIn: boolean): Promise<Check[]> {
   const roles = parse(readFileSync(packageFile("deploy/chart/roles.yaml"), "utf8")) as Record<
     "portal" | "portal-platform",
     { onKinds: string[]; rules: Rule[] }
   >;
-  const onKinds = crdNames.map((name) => ({
-    apiGroups: [groupOfCrd(name)],
+  const onKinds = resources.map((name) => ({
+    apiGroups: [groupOfEntry({ crd: name })],
     resources: [name.split(".")[0]!],
     verbs: roles.portal.onKinds,
   }));
@@ -100,10 +103,18 @@ async function checkCrd(cluster: Cluster, name: string, inGit: Crd | undefined):
   }
 }
 
+/** `resource` is the kind as a role names it, where that is known. */
+async function checkKind(cluster: Cluster, entry: KindHints, crds: Crd[]): Promise<{ check: Check; resource?: string }> {
+  const inGit = crds.find((crd) => isEntryFor(entry, kindSchemaOfCrd(crd)));
+  const crdName = entry.crd ?? inGit?.metadata.name;
+  if (crdName) return { check: await checkCrd(cluster, crdName, inGit), resource: crdName };
+  const served = await discoverKind(cluster, groupOfEntry(entry), kindOfEntry(entry)!, entry.version);
+  if (!served) return { check: problem(`It does not serve ${entry.kind}. Install its CRD, or correct its name in slipway.yaml.`) };
+  return { check: ok(`It serves ${entry.kind}.`), resource: withGroup(served.plural, served.group) };
+}
+
 export async function checkClusters(variables: Variables, { environments, kinds }: PlatformConfig, crds: Crd[]): Promise<Check[]> {
   const clusters = loadClusters(variables, silentLog);
-  const crdNames = kinds.map(({ crd }) => crd);
-  const inGit = (name: string): Crd | undefined => crds.find(({ metadata }) => metadata?.name === name);
   const checks: Check[] = [];
   for (const context of new Set(environments.map(({ cluster }) => cluster))) {
     const served = environments.filter(({ cluster }) => cluster === context);
@@ -117,26 +128,33 @@ export async function checkClusters(variables: Variables, { environments, kinds 
       continue;
     }
     const namespaces = served.flatMap((environment) => environment.namespaces ?? ["*"]);
-    const found = await runChecks(async () => [
-      ok(`${cluster.name} serves ${names}, with Kubernetes ${(await cluster.request<VersionInfo>({ path: "/version" })).gitVersion}.`),
-      ...(await Promise.all(crdNames.map((name) => checkCrd(cluster, name, inGit(name))))),
-      ...(await checkRights(
-        cluster,
-        crdNames,
-        namespaces.every((name) => /^[a-z\d-]+$/.test(name)) ? namespaces : [],
-        Boolean(variables.SLIPWAY_OIDC_ISSUER?.trim()),
-      )),
-    ]);
+    const found = await runChecks(async () => {
+      const { gitVersion } = await cluster.request<VersionInfo>({ path: "/version" });
+      const ofKinds = await Promise.all(kinds.map((entry) => checkKind(cluster, entry, crds)));
+      return [
+        ok(`${cluster.name} serves ${names}, with Kubernetes ${gitVersion}.`),
+        ...ofKinds.map(({ check }) => check),
+        ...(await checkRights(
+          cluster,
+          ofKinds.flatMap(({ resource }) => resource ?? []),
+          namespaces.every((name) => /^[a-z\d-]+$/.test(name)) ? namespaces : [],
+          Boolean(variables.SLIPWAY_OIDC_ISSUER?.trim()),
+        )),
+      ];
+    });
     checks.push(...found.map((check) => (found.length === 1 ? { ...check, message: `${cluster.name}: ${check.message}` } : check)));
   }
   return checks;
 }
 
-/** Checks the CRDs in Git. One that is not in Git comes from the cluster, and `checkClusters` checks it. */
+/** Checks the kinds on offer, and their CRDs in Git. One that is not in Git comes from the cluster, and `checkClusters` checks it. */
 export async function checkSchemas({ kinds }: PlatformConfig, crds: Crd[]): Promise<Check[]> {
-  const offered = crds.filter(({ metadata }) => kinds.some(({ crd }) => crd === metadata?.name));
+  const offered = crds.filter((crd) => kinds.some((entry) => isEntryFor(entry, kindSchemaOfCrd(crd))));
   const checks = offered.map((crd) =>
     runChecks(async () => (await compile(crd), [ok(`The CRD ${crd.metadata.name} in Git can be used.`)])),
   );
-  return (await Promise.all(checks)).flat();
+  const granting = kinds.filter((entry) => groupOfEntry(entry) === "rbac.authorization.k8s.io").map(nameOfEntry);
+  const risk =
+    "These kinds grant rights, so whoever may propose one can ask for any right that the syncer has. Require the platform team's review:";
+  return [...(await Promise.all(checks)).flat(), ...(granting.length > 0 ? [warning(risk, granting)] : [])];
 }

@@ -1,10 +1,10 @@
 import { isApiError } from "@/lib/cluster/api-error";
 import { loadClusters } from "@/lib/cluster/clusters";
 import type { Cluster, Collection } from "@/lib/cluster/contract";
+import { readOpenApi } from "@/lib/cluster/discovery";
 import { misconfigured } from "@/lib/config/check";
 import type { Crd } from "@/lib/model/crd";
 import type { Log } from "@/lib/model/runtime";
-import { definitionsIn, type OpenApiDocument } from "@/lib/model/openapi";
 import type { SchemaSource } from "./source";
 
 const ignore = (): void => {};
@@ -46,10 +46,7 @@ export async function clusterSource(cluster: Cluster): Promise<SchemaSource & { 
     apiVersions: Object.keys(paths)
       .flatMap((path) => /^(?:api\/(?=v1$)|apis\/(?=.+\/))([\w.-]+(?:\/\w+)?)$/.exec(path)?.[1] ?? [])
       .sort(),
-    async definitions(apiVersion) {
-      const path = `/openapi/v3/${apiVersion.includes("/") ? "apis" : "api"}/${apiVersion}`;
-      return definitionsIn(await cluster.request<OpenApiDocument>({ path }), apiVersion);
-    },
+    definitions: (apiVersion) => readOpenApi(cluster, apiVersion),
     crdsOf: async (group) => crds?.filter(({ spec }) => spec.group === group) ?? [],
   };
 }

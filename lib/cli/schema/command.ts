@@ -5,6 +5,7 @@ import { readKubeconfig } from "@/lib/cluster/kubeconfig";
 import { isCrd, type Crd } from "@/lib/model/crd";
 import { groupOf } from "@/lib/model/resource";
 import { builtInCrd } from "@/lib/config/built-in-crd";
+import { defaultSchemaFolder } from "@/lib/config/saved-schemas";
 import { renderDefinitions } from "../checkout";
 import { checkoutAround, displayPath } from "../manifest-files";
 import { counted, print, repeatable } from "../terminal";
@@ -12,7 +13,7 @@ import { readDefinitions } from "../validate/files";
 import { clusterSource, openCluster } from "./cluster-source";
 import { customEditorSchema, editorFile, nativeEditorSchema } from "./editor-schema";
 import { definitionNamesByKind } from "@/lib/model/openapi";
-import { saveSchemas, defaultSchemaFolder, type ClusterCopy } from "./saved";
+import { saveSchemas, type ClusterCopy } from "./saved";
 
 interface Options {
   dir?: string;

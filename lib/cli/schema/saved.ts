@@ -1,33 +1,19 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { misconfigured } from "@/lib/config/check";
+import { savedCrdFile, savedFormat, savedIndexFile, savedOpenApiFile, type SavedIndex } from "@/lib/config/saved-schemas";
 import type { Crd } from "@/lib/model/crd";
 import { writingTo } from "@/lib/model/errors";
 import type { OpenApiDefinitions } from "@/lib/model/openapi";
 import type { SchemaSource } from "./source";
 
-export const defaultSchemaFolder = join(".slipway", "schemas");
-
-const format = 1;
-const indexFile = "slipway-schemas.json";
 const parts = ["openapi", "crds", "editor"];
-
-interface Index {
-  format: number;
-  /** Absent when only editors' schemas were written. */
-  kubernetes?: string;
-  apiVersions: string[];
-  crds: string[];
-}
 
 export interface ClusterCopy {
   kubernetes: string;
   definitions: Map<string, OpenApiDefinitions>;
   crds: Crd[];
 }
-
-const openApiFile = (apiVersion: string): string => join("openapi", `${apiVersion.replace("/", "_")}.json`);
-const crdFile = (name: string): string => join("crds", `${name}.json`);
 
 /** Undefined when the folder holds no saved schemas. */
 export function savedSource(folder: string): SchemaSource | undefined {
@@ -38,16 +24,16 @@ export function savedSource(folder: string): SchemaSource | undefined {
       throw misconfigured(`${join(folder, file)} is missing or damaged.`, "Run `slipway schema` again.");
     }
   }
-  if (!existsSync(join(folder, indexFile))) return undefined;
-  const index = read<Index>(indexFile);
-  if (index?.format !== format)
+  if (!existsSync(join(folder, savedIndexFile))) return undefined;
+  const index = read<SavedIndex>(savedIndexFile);
+  if (index?.format !== savedFormat)
     throw misconfigured(`The schemas in ${folder} were saved by another version of Slipway.`, "Run `slipway schema` again.");
   return {
     apiVersions: index.apiVersions,
-    definitions: async (apiVersion) => read(openApiFile(apiVersion)),
+    definitions: async (apiVersion) => read(savedOpenApiFile(apiVersion)),
     // A CRD's name is its plural, a dot and its group.
     crdsOf: async (group) =>
-      index.crds.filter((name) => name.slice(name.indexOf(".") + 1) === group).map((name) => read<Crd>(crdFile(name))),
+      index.crds.filter((name) => name.slice(name.indexOf(".") + 1) === group).map((name) => read<Crd>(savedCrdFile(name))),
   };
 }
 
@@ -58,7 +44,7 @@ function withoutDescriptions(key: string, value: unknown): unknown {
 
 /** With a copy of a cluster, replaces all that was saved. Without one, only adds or rewrites editors' schemas. */
 export function saveSchemas(folder: string, editorSchemas: Map<string, object>, copy?: ClusterCopy): void {
-  const ours = existsSync(join(folder, indexFile));
+  const ours = existsSync(join(folder, savedIndexFile));
   const foreign = !ours && existsSync(folder) && readdirSync(folder).find((name) => parts.includes(name));
   if (foreign) throw misconfigured(`${join(folder, foreign)} exists, and Slipway did not write it.`, "Choose another folder with --dir.");
 
@@ -67,17 +53,17 @@ export function saveSchemas(folder: string, editorSchemas: Map<string, object>, 
     writingTo(join(folder, file), () => writeFileSync(join(folder, file), `${text}\n`));
   }
   if (copy || !ours) {
-    const index: Index = {
-      format,
+    const index: SavedIndex = {
+      format: savedFormat,
       kubernetes: copy?.kubernetes,
       apiVersions: [...(copy?.definitions.keys() ?? [])],
       crds: copy?.crds.map(({ metadata }) => metadata.name) ?? [],
     };
-    write(indexFile, JSON.stringify(index, null, 2));
+    write(savedIndexFile, JSON.stringify(index, null, 2));
   }
   if (copy) for (const part of parts) rmSync(join(folder, part), { recursive: true, force: true });
   for (const [apiVersion, definitions] of copy?.definitions ?? [])
-    write(openApiFile(apiVersion), JSON.stringify(definitions, withoutDescriptions));
-  for (const crd of copy?.crds ?? []) write(crdFile(crd.metadata.name), JSON.stringify(crd));
+    write(savedOpenApiFile(apiVersion), JSON.stringify(definitions, withoutDescriptions));
+  for (const crd of copy?.crds ?? []) write(savedCrdFile(crd.metadata.name), JSON.stringify(crd));
   for (const [file, schema] of editorSchemas) write(join("editor", file), JSON.stringify(schema));
 }

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { Option, type Command } from "commander";
 import { misconfigured } from "@/lib/config/check";
+import { defaultSchemaFolder } from "@/lib/config/saved-schemas";
 import { folderHolding } from "../manifest-files";
-import { defaultSchemaFolder, savedSource } from "../schema/saved";
+import { savedSource } from "../schema/saved";
 import { repeatable } from "../terminal";
 import { collectInputs, type InputOptions } from "./inputs";
 import type { ClusterKnowledge } from "./live-cluster";

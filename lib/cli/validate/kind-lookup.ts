@@ -1,18 +1,15 @@
 import { builtInCrd } from "@/lib/config/built-in-crd";
 import { builtInIndex, builtInKind } from "@/lib/config/built-in-kinds";
-import { isCrd, type Crd } from "@/lib/model/crd";
+import type { Crd } from "@/lib/model/crd";
 import { findKindSchema, kindSchemaOfCrd, kindSchemasOfOpenApi, type KindSchema } from "@/lib/model/kind-schema";
-import { groupOf, type Json } from "@/lib/model/resource";
+import { apiVersionOf, groupOf, type Json } from "@/lib/model/resource";
+import { crdsDefinedBy } from "@/lib/model/xrd";
 import { closestMatch } from "@/lib/validation/plain-messages";
 import type { SchemaSource } from "../schema/source";
 import type { FindingFacts } from "./findings";
 
 function isNativeGroup(group: string): boolean {
   return !group.includes(".") || /^(\w+|rbac\.authorization|flowcontrol\.apiserver)\.k8s\.io$/.test(group);
-}
-
-function apiVersionOf({ group, version }: { group: string; version: string }): string {
-  return group ? `${group}/${version}` : version;
 }
 
 /** Finds a kind's schema: first among the definitions, then in the cluster or its saved copy, and last among those that ship with Slipway. */
@@ -23,7 +20,7 @@ export class KindLookup {
     definitions: Json[],
     private readonly source?: SchemaSource,
   ) {
-    this.ownCrds = (definitions as unknown[]).filter(isCrd);
+    this.ownCrds = definitions.flatMap(crdsDefinedBy);
   }
 
   async find(apiVersion: string, kind: string): Promise<KindSchema | undefined> {

@@ -1,9 +1,11 @@
+import { isEntryFor } from "@/lib/config/kind-entries";
 import { environmentNamed, type Environment, type PlatformConfig } from "@/lib/config/platform-config";
 import type { Target } from "@/lib/model/change-request";
 import { microserviceCrdName } from "@/lib/model/crd";
 import { PortalError } from "@/lib/model/errors";
+import { pathsOfHint } from "@/lib/model/hint-paths";
 import type { KindSchema } from "@/lib/model/kind-schema";
-import { refOf, valueAt, type Path, type Resource } from "@/lib/model/resource";
+import { refOf, type Resource } from "@/lib/model/resource";
 import { describeResource, withEffectiveNamespace } from "@/lib/render/identity";
 import { closest, counterpartsOf } from "@/lib/render/index/counterparts";
 import type { ResourceQuery } from "@/lib/render/index/lazy-build";
@@ -12,18 +14,6 @@ import type { CopiedFields } from "../contract";
 import { invalid } from "../limits";
 import { copyFields } from "./copy-fields";
 import { buildMatching, findExisting, whyMissing, type Existing, type Lookup } from "./lookup";
-
-/** Reads a dotted path from `slipway.yaml`. A key may itself hold dots, as a label's does, so the resources decide where it ends. */
-function pathOfHint(hint: string, resources: unknown[]): Path {
-  const words = hint.split(".");
-  const path: Path = [];
-  while (words.length > 0) {
-    const isKey = (count: number): boolean =>
-      resources.some((resource) => valueAt(resource, [...path, words.slice(0, count).join(".")]) !== undefined);
-    path.push(words.splice(0, words.map((_, index) => index + 1).find(isKey) ?? 1).join("."));
-  }
-  return path;
-}
 
 /** Two resources are counterparts only if each is the other's best match, so the candidates' own matches must be built too. */
 async function findCounterparts(
@@ -43,9 +33,9 @@ async function findCounterparts(
   return counterpartsOf(source, from, to);
 }
 
-function promotedFields({ kinds }: PlatformConfig, { plural, group }: KindSchema): string[] {
-  const name = `${plural}.${group}`;
-  return kinds.find(({ crd }) => crd === name)?.promote ?? [name === microserviceCrdName ? "spec.image" : "spec"];
+function promotedFields({ kinds }: PlatformConfig, kind: KindSchema): string[] {
+  const name = `${kind.plural}.${kind.group}`;
+  return kinds.find((entry) => isEntryFor(entry, kind))?.promote ?? [name === microserviceCrdName ? "spec.image" : "spec"];
 }
 
 export async function resolvePromotion(
@@ -73,6 +63,6 @@ export async function resolvePromotion(
     const message = `${described} has several possible counterparts in ${environment.name}: ${counterparts.map(({ file }) => file).join(" and ")}.`;
     throw new PortalError("refused", { message, remedy: "Update the one that you mean." });
   }
-  const paths = promotedFields(lookup.config, source.kind).map((hint) => pathOfHint(hint, [source.resource, existing.resource]));
+  const paths = promotedFields(lookup.config, source.kind).flatMap((hint) => pathsOfHint(hint, [source.resource, existing.resource]));
   return { ...existing, after: copyFields(paths, source.resource, existing.resource), copied: { resource: source.resource, paths } };
 }

@@ -30,7 +30,7 @@ async function resourcesOf(workspace: Workspace, unit: Inputs, built: Built, gro
   if (typeof built !== "string") throw (built.isDuplicate && (await duplicateIn(workspace, unit))) || built.error;
   const resources: Resource[] = [];
   for (const text of built.split(/^---\n/m)) {
-    if (text === "" || groups?.every((group) => !text.includes(`${group}/`))) continue;
+    if (text === "" || groups?.every((group) => group && !text.includes(`${group}/`))) continue;
     await yieldToEventLoop();
     for (const value of valuesIn(text, `The output of ${unit.path}`)) if (isInGroups(groups, value)) resources.push(value);
   }

@@ -3,9 +3,10 @@ import type { OfferedKind } from "@/lib/catalog/contract";
 import type { Environment } from "@/lib/config/platform-config";
 import type { CrdVersion } from "@/lib/model/crd";
 import { isPortalError } from "@/lib/model/errors";
-import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
+import { kindSchemaOfCrd, type KindSchema } from "@/lib/model/kind-schema";
 import type { User } from "@/lib/model/user";
 import { portal } from "../current";
+import { apiVersionIn } from "./offered-kinds";
 import type { EnvironmentChoice, FormSetup } from "@/lib/fields/form-setup";
 
 /** This is long enough for cached access reviews. Without a limit, a frozen connection would hold up the page. */
@@ -50,30 +51,25 @@ async function choicesFor(user: User, kind: OfferedKind, environments: Environme
   return choices.length > 0 ? choices : (await Promise.all(asked)).flat();
 }
 
+function schemaInVersion({ group, kind, plural, namespaced, crd, openApi }: OfferedKind, version: CrdVersion): KindSchema {
+  if (crd) return kindSchemaOfCrd({ ...crd, spec: { group, scope: crd.spec.scope, names: crd.spec.names, versions: [version] } });
+  return openApi ? { group, kind, plural, namespaced, openApi } : { group, kind, plural, namespaced };
+}
+
 /** Loads what the form needs, limited to what the user may see and propose. `only` restricts the form to one environment. */
 export async function loadFormSetup(user: User, kind: OfferedKind, version: CrdVersion, only?: string): Promise<FormSetup> {
   const { catalog, repository, registries } = portal();
-  const {
-    crd,
-    hints: { titles, order, first, images, presets },
-  } = kind;
+  const { titles, order, first, images, presets } = kind.hints;
   const environments = catalog.config().environments.filter(({ name }) => only === undefined || name === only);
   return {
-    kindSchema: kindSchemaOfCrd({
-      apiVersion: crd.apiVersion,
-      kind: crd.kind,
-      metadata: { name: crd.metadata.name },
-      spec: { group: kind.group, scope: crd.spec.scope, names: crd.spec.names, versions: [version] },
-    }),
+    kindSchema: schemaInVersion(kind, version),
     version: version.name,
     hints: { titles, order, first, images },
     presets,
     environments: await choicesFor(user, kind, environments),
     offered: catalog
       .kinds()
-      .flatMap((each) =>
-        each.crd.spec.versions.filter(({ served }) => served).map(({ name }) => ({ apiVersion: `${each.group}/${name}`, kind: each.kind })),
-      ),
+      .flatMap((each) => each.versions.map((served) => ({ apiVersion: apiVersionIn(each, served), kind: each.kind }))),
     registries: registries.hosts,
     repository: repository && { name: repository.name, url: repository.url },
     user: user.name,

@@ -1,16 +1,20 @@
 import { createHash } from "node:crypto";
 import type { OfferedKind } from "@/lib/catalog/contract";
+import { schemaOfKind } from "@/lib/fields/kind-version";
 import { summaryOf } from "@/lib/fields/wording";
 import type { CrdVersion } from "@/lib/model/crd";
+import { apiVersionOf, withGroup } from "@/lib/model/resource";
 import { portal } from "../current";
 
 /** Takes `Kind`, `Kind.group` or the CRD's name, in any case. */
 export function kindNamed(name: string): OfferedKind | undefined {
   const namesOf = ({ kind, group, plural }: OfferedKind): string[] =>
-    [kind, `${kind}.${group}`, `${plural}.${group}`].map((each) => each.toLowerCase());
-  return portal()
+    [kind, withGroup(kind, group), withGroup(plural, group)].map((each) => each.toLowerCase());
+  const matching = portal()
     .catalog.kinds()
-    .find((kind) => namesOf(kind).includes(name.trim().toLowerCase()));
+    .filter((kind) => namesOf(kind).includes(name.trim().toLowerCase()));
+  // A core kind has no longer name to go by.
+  return matching.find(({ group }) => !group) ?? matching[0];
 }
 
 /** The shortest name that `kindNamed` takes for this kind. */
@@ -18,12 +22,21 @@ export function nameOf(kind: OfferedKind): string {
   return kindNamed(kind.kind) === kind ? kind.kind : `${kind.kind}.${kind.group}`;
 }
 
-export function versionNamed({ crd }: OfferedKind, name: string | undefined): CrdVersion | undefined {
-  return crd.spec.versions.find((version) => version.served && version.name === name);
+export function versionNamed({ versions }: OfferedKind, name: string | undefined): CrdVersion | undefined {
+  return versions.find((version) => version.name === name);
 }
 
-export function descriptionOf({ kind, hints, version }: OfferedKind): string {
-  return hints.description ?? summaryOf({ key: kind, schema: version.schema?.openAPIV3Schema ?? {} });
+export function apiVersionIn({ group }: OfferedKind, { name }: CrdVersion): string {
+  return apiVersionOf({ group, version: name });
+}
+
+/** The kind as a role names it. */
+export function resourceNameOf({ plural, group }: OfferedKind): string {
+  return withGroup(plural, group);
+}
+
+export function descriptionOf(kind: OfferedKind): string {
+  return kind.hints.description ?? summaryOf({ key: kind.kind, schema: schemaOfKind(kind, kind.version.name) });
 }
 
 const digests = new WeakMap<object, string>();

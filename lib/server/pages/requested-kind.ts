@@ -1,6 +1,6 @@
 import type { OfferedKind } from "@/lib/catalog/contract";
 import { readManifests } from "@/lib/manifests/read";
-import { valueAt } from "@/lib/model/resource";
+import { groupOf, valueAt, versionOf } from "@/lib/model/resource";
 import { portal } from "../current";
 import { kindNamed } from "./offered-kinds";
 import type { SearchParams } from "./search-params";
@@ -16,7 +16,7 @@ export async function requestedKind(
   const [ownKind, apiVersion] = ["kind", "apiVersion"]
     .map((key) => valueAt(resource, [key]))
     .map((value) => (typeof value === "string" ? value : undefined));
-  const [group, ownVersion] = apiVersion?.split("/") ?? [];
+  const [group, ownVersion] = apiVersion ? [groupOf(apiVersion), versionOf(apiVersion)] : [];
   const name = query.get("kind") || ownKind;
   const kind = name ? (kindNamed(`${name}.${group}`) ?? kindNamed(name)) : portal().catalog.kinds()[0];
   return { query, name, kind, version: query.get("version") || (kind?.group === group ? ownVersion : undefined) };

@@ -5,7 +5,7 @@ import { FollowCatalog } from "@/components/catalog/follow-catalog";
 import { FollowRights } from "@/components/live/follow-rights";
 import { rightsHeldAt } from "@/lib/server/pages/allowed-actions";
 import { loadFormSetup } from "@/lib/server/pages/form-setup";
-import { catalogRevision, isIndexing, versionNamed } from "@/lib/server/pages/offered-kinds";
+import { catalogRevision, isIndexing, resourceNameOf, versionNamed } from "@/lib/server/pages/offered-kinds";
 import { ResourceForm } from "@/components/form/resource-form";
 import { Unavailable } from "@/components/form/unavailable";
 import { withProblems } from "@/app/with-problems";
@@ -13,6 +13,7 @@ import { Alert } from "@/components/ui/alert";
 import { Page } from "@/components/ui/page";
 import { addressOf, resourcePath } from "@/lib/model/links";
 import type { CheckedRight } from "@/lib/model/right";
+import { versionOf } from "@/lib/model/resource";
 import { portal } from "@/lib/server/current";
 import { requireUser } from "@/lib/server/pages/user";
 
@@ -43,7 +44,7 @@ async function EditPage({ params }: Props): Promise<ReactNode> {
   const { declared, can } = await portal().status.detail(user, address);
   const kind = portal().catalog.findKind(address.kind, address.group) ?? notFound();
   // An edit stays in the version that Git declares.
-  const version = versionNamed(kind, declared?.resource.apiVersion.split("/")[1]);
+  const version = versionNamed(kind, declared && versionOf(declared.resource.apiVersion));
   const setup = version && (await loadFormSetup(user, kind, version, address.environment));
 
   function content(): ReactNode {
@@ -55,7 +56,7 @@ async function EditPage({ params }: Props): Promise<ReactNode> {
       );
     if (!setup)
       return (
-        <Unavailable title={`${declared.resource.apiVersion} is no longer served`} back={back}>
+        <Unavailable title={`${declared.resource.apiVersion} is ${kind.crd ? "no longer served" : "not the version on offer"}`} back={back}>
           Move {declared.file} to {kind.version.name} in Git first.
         </Unavailable>
       );
@@ -63,7 +64,7 @@ async function EditPage({ params }: Props): Promise<ReactNode> {
       return <ResourceForm key={back.href} setup={{ ...setup, existing: { address, declared } }} />;
     return (
       <Unavailable title="You cannot propose changes here" back={back}>
-        Ask the platform team for the verb “propose” on {kind.crd.metadata.name}.
+        Ask the platform team for the verb “propose” on {resourceNameOf(kind)}.
       </Unavailable>
     );
   }
