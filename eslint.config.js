@@ -6,7 +6,7 @@ import typescript from "typescript-eslint";
 const ground = ["model", "manifests", "config", "cel"];
 const browserSafe = ["validation", "policy", "fields", "health"];
 const pure = [...browserSafe, "syncers", "workload"];
-const outside = ["git", "forge", "cluster", "registry", "auth"];
+const outside = ["git", "forge", "cluster", "registry", "auth", "opa"];
 const belowRender = [...ground, ...pure, "git"];
 const belowUseCases = [...ground, ...pure, ...outside, "render", "plan"];
 const belowServer = [...belowUseCases, "catalog", "status", "changes"];

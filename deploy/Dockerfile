@@ -8,15 +8,15 @@ RUN npm ci --ignore-scripts
 COPY . .
 RUN npm run build
 
-FROM mambaorg/micromamba:2 AS kustomize
-RUN micromamba create --yes --prefix /tmp/kustomize --override-channels --channel conda-forge kustomize=5.8.1
+FROM mambaorg/micromamba:2 AS programs
+RUN micromamba create --yes --prefix /tmp/programs --override-channels --channel conda-forge kustomize=5.8.1 opa=1.17.0
 
 FROM ${NODE_IMAGE}
 # ssh-keygen signs commits, and tini reaps what git leaves behind.
 RUN apt-get update \
   && apt-get install --yes --no-install-recommends ca-certificates git openssh-client tini \
   && rm -rf /var/lib/apt/lists/*
-COPY --from=kustomize /tmp/kustomize/bin/kustomize /usr/local/bin/kustomize
+COPY --from=programs /tmp/programs/bin/kustomize /tmp/programs/bin/opa /usr/local/bin/
 WORKDIR /opt/slipway
 COPY --from=build /source/package.json /source/LICENSE ./
 COPY --from=build /source/crd crd

@@ -33,6 +33,34 @@ portal-platform:
         - validatingadmissionpolicybindings
         - validatingwebhookconfigurations
         - mutatingwebhookconfigurations
+        - mutatingadmissionpolicies
+        - mutatingadmissionpolicybindings
+      verbs: [get, list, watch]
+    - apiGroups: [templates.gatekeeper.sh]
+      resources: [constrainttemplates]
+      verbs: [get, list, watch]
+    # Each template defines a kind of constraint, so these cannot be named.
+    - apiGroups: [constraints.gatekeeper.sh]
+      resources: ["*"]
+      verbs: [get, list, watch]
+    - apiGroups: [config.gatekeeper.sh]
+      resources: [configs]
+      verbs: [get, list, watch]
+    - apiGroups: [mutations.gatekeeper.sh]
+      resources: [assign, assignimage, assignmetadata, modifyset]
+      verbs: [get, list, watch]
+    - apiGroups: [policies.kyverno.io]
+      resources:
+        - validatingpolicies
+        - namespacedvalidatingpolicies
+        - mutatingpolicies
+        - namespacedmutatingpolicies
+        - imagevalidatingpolicies
+        - namespacedimagevalidatingpolicies
+        - policyexceptions
+      verbs: [get, list, watch]
+    - apiGroups: [kyverno.io]
+      resources: [clusterpolicies, policies]
       verbs: [get, list, watch]
     - apiGroups: [argoproj.io]
       resources: [applications, applicationsets]

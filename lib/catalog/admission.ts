@@ -34,7 +34,7 @@ function listWatched(cluster: Cluster, watches: WatchPool): PolicySources["listI
 
 /**
  * The policies that can apply to the offered kinds in one environment, with everything that they read.
- * The form sends all of it to the browser, so it holds no Secret, even from Git, and no namespace of another environment.
+ * The form sends all but `addOns` to the browser, so it holds no Secret, even from Git, and no namespace of another environment.
  */
 export function admissionForEnvironment({ environment, kinds, inGit, cluster, watches }: EnvironmentSources): Admission {
   const { policies, bindings, params, namespaces, ...names } = gatherAdmission({

@@ -1,6 +1,7 @@
 // Turns a parsed expression into closures. Types are checked only at run time, since Kubernetes type-checks an expression when storing it.
 import { metered, spend, type Budget } from "./cost";
 import { findFunction } from "./library";
+import type { Library } from "./library/overloads";
 import { attemptBool, macros, decidingError, type Frame, type Step } from "./macros";
 import { asBool, binaryOperators, lookUp, negate, select } from "./operators";
 import type { Regexes } from "./regex";
@@ -30,6 +31,8 @@ interface Scope {
   /** How many of the names are the program's own. The rest belong to comprehensions. */
   declared: number;
   regexes: Regexes;
+  /** Functions beyond those of Kubernetes, such as Kyverno's. An environment that has them also has `cel.bind`. */
+  added?: Library;
 }
 
 const typeNames =
@@ -149,7 +152,7 @@ function compileHas([field, ...others]: Node[], scope: Scope): Step {
 
 function compileCall(name: string, isMethod: boolean, nodes: Node[], scope: Scope): Step {
   const steps = nodes.map((node) => compile(node, scope));
-  const call = findFunction(name, isMethod, nodes.length, scope.regexes);
+  const call = findFunction(name, isMethod, nodes.length, scope.regexes, scope.added);
   if (!call) throw new Error(`There is no function ${name}() that takes these arguments`);
   return (frame) => {
     const values = steps.map((step) => step(frame));
@@ -158,11 +161,18 @@ function compileCall(name: string, isMethod: boolean, nodes: Node[], scope: Scop
   };
 }
 
+function compileBind([variable, value, result]: Node[], scope: Scope): Step {
+  if (variable?.op !== "id" || !value || !result) throw new Error("cel.bind() takes a name, its value and an expression");
+  const [bound, body] = [compile(value, scope), compile(result, { ...scope, names: [...scope.names, variable.args] })];
+  return (frame) => ((frame[scope.names.length] = attempt(bound, frame)), body(frame));
+}
+
 function compileMethod(name: string, receiver: Node, nodes: Node[], scope: Scope): Step {
   const namespace = qualifiedName(receiver, scope);
+  if (namespace === "cel" && name === "bind" && scope.added) return compileBind(nodes, scope);
   if (namespace) return compileCall(`${namespace}.${name}`, false, nodes, scope);
   // A library's name wins over a variable's, as in `all(ip, ip.isCanonical(ip))`.
-  if (receiver.op === "id" && findFunction(`${receiver.args}.${name}`, false, nodes.length, scope.regexes)) {
+  if (receiver.op === "id" && findFunction(`${receiver.args}.${name}`, false, nodes.length, scope.regexes, scope.added)) {
     return compileCall(`${receiver.args}.${name}`, false, nodes, scope);
   }
   // The authorizer is Undecidable here, so a chain of its methods is too, and they need no implementation.
@@ -236,7 +246,7 @@ function compile(node: Node, scope: Scope): Step {
 }
 
 /** Throws an Error when the expression uses a variable or a function that does not exist. */
-export function compileProgram({ root }: Parsed, names: string[], regexes: Regexes): Program {
-  const step = compile(root, { names, declared: names.length, regexes });
+export function compileProgram({ root }: Parsed, names: string[], regexes: Regexes, added?: Library): Program {
+  const step = compile(root, { names, declared: names.length, regexes, added });
   return (variables, budget) => metered(budget, () => attempt(step, [...variables]));
 }

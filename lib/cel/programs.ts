@@ -1,3 +1,4 @@
+import type { Library } from "./library/overloads";
 import { compileProgram, type Program } from "./program";
 import { loadRegexes } from "./regex";
 import { parse, type Parsed } from "./syntax";
@@ -21,7 +22,7 @@ function orProblem<Result>(work: () => Result): Result | Undecidable {
  * Compiles expressions that share their variables, and loads RE2 if one needs it.
  * An expression that cannot be compiled, perhaps because a later Kubernetes added a function, always answers Undecidable.
  */
-export async function compileAll(sources: string[], names: string[]): Promise<Map<string, Compiled>> {
+export async function compileAll(sources: string[], names: string[], added?: Library): Promise<Map<string, Compiled>> {
   const trees = [...new Set(sources)].map((source) => [source, orProblem(() => parse(source))] as const);
   const patterns = trees.flatMap(([, tree]) => (tree instanceof Undecidable ? [] : tree.patterns));
   const regexes = await loadRegexes(patterns);
@@ -30,7 +31,7 @@ export async function compileAll(sources: string[], names: string[]): Promise<Ma
   return new Map(
     trees.map(([source, parsed]): [string, Compiled] => {
       if (parsed instanceof Undecidable) return [source, { run: () => parsed }];
-      const run = orProblem(() => compileProgram(parsed, names, regexes));
+      const run = orProblem(() => compileProgram(parsed, names, regexes, added));
       return [source, { run: run instanceof Undecidable ? () => run : run, parsed }];
     }),
   );

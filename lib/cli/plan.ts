@@ -1,5 +1,6 @@
 import { tmpdir } from "node:os";
 import type { Command } from "commander";
+import { validateChanges } from "@/lib/catalog/add-ons";
 import { builtInCrd } from "@/lib/config/built-in-crd";
 import { describeIssues } from "@/lib/config/check";
 import { readSettings } from "@/lib/config/settings";
@@ -7,7 +8,7 @@ import { commitNamed } from "@/lib/git/git";
 import { changeRequestSchema, type ChangeRequest } from "@/lib/model/change-request";
 import { explain, PortalError } from "@/lib/model/errors";
 import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
-import type { Admission } from "@/lib/model/verdict";
+import type { Verdict } from "@/lib/model/verdict";
 import type { ResolvedItem } from "@/lib/plan/contract";
 import { planChange } from "@/lib/plan/plan";
 import { resolveRequests, valuesToValidate } from "@/lib/plan/resolve/resolve";
@@ -37,9 +38,7 @@ async function readRequest(file: string): Promise<ChangeRequest> {
   return result.data;
 }
 
-async function validateItem(item: ResolvedItem, admission: Admission | undefined): Promise<void> {
-  const validate = await compileChangeValidator(item.kind, admission);
-  const { errors, warnings, unchecked } = validate(...valuesToValidate(item));
+function reportVerdict(item: ResolvedItem, { errors, warnings, unchecked }: Verdict): void {
   const { kind, name } = item.target;
   const faults = errors
     .filter((error) => !isRulesSkippedNotice(error))
@@ -82,7 +81,11 @@ async function run(file: string): Promise<void> {
   const kinds = [...definitions.crds, builtInCrd()].map(kindSchemaOfCrd);
   const resolution = await resolveRequests({ repository, commit, config, kinds }, [request]);
   const admission = gatherAdmission({ documents: definitions.policyDocuments });
-  for (const item of resolution.items) await validateItem(item, admission);
+  const changes = resolution.items.map(async (item) => {
+    return { kind: item.kind, admission, validate: await compileChangeValidator(item.kind, admission), values: valuesToValidate(item) };
+  });
+  for (const [index, verdict] of (await validateChanges(await Promise.all(changes))).entries())
+    reportVerdict(resolution.items[index]!, verdict);
   process.stdout.write((await planChange(resolution)).patch);
 }
 

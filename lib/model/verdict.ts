@@ -1,4 +1,4 @@
-import type { Path, Resource } from "./resource";
+import type { Json, Path, Resource } from "./resource";
 
 /** `field`, `reason` and `message` are the API server's own words. Slipway adds the other members. */
 export interface FieldError {
@@ -54,4 +54,18 @@ export interface Admission {
   unreadable?: string[];
   /** Where a CRD or policy in Git cannot be read, as `file:line`. They are reported as unchecked. */
   unreadableFiles?: string[];
+  /** Only the server and the CLI evaluate these, so they are not sent to the browser. */
+  addOns?: AddOnPolicies;
+}
+
+/** The policies of Gatekeeper and Kyverno, and MutatingAdmissionPolicies. */
+export interface AddOnPolicies {
+  /** The policies, with their templates, bindings, exceptions and settings. */
+  documents: Resource[];
+  /** The objects that a Kyverno policy can look up by name. */
+  declared: Resource[];
+  /** The kinds of constraint that the cluster has, and has not listed. */
+  unlisted: string[];
+  /** Gatekeeper's entry in its ValidatingWebhookConfiguration, which says what requests it is sent. */
+  gatekeeperWebhook?: Json;
 }

@@ -2,6 +2,7 @@
 import type { KindNames } from "@/lib/model/kind-schema";
 import { groupOf, isJsonObject, keyOf, refOf, valueAt, type Resource } from "@/lib/model/resource";
 import type { Admission } from "@/lib/model/verdict";
+import { gatekeeperWebhook, gatherAddOns } from "./add-ons/gather";
 import { findMalformedKey, matchesParamRef, type Binding, type ParamKind, type ParamRef, type Policy } from "./admission-policy/policy";
 import { ruleCoversResource, type ResourceRule } from "./match";
 
@@ -99,11 +100,13 @@ export function gatherAdmission(sources: PolicySources): Admission {
     params.push(...(found ?? []));
   }
 
+  const { policies: addOns, hasAllConstraints } = gatherAddOns(sources, () => all(webhookQueries[0]!));
   const webhooks = webhookQueries
     .flatMap(live)
     .flatMap((configuration) => (configuration.webhooks ?? []) as { name: string; rules?: ResourceRule[] }[])
-    .filter(({ rules }) => coversKinds(rules))
+    .filter(({ name, rules }) => coversKinds(rules) && !(name === gatekeeperWebhook && hasAllConstraints))
     .map(({ name }) => name);
 
-  return { policies, bindings, params: distinct(params), namespaces: all(policyQueries.namespaces), webhooks, unreadable };
+  const namespaces = all(policyQueries.namespaces);
+  return { policies, bindings, params: distinct(params), namespaces, webhooks, unreadable, ...(addOns && { addOns }) };
 }

@@ -3,6 +3,7 @@ import { readManifests, type TextLocation } from "@/lib/manifests/read";
 import { isCrd } from "@/lib/model/crd";
 import { groupOf, isJsonObject, isResource, valueAt, type Json } from "@/lib/model/resource";
 import { xrdKind } from "@/lib/model/xrd";
+import { groups } from "@/lib/policy/add-ons/gather";
 
 /** Something in the `crds` or `policies` folders that is not in force. */
 export interface DefinitionProblem {
@@ -18,6 +19,8 @@ export const crdKinds = ["CustomResourceDefinition", xrdKind];
 export const policyKinds = ["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"];
 
 const policyGroup = "admissionregistration.k8s.io";
+const addOnVersion = /\b((templates|constraints)\.gatekeeper\.sh|(?<![\w.])(policies\.)?kyverno\.io)\/v\d/;
+const addOnGroups: Record<string, string> = { ConstraintTemplate: groups.templates, ValidatingPolicy: groups.kyverno };
 
 export function placeOf({ path, location }: DefinitionProblem): string {
   return location ? `${path}:${location.line}` : path;
@@ -34,7 +37,9 @@ function isTemplate(path: string, text: string, { code }: { code?: string }): bo
 /** Whether a file that does not parse was meant to declare one of the kinds. One saved as UTF-16 has a NUL beside each letter. */
 export function isMeantToDeclare(kinds: string[], path: string, text: string, error: { code?: string }): boolean {
   const declared = [...text.replaceAll("\0", "").matchAll(/kind\W{0,20}(\w+)/gi)].map(([, kind]) => kind!);
-  return declared.some((kind) => kinds.includes(kind)) && !isTemplate(path, text, error);
+  // A constraint can have any kind, so the add-ons' policies are told by their group.
+  const isForAddOn = kinds.includes(policyKinds[0]!) && addOnVersion.test(text.replaceAll("\0", ""));
+  return (isForAddOn || declared.some((kind) => kinds.includes(kind))) && !isTemplate(path, text, error);
 }
 
 export function syntaxProblem(kinds: string[], path: string, text: string): DefinitionProblem | undefined {
@@ -61,13 +66,24 @@ export function flawOfCrd(document: Json): Flaw | undefined {
   };
 }
 
+function flawOfAddOnPolicy(document: Json): Flaw | undefined {
+  const [apiVersion, kind] = ["apiVersion", "kind"].map((key) => String(valueAt(document, [key]))) as [string, string];
+  const group = Object.hasOwn(addOnGroups, kind) ? addOnGroups[kind] : undefined;
+  const isSound = group
+    ? isResource(document) && groupOf(apiVersion) === group
+    : !addOnVersion.test(apiVersion) || (isResource(document) && groupOf(apiVersion) !== groups.templates);
+  if (isSound) return undefined;
+  const wanted = group ? `apiVersion ${group}/v1` : "its kind";
+  return { severity: "error", message: `This policy needs ${wanted} and metadata.name. Check their spelling and indentation.` };
+}
+
 export function flawOfPolicy(document: Json): Flaw | undefined {
   const kind = String(valueAt(document, ["kind"]));
   const isInGroup = groupOf(String(valueAt(document, ["apiVersion"]))) === policyGroup;
   const isSound = policyKinds.includes(kind)
     ? isInGroup && typeof valueAt(document, ["metadata", "name"]) === "string"
     : !isInGroup || /^(\w+WebhookConfiguration|MutatingAdmissionPolicy(Binding)?)$/.test(kind);
-  if (isSound) return undefined;
+  if (isSound) return flawOfAddOnPolicy(document);
   return {
     severity: "error",
     message: `A policy needs apiVersion ${policyGroup}/v1, the kind ${policyKinds.join(" or ")}, and metadata.name. Check their spelling and indentation.`,

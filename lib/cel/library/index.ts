@@ -44,9 +44,15 @@ function mismatch(name: string, values: Value[]): never {
 }
 
 /** A method's receiver counts as its first argument. */
-export function findFunction(name: string, isMethod: boolean, count: number, regexes: Regexes): ((values: Value[]) => Value) | undefined {
+export function findFunction(
+  name: string,
+  isMethod: boolean,
+  count: number,
+  regexes: Regexes,
+  added: Library = {},
+): ((values: Value[]) => Value) | undefined {
   const key = `${isMethod ? "." : ""}${name}/${count}`;
-  const overloads = fixed.get(key) ?? index(regexFunctions(regexes)).get(key);
+  const overloads = fixed.get(key) ?? index({ ...regexFunctions(regexes), ...added }).get(key);
   if (!overloads) return undefined;
   return (values) => {
     const overload = overloads.find(({ types }) => types.every((type, at) => type === "dyn" || type === typeOf(values[at]!)));

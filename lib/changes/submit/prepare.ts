@@ -1,5 +1,6 @@
 // Takes a request through its steps in order: resolve, authorise, validate, and then edit and prove.
 import { deepEqual } from "fast-equals";
+import { validateChanges } from "@/lib/catalog/add-ons";
 import { environmentNamed } from "@/lib/config/platform-config";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
@@ -32,17 +33,22 @@ export async function resolveInPortal({ declarations, catalog }: Parts, requests
 }
 
 /** Throws what the API server would refuse. An item that changes nothing has no verdict. */
-export function validateItems({ catalog }: Parts, { config, items }: Resolution): Promise<(Verdict | undefined)[]> {
-  const verdicts = items.map(async (item) => {
-    if (deepEqual(item.before, item.after)) return undefined;
-    const validate = await catalog.validator(environmentNamed(config, item.environment), item.kind);
-    const verdict = validate(...valuesToValidate(item));
+export async function validateItems({ catalog }: Parts, { config, items }: Resolution): Promise<(Verdict | undefined)[]> {
+  const changed = items.filter(({ before, after }) => !deepEqual(before, after));
+  const changes = changed.map(async (item) => {
+    const [environment, { kind }] = [environmentNamed(config, item.environment), item];
+    const validate = await catalog.validator(environment, kind);
+    return { kind, admission: catalog.admission(environment), validate, values: valuesToValidate(item) };
+  });
+  const verdicts = await validateChanges(await Promise.all(changes));
+  return items.map((item) => {
+    const verdict = verdicts[changed.indexOf(item)];
+    if (!verdict) return undefined;
     const { errors } = verdict;
     if (errors.length === 0) return verdict;
     const causes = errors.slice(0, 3).map(({ field, plain }) => (field ? `${field}: ${plain}` : plain));
     throw new PortalError("invalid", { message: `The cluster would refuse this. ${causes.join(" ")}`, errors });
   });
-  return Promise.all(verdicts);
 }
 
 /** Plans a request that `authorise` has let in, at a commit of main. `replaced` is the open change that it names, if any. */

@@ -53,8 +53,10 @@ export function define(command: Command): void {
         allowMissingSchemas: options.allowMissingSchemas,
         findings: [...inputs.findings, ...cluster.findings],
         summary: emptySummary(),
+        reviews: [],
       };
       for (const batch of inputs.batches) await validateBatch(batch, run);
+      if (run.reviews.length > 0) await (await import("./add-on-findings")).addAddOnFindings(run);
       report(run.findings, run.summary, options.output);
       if (run.findings.some(({ severity }) => severity === "error")) process.exitCode = 1;
     });

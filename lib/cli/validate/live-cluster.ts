@@ -2,6 +2,7 @@
 import type { Cluster } from "@/lib/cluster/contract";
 import { discoverPlural } from "@/lib/cluster/discovery";
 import type { Json, Resource } from "@/lib/model/resource";
+import { listAddOns } from "@/lib/policy/add-ons/gather";
 import { policyQueries, readableParamKind, webhookQueries, type ObjectQuery } from "@/lib/policy/gather";
 import { clusterSource, listIfAllowed, openCluster } from "../schema/cluster-source";
 import type { SchemaSource } from "../schema/source";
@@ -19,6 +20,21 @@ async function listKind(cluster: Cluster, { apiVersion, kind, plural }: ObjectQu
   plural ??= await discoverPlural(cluster, apiVersion, kind);
   const items = plural ? await listIfAllowed<Resource>(cluster, { apiVersion, plural }) : undefined;
   return items?.map((item) => ({ ...item, apiVersion, kind }));
+}
+
+/** What has been listed decides what to list next, so this goes round until nothing new is asked for. */
+async function readAddOns(cluster: Cluster): Promise<ReturnType<typeof listAddOns>> {
+  const known = new Map<string, Resource[] | undefined>();
+  for (;;) {
+    const wanted = new Map<string, ObjectQuery>();
+    const listed = listAddOns((query) => {
+      const key = JSON.stringify(query);
+      if (!known.has(key)) wanted.set(key, query);
+      return { objects: known.get(key) ?? [], complete: known.get(key) !== undefined };
+    });
+    if (wanted.size === 0) return listed;
+    await Promise.all([...wanted].map(async ([key, query]) => known.set(key, await listKind(cluster, query))));
+  }
 }
 
 /**
@@ -44,7 +60,10 @@ export async function readLiveCluster(context: string | undefined): Promise<Clus
   const policies = await list([policyQueries.policies]);
   const paramKinds = policies.flatMap((policy) => readableParamKind(policy) ?? []);
   const definitions = [...policies, ...(await list([policyQueries.bindings, policyQueries.namespaces, ...paramKinds]))];
-  const webhooks = (await list(webhookQueries)).map(({ metadata }) => metadata.name);
+  const [configurations, addOns] = [await list(webhookQueries), await readAddOns(cluster)];
+  for (const kind of addOns.unlisted) unchecked(`${cluster.name} does not let you list ${kind} constraints, so they played no part.`);
+  definitions.push(...addOns.objects, ...configurations);
+  const webhooks = configurations.map(({ metadata }) => metadata.name);
   if (webhooks.length > 0) unchecked(`${cluster.name} has admission webhooks, which are not called: ${webhooks.join(", ")}.`);
   return { source, definitions: definitions as Json[], findings };
 }

@@ -1,10 +1,13 @@
 import { isCrdKind } from "@/lib/model/crd";
 import { explain, isPortalError } from "@/lib/model/errors";
+import type { KindSchema } from "@/lib/model/kind-schema";
 import { isJsonObject, valueAt, type JsonObject } from "@/lib/model/resource";
 import type { Admission, Verdict } from "@/lib/model/verdict";
+import { isAddOnPolicy } from "@/lib/policy/add-ons/gather";
 import { gatherAdmission } from "@/lib/policy/gather";
 import { compileValidator } from "@/lib/validation/validator";
 import type { SchemaSource } from "../schema/source";
+import type { PendingReview } from "./add-on-findings";
 import { crdChangeFindings, findCrdChange, type CrdChange } from "./crd-change";
 import { findingAt, lenientRef, type Batch, type Finding, type FindingFacts, type InputResource } from "./findings";
 import { KindLookup } from "./kind-lookup";
@@ -27,13 +30,16 @@ export interface ValidationRun {
   allowMissingSchemas?: boolean;
   findings: Finding[];
   summary: Summary;
+  /** The resources that Gatekeeper's and Kyverno's policies have yet to see. */
+  reviews: PendingReview[];
 }
 
-type ValidateInput = (resource: unknown, previous?: unknown) => Verdict | Promise<Verdict>;
+export type ValidateInput = (resource: unknown, previous?: unknown) => Verdict | Promise<Verdict>;
 
 /** How the resources of one apiVersion and kind are checked, or why they cannot be. */
 type KindCheck =
-  { validate: ValidateInput; structureOnly: boolean; crdChange?: CrdChange } | { validate?: undefined; noSchema: FindingFacts };
+  | { validate: ValidateInput; schema: KindSchema; structureOnly: boolean; crdChange?: CrdChange }
+  | { validate?: undefined; noSchema: FindingFacts };
 
 const definitionKinds = /^(admissionregistration\.k8s\.io\/ValidatingAdmissionPolicy(Binding)?|\/Namespace)$/;
 const encrypted: FindingFacts = { severity: "unchecked", reason: "Encrypted", plain: "This is encrypted with SOPS, so it is not checked." };
@@ -49,10 +55,10 @@ async function prepareKind(apiVersion: string, kind: string, batch: Batch, admis
     if (!schema) return { noSchema: await lookup.explainMissing(apiVersion, kind, run.allowMissingSchemas) };
     const policies = admission.policies.length > 0 ? admission : undefined;
     if (isCrdKind(apiVersion, kind)) {
-      return { validate: await (await import("@/lib/validation/crd")).compileCrdKind(schema, policies), structureOnly: false };
+      return { validate: await (await import("@/lib/validation/crd")).compileCrdKind(schema, policies), schema, structureOnly: false };
     }
     const validate = await compileValidator(schema, policies);
-    return { validate, structureOnly: !schema.crd, crdChange: schema.crd && (await findCrdChange(schema.crd, batch)) };
+    return { validate, schema, structureOnly: !schema.crd, crdChange: schema.crd && (await findCrdChange(schema.crd, batch)) };
   } catch (error) {
     if (!isPortalError(error, "invalid") && !(error instanceof TypeError)) throw error;
     const plain = `${kind} cannot be checked, since its CRD or a policy is malformed: ${explain(error)}`;
@@ -90,7 +96,8 @@ export async function validateBatch(batch: Batch, run: ValidationRun): Promise<v
     const isEncrypted = valueAt(resource, ["sops", "mac"]) !== undefined;
     const isChecked = check.validate && !isEncrypted;
     if (unselected && !isChecked) continue;
-    const isDefinition = !check.validate && (definitionKinds.test(`${lenientRef(resource).group}/${kind}`) || params.has(resource));
+    const isDefinition =
+      !check.validate && (definitionKinds.test(`${lenientRef(resource).group}/${kind}`) || params.has(resource) || isAddOnPolicy(resource));
 
     const own: Finding[] = [];
     if (isEncrypted) own.push(await findingAt(input, encrypted));
@@ -98,8 +105,10 @@ export async function validateBatch(batch: Batch, run: ValidationRun): Promise<v
     else if (!isDefinition) own.push(await findingAt(input, check.noSchema, ["kind"]));
     for (const finding of own) findings.push(finding);
 
-    if (own.some(({ severity, reason }) => severity === "error" && reason !== "NoSchema")) summary.invalid++;
-    else if (!unselected) summary[isDefinition ? "definitions" : isChecked ? "valid" : "unchecked"]++;
+    const isInvalid = own.some(({ severity, reason }) => severity === "error" && reason !== "NoSchema");
+    const countedAs = isInvalid ? "invalid" : isDefinition ? "definitions" : isChecked ? "valid" : "unchecked";
+    if (isInvalid || !unselected) summary[countedAs]++;
+    if (admission.addOns && !unselected && !isEncrypted) run.reviews.push({ ...check, input, admission, countedAs });
     if (isChecked && check.structureOnly && !unselected) summary.structureOnly++;
   }
 }

@@ -7,7 +7,7 @@ import type { PolicyResult } from "../engine";
 import { matchedVersion, matchesNamespace } from "../match";
 import type { RequestAttributes } from "../request";
 import { guessDeniedFields } from "./denied-field";
-import { evaluatePolicy, ruleName, type CompiledPolicy, type Violation } from "./evaluate";
+import { evaluatePolicy, expressionsOf, ruleName, type CompiledPolicy, type Violation } from "./evaluate";
 import { inputNames, inputsFor, unknownNamespace } from "./inputs";
 import { matchesParamRef, type Binding, type Policy } from "./policy";
 
@@ -84,11 +84,7 @@ function dispatchPolicy(
 }
 
 async function compilePolicy(policy: Policy): Promise<CompiledPolicy> {
-  const parts = [policy.matchConditions, policy.variables, policy.validations].flatMap(
-    (list) => list?.map(({ expression }) => expression) ?? [],
-  );
-  const messages = policy.validations?.flatMap(({ messageExpression }) => messageExpression || []) ?? [];
-  const programs = await compileAll([...parts, ...messages], inputNames);
+  const programs = await compileAll(expressionsOf(policy), inputNames);
   return { ...policy, programs, paths: guessDeniedFields(policy, programs) };
 }
 

@@ -15,9 +15,16 @@ export interface CompiledPolicy extends Policy {
   paths: Path[];
 }
 
+export type CompiledRules = Pick<CompiledPolicy, "programs" | "variables">;
+
+export function expressionsOf({ matchConditions, variables, validations }: Omit<Policy, "name" | "bindings">): string[] {
+  const parts = [matchConditions, variables, validations].flatMap((list) => list?.map(({ expression }) => expression) ?? []);
+  return [...parts, ...(validations?.flatMap(({ messageExpression }) => messageExpression || []) ?? [])];
+}
+
 /** `text` is the API server's wording, and `plain` is the sentence for people. */
 export type Violation =
-  | { kind: "failed"; text: string; plain: string; path: Path; reason?: string; missingKey?: string }
+  | { kind: "failed"; text: string; plain: string; path: Path; expression?: string; reason?: string; missingKey?: string }
   | { kind: "undecided"; rule: string; why: string; path: Path };
 
 type Evaluate = (expression: string) => Slot;
@@ -54,7 +61,7 @@ class Variables extends CelMap {
   }
 }
 
-function evaluator({ programs, variables: definitions }: CompiledPolicy, inputs: Slot[]): Evaluate {
+export function evaluator({ programs, variables: definitions }: CompiledRules, inputs: Slot[]): Evaluate {
   const budget = { remaining: costLimits.request };
   const evaluate: Evaluate = (expression) => {
     if (budget.remaining < 0)
@@ -80,18 +87,18 @@ function errorText(expression: string, { message }: CelError): string {
 
 function validate(policy: CompiledPolicy, evaluate: Evaluate): Violation[] {
   return (policy.validations ?? []).flatMap(({ expression, message, messageExpression, reason }, index): Violation[] => {
-    const [result, path] = [evaluate(expression), policy.paths[index]!];
+    const [result, path] = [evaluate(expression), policy.paths[index] ?? []];
     if (result === true) return [];
     if (result instanceof Undecidable) return [{ kind: "undecided", rule: ruleName(policy, expression), why: result.message, path }];
     if (result instanceof CelError) {
       const plain = plainEvaluationError(result, message ?? expression);
       return policy.failurePolicy === "Ignore"
         ? []
-        : [{ kind: "failed", text: errorText(expression, result), plain, path, missingKey: result.missingKey }];
+        : [{ kind: "failed", text: errorText(expression, result), plain, path, expression, missingKey: result.missingKey }];
     }
     const written = (messageExpression && usableMessage(evaluate(messageExpression))) || trimSpace(message ?? "");
     const plain = written ? asSentence(written) : `The policy "${policy.name}" requires ${oneLine(expression)}`;
-    return [{ kind: "failed", text: written || `failed expression: ${trimSpace(expression)}`, plain, path, reason }];
+    return [{ kind: "failed", text: written || `failed expression: ${trimSpace(expression)}`, plain, path, expression, reason }];
   });
 }
 

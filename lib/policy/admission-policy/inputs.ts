@@ -42,10 +42,10 @@ function namespaceObject({ namespace: name }: RequestAttributes, known: Resource
   return { metadata, spec: known.spec ?? { finalizers: ["kubernetes"] }, status: known.status ?? { phase: "Active" } };
 }
 
-/** The values of `inputNames` that come before `params`, with the objects in the version that the policy matched. */
-export function inputsFor(request: RequestAttributes, version: string, namespace: Resource | undefined): Slot[] {
-  const { group, kind, plural: resource, name, operation, previous } = request;
-  const review = {
+/** What is known of the AdmissionRequest, apart from its objects. */
+export function reviewOf(request: RequestAttributes, version: string): object {
+  const { group, kind, plural: resource, name, operation } = request;
+  return {
     kind: { group, version, kind },
     resource: { group, version, resource },
     requestKind: { group, version: request.version, kind },
@@ -54,9 +54,13 @@ export function inputsFor(request: RequestAttributes, version: string, namespace
     namespace: request.namespace || undefined,
     operation,
     dryRun: false,
-    userInfo: requester,
-    options: requester,
   };
+}
+
+/** The values of `inputNames` that come before `params`, with the objects in the version that the policy matched. */
+export function inputsFor(request: RequestAttributes, version: string, namespace: Resource | undefined): Slot[] {
+  const { previous } = request;
+  const review = { ...reviewOf(request, version), userInfo: requester, options: requester };
   const object = asAdmitted(request.resource, request, version, generationOf(request));
   const oldObject = asAdmitted(previous, request, version, previous?.metadata.generation ?? setByServer);
   return [object, oldObject, review, namespaceObject(request, namespace), requester].map(fromJson);

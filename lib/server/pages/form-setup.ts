@@ -22,7 +22,7 @@ async function choiceFor(user: User, { group, kind, namespaced }: OfferedKind, e
   const namespaces = known.filter((_namespace, index) => allowed[index]);
   if (!anywhere && namespaces.length === 0) return [];
 
-  const admission = catalog.admission(environment);
+  const { addOns: _onServerOnly, ...admission } = catalog.admission(environment);
   const visible = (name?: string): boolean => anywhere || namespaces.some((namespace) => namespace.name === name);
   // A binding with no namespace for its parameters uses each resource's own, so other teams' parameters need not reach the browser.
   const shared = new Set(admission.bindings.map(({ spec }) => (spec?.paramRef as { namespace?: string } | undefined)?.namespace));

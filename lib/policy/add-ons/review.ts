@@ -1,0 +1,63 @@
+// Asks the add-ons' policies about many requests at once, so that all their Rego is evaluated in one call.
+import type { Resource } from "@/lib/model/resource";
+import type { Admission } from "@/lib/model/verdict";
+import type { AdmissionRequest, PolicyResult } from "../engine";
+import { attributesOf } from "../request";
+import type { Check, EvaluateRego, Outcome, RegoAnswer, RegoQuery } from "./contract";
+import { deniedField } from "./denied-field";
+import { gatekeeperEngine } from "./gatekeeper/engine";
+import { kyvernoEngine } from "./kyverno/engine";
+import { report } from "./report";
+import { unevaluatedEngine } from "./unevaluated";
+import { viewsOf, type View } from "./views";
+
+export interface ReviewRequest extends AdmissionRequest {
+  admission: Admission;
+  /** The resource without the API server's defaults. If given, a policy that only the defaults satisfy gives a warning. */
+  written?: Resource;
+}
+
+type Asked = Check & { view: View };
+type Ask = (request: ReviewRequest) => Asked[];
+
+const engines = [gatekeeperEngine, kyvernoEngine, unevaluatedEngine];
+
+async function compile({ addOns, namespaces }: Admission): Promise<Ask> {
+  if (!addOns) return () => [];
+  const compiled = await Promise.all(engines.map((engine) => engine(addOns)));
+  const namespacesByName = new Map(namespaces.map((namespace) => [namespace.metadata.name, namespace]));
+  return ({ written, admission: _admission, ...given }) => {
+    const request = attributesOf(given);
+    const views = request
+      ? viewsOf(request, namespacesByName.get(request.namespace), written && attributesOf({ ...given, resource: written }))
+      : [];
+    return views.flatMap((view) => compiled.flatMap((check) => check(view.subject)).map((check) => ({ ...check, view })));
+  };
+}
+
+/** An admission is replaced when a policy changes, so its identity is the key. */
+const compiledByAdmission = new WeakMap<Admission, Promise<Ask>>();
+
+function outcomesOf(answer: RegoAnswer, { policy, view }: Asked): Outcome[] {
+  if (answer.why !== undefined) return [{ kind: "undecided", why: answer.why }];
+  return answer.messages.map((text) => ({ kind: "violated", text, path: deniedField(view.subject.request.resource, text, policy.source) }));
+}
+
+export async function reviewRequests(requests: ReviewRequest[], evaluateRego: EvaluateRego): Promise<PolicyResult[]> {
+  const asked: Asked[][] = [];
+  for (const request of requests) {
+    const { admission } = request;
+    if (!compiledByAdmission.has(admission)) compiledByAdmission.set(admission, compile(admission));
+    asked.push((await compiledByAdmission.get(admission)!)(request));
+  }
+  const queries = asked.flat().flatMap(({ outcomes }): RegoQuery[] => (Array.isArray(outcomes) ? [] : [outcomes]));
+  const answers = (queries.length > 0 ? await evaluateRego(queries) : []).values();
+  return asked.map((checks) =>
+    report(
+      checks.map((check) => ({
+        ...check,
+        outcomes: Array.isArray(check.outcomes) ? check.outcomes : outcomesOf(answers.next().value!, check),
+      })),
+    ),
+  );
+}

@@ -1,0 +1,48 @@
+// The objects that controllers make from a resource. The API server admits the resource, and policies then refuse what is made from it.
+import { isJsonObject, valueAt, type Metadata, type Path, type Resource } from "@/lib/model/resource";
+import { collections, manager, managerLabel, nameLabel } from "@/lib/workload/kinds";
+import { attributesOf, type RequestAttributes } from "../request";
+
+export const podTemplatePaths: { group: string; plural: string; path: Path }[] = [
+  ...["deployments", "replicasets", "statefulsets", "daemonsets"].map((plural) => ({ group: "apps", plural, path: ["spec", "template"] })),
+  { group: "batch", plural: "jobs", path: ["spec", "template"] },
+  { group: "batch", plural: "cronjobs", path: ["spec", "jobTemplate", "spec", "template"] },
+  { group: "", plural: "replicationcontrollers", path: ["spec", "template"] },
+];
+
+export function templatePathOf(request: RequestAttributes): Path | undefined {
+  return podTemplatePaths.find(({ group, plural }) => group === request.group && plural === request.plural)?.path;
+}
+
+/** The request with which a workload's controller creates a pod. */
+export function podRequestOf(request: RequestAttributes): RequestAttributes | undefined {
+  const path = templatePathOf(request);
+  const template = path && valueAt(request.resource, path);
+  if (!isJsonObject(template) || !isJsonObject(template.spec)) return undefined;
+  const { name, namespace, lacksDefaults } = request;
+  const { labels, annotations } = (template.metadata ?? {}) as Partial<Metadata>;
+  const metadata = { name: `${name}-xxxxx`, generateName: `${name}-`, namespace, labels, annotations };
+  const resource = { apiVersion: "v1", kind: "Pod", metadata, spec: template.spec };
+  return attributesOf({ resource, plural: "pods", namespaced: true, lacksDefaults });
+}
+
+export const serviceImagePath = ["spec", "image"];
+
+/** As much of a Microservice's Deployment as is known without the operator's settings, which is its image. */
+export function serviceDeploymentOf({ resource, kind, name, namespace }: RequestAttributes): RequestAttributes | undefined {
+  const image = valueAt(resource, serviceImagePath);
+  if (kind !== "Microservice" || resource?.apiVersion !== collections.Microservice.apiVersion || typeof image !== "string")
+    return undefined;
+  const labels = { [nameLabel]: name, [managerLabel]: manager };
+  const template = { metadata: { labels }, spec: { containers: [{ name: "app", image }] } };
+  const deployment: Resource = { apiVersion: "apps/v1", kind: "Deployment", metadata: { name, namespace, labels }, spec: { template } };
+  return attributesOf({ resource: deployment, plural: "deployments", namespaced: true, lacksDefaults: true });
+}
+
+const setByOperator =
+  /^(resources|securityContext|\w*[pP]robes?|labels|annotations|env|ports|replicas|serviceAccount\w*|automount\w+|imagePull\w+)$/;
+
+/** Whether a rule with these words can be decided from a Microservice's image alone. */
+export function readsOnlyImages(words: Set<string>): boolean {
+  return words.has("image") && ![...words].some((word) => setByOperator.test(word));
+}
