@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { readManifests, unreadableFile, type Manifests } from "@/lib/manifests/read";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
-import { cannotRead, readTextFile, standardInput } from "./text-file";
+import { cannotRead, readTextFile, standardInput, type TextOptions } from "./text-file";
 
 export interface ManifestFile extends Manifests {
   /** Absolute, or `-` for standard input. */
@@ -13,8 +13,8 @@ export interface ManifestFile extends Manifests {
 export const manifestName = /\.(ya?ml|json)$|(^|\/)Kustomization$/i;
 export const kustomizationName = /(^|\/)(kustomization\.ya?ml|Kustomization)$/;
 
-export async function readManifestFile(path: string): Promise<ManifestFile> {
-  const { text, refusal } = await readTextFile(path);
+export async function readManifestFile(path: string, options?: TextOptions): Promise<ManifestFile> {
+  const { text, refusal } = await readTextFile(path, options);
   return text === undefined ? { path, text: "", ...unreadableFile(refusal) } : { path, text, ...readManifests(text) };
 }
 

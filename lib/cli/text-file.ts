@@ -9,16 +9,27 @@ type FileText = { text: string; refusal?: undefined } | { text?: undefined; refu
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-function decodeText(bytes: Uint8Array): FileText {
+export interface TextOptions {
+  /** kubectl reads UTF-16 that starts with a byte order mark, as Windows PowerShell writes it. */
+  readsUtf16?: boolean;
+}
+
+const utf16ByMark = new Map([
+  [0xfffe, "utf-16le"],
+  [0xfeff, "utf-16be"],
+]);
+
+function decodeText(bytes: Buffer, { readsUtf16 }: TextOptions): FileText {
+  const utf16 = readsUtf16 && bytes.length > 1 && utf16ByMark.get(bytes.readUInt16BE());
   try {
-    return { text: utf8.decode(bytes) };
+    return { text: (utf16 ? new TextDecoder(utf16, { fatal: true }) : utf8).decode(bytes) };
   } catch {
     return { refusal: "This file is not UTF-8 text; it may be UTF-16, Latin-1 or binary. Save it as UTF-8." };
   }
 }
 
 /** A pipe's size is not known in advance and it may never end, so the limit is checked while reading. */
-async function readStream(stream: AsyncIterable<Buffer>): Promise<FileText> {
+async function readStream(stream: AsyncIterable<Buffer>, options: TextOptions): Promise<FileText> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream) {
@@ -26,7 +37,7 @@ async function readStream(stream: AsyncIterable<Buffer>): Promise<FileText> {
     if (size > maxTextBytes) return { refusal: tooLargeMessage };
     chunks.push(chunk);
   }
-  return decodeText(Buffer.concat(chunks));
+  return decodeText(Buffer.concat(chunks), options);
 }
 
 export function cannotRead(path: string, error: unknown): Error {
@@ -35,12 +46,12 @@ export function cannotRead(path: string, error: unknown): Error {
   return misconfigured(`${path} cannot be read (${code ?? message}).`, "Check that it is a file that you may read.");
 }
 
-export async function readTextFile(path: string): Promise<FileText> {
+export async function readTextFile(path: string, options: TextOptions = {}): Promise<FileText> {
   try {
-    if (path === standardInput) return await readStream(process.stdin);
+    if (path === standardInput) return await readStream(process.stdin, options);
     const stats = statSync(path);
-    if (!stats.isFile()) return await readStream(createReadStream(path));
-    return stats.size > maxTextBytes ? { refusal: tooLargeMessage } : decodeText(readFileSync(path));
+    if (!stats.isFile()) return await readStream(createReadStream(path), options);
+    return stats.size > maxTextBytes ? { refusal: tooLargeMessage } : decodeText(readFileSync(path), options);
   } catch (error) {
     throw cannotRead(path, error);
   }

@@ -1,18 +1,8 @@
-import {
-  CST,
-  isCollection,
-  isMap,
-  isScalar,
-  isSeq,
-  Lexer,
-  parseDocument,
-  visit,
-  type Document,
-  type ParsedNode,
-  type YAMLMap,
-  type YAMLSeq,
-} from "yaml";
+import { CST, isCollection, isMap, isScalar, isSeq, visit, type Document, type ParsedNode, type YAMLMap, type YAMLSeq } from "yaml";
 import { PortalError } from "@/lib/model/errors";
+import { LenientLexer } from "./read-lenient";
+import { YamlProblem } from "./read-problems";
+import { parseChunk } from "./read-syntax";
 import { defaultLayout, type Layout } from "./write";
 
 export type Collection = YAMLMap.Parsed | YAMLSeq.Parsed;
@@ -50,15 +40,13 @@ export class ParsedText {
   readonly document: Document.Parsed;
 
   constructor(readonly text: string) {
-    this.document = parseDocument(text, {
-      schema: "failsafe",
-      resolveKnownTags: false,
-      uniqueKeys: false,
-      keepSourceTokens: true,
-      prettyErrors: false,
-    });
-    const [error] = this.document.errors;
-    if (error) throw cannotEdit(error.message);
+    try {
+      const [document, another] = parseChunk(text, { keepSourceTokens: true });
+      if (another) throw cannotEdit("a document in it does not start with ---");
+      this.document = document!;
+    } catch (error) {
+      throw error instanceof YamlProblem ? cannotEdit(error.message) : error;
+    }
   }
 
   lineStart(offset: number): number {
@@ -117,7 +105,7 @@ export class ParsedText {
   tokens(type: "comment" | "comma", { start, end }: Span): Splice[] {
     const found: Splice[] = [];
     let [offset, isContent] = [0, false];
-    for (const text of new Lexer().lex(this.text)) {
+    for (const text of new LenientLexer().lex(this.text)) {
       if (offset >= end) break;
       if (!isContent && offset >= start && CST.tokenType(text) === type)
         found.push({ start: offset, end: offset + text.length, text: text.replace(/\r$/, "") });

@@ -1,4 +1,5 @@
-import { Composer, Lexer, Parser, visit, type CST, type Document } from "yaml";
+import { Composer, Lexer, Parser, visit, type CST, type Document, type YAMLError } from "yaml";
+import { LenientLexer, tolerate } from "./read-lenient";
 import { explainSyntax, YamlProblem } from "./read-problems";
 
 export const maxDepth = 200;
@@ -33,15 +34,15 @@ export function hasMoreSeparators(text: string, limit: number): boolean {
 
 /** Counts tokens without parsing them, which would cost far more. */
 export function hasMoreTokens(text: string, limit: number): boolean {
-  const lexemes = new Lexer().lex(text);
+  const lexemes = new LenientLexer().lex(text);
   for (let count = 0; count <= limit; count++) if (lexemes.next().done) return false;
   return true;
 }
 
-function tokensOf(text: string): CST.Token[] {
+function tokensOf(text: string, lexer: Pick<Lexer, "lex">): CST.Token[] {
   const parser = new Parser();
   const tokens: CST.Token[] = [];
-  for (const lexeme of new Lexer().lex(text)) {
+  for (const lexeme of lexer.lex(text)) {
     for (const token of parser.next(lexeme)) tokens.push(token);
     if (parser.stack.length > maxDepth + 2) throw new YamlProblem(tooDeepMessage, parser.offset - 1, parser.offset);
     // Only the first error is shown, and every token after it would become another error.
@@ -70,12 +71,24 @@ function checkEscapes(text: string, documents: Document.Parsed[]): void {
   }
 }
 
+function compose(text: string, lexer: Pick<Lexer, "lex">, keepSourceTokens = false): { documents: Document.Parsed[]; errors: YAMLError[] } {
+  const documents = [...new Composer({ ...composerOptions, keepSourceTokens }).compose(tokensOf(text, lexer), true, text.length)];
+  for (const document of documents) tolerate(document, text);
+  return { documents, errors: documents.flatMap(({ errors }) => errors).sort((one, other) => one.pos[0] - other.pos[0]) };
+}
+
+/** A quote or bracket that is not closed swallows the lines after it. The strict lexer ends it where the indent ends, which is nearer. */
+function likeliestError(text: string, errors: YAMLError[]): YAMLError {
+  const [first] = errors as [YAMLError];
+  const followsQuote = /["']/.test(text.slice(text.lastIndexOf("\n", first.pos[0]) + 1, first.pos[0] + 1));
+  const isUnclosed = followsQuote || errors.some(({ message }) => /^(Missing closing|Flow (map|sequence))/.test(message));
+  return (isUnclosed && compose(text, new Lexer()).errors[0]) || first;
+}
+
 /** Throws the first `YamlProblem`. */
-export function parseChunk(text: string): Document.Parsed[] {
-  const documents = [...new Composer(composerOptions).compose(tokensOf(text), true, text.length)];
-  const errors = documents.flatMap((document) => document.errors);
-  const [first] = errors.sort((one, other) => one.pos[0] - other.pos[0]);
-  if (first) throw explainSyntax(first, text);
+export function parseChunk(text: string, { keepSourceTokens = false } = {}): Document.Parsed[] {
+  const { documents, errors } = compose(text, new LenientLexer(), keepSourceTokens);
+  if (errors.length > 0) throw explainSyntax(likeliestError(text, errors), text);
   checkEscapes(text, documents);
   return documents;
 }

@@ -1,4 +1,4 @@
-import { isAlias, isMap, isScalar, type Alias, type Document, type ParsedNode, type YAMLMap } from "yaml";
+import { isAlias, isMap, isPair, isScalar, type Alias, type Document, type ParsedNode, type YAMLMap } from "yaml";
 import { deepEqual } from "fast-equals";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
 import { isMergeKey } from "./read-nodes";
@@ -66,8 +66,17 @@ export class ValueReader {
       return value;
     }
     if (isAlias(node)) return this.copyOf(node, depth, key);
+    if (node.flow) this.warnOfQuestionMarks(node.items);
     if (isMap(node)) return this.objectOf(node, depth);
     return node.items.map((item) => this.valueOf(item, depth + 1, key));
+  }
+
+  /** YAML allows a question mark there, as in `[https://a/b?c]`, but the parser of kubectl and Kustomize ends the value at it. */
+  private warnOfQuestionMarks(items: unknown[]): void {
+    for (const part of items.flatMap((item) => (isPair(item) ? [item.key, item.value] : item))) {
+      if (!isScalar(part) || part.type !== "PLAIN" || !part.source!.includes("?")) continue;
+      this.warn(part as ParsedNode, "Inside [ ] or { }, kubectl and Kustomize cannot read a value that has a ? in it. Put it in quotes.");
+    }
   }
 
   private pay(node: ParsedNode, alias: ParsedNode): void {

@@ -37,7 +37,7 @@ describe("files as they are written", () => {
         "e.yaml": service("e").replace("apiVersion", "apiversion"),
         "f.yaml": service("f").replace("Microservice", "MicroService"),
         "g.yaml": service("g").replace("v1alpha1", "v1"),
-        "h.yaml": Buffer.from(`\uFEFF${service("h")}`, "utf16le"),
+        "h.yaml": Buffer.from(`# café\n${service("h")}`, "latin1"),
         "i.yaml": service("i", { port: "0443" }),
         "package.json": '{"name": "x"}',
         "tsconfig.json": '{"a": 1, /* why */ "a": 2}',
@@ -61,6 +61,29 @@ describe("files as they are written", () => {
         /^warning i\.yaml:8 .*0443 as 291/,
       ),
     );
+  });
+
+  test("UTF-16 with a byte order mark is read, as kubectl reads it", async () => {
+    const little = Buffer.from(`\uFEFF${service("a", { port: "0" })}`, "utf16le");
+    const { lines } = await validate(scratch({ "a.yaml": little, "b.yaml": Buffer.from(little).swap16() }), ["."]);
+    expect(lines).toEqual(matching(/^error a\.yaml:8 .*1 or more/, /^error b\.yaml:8 .*1 or more/));
+  });
+
+  test("nothing in a --crds folder is passed over without a word", async () => {
+    const cwd = scratch({
+      "a.yaml": service("api"),
+      "defs/limits.yaml": "apiVersion: v1\nkind: ConfigMap\ndata: [\n",
+      "defs/policy.yaml": "apiVersion: admissionregistration.k8s.io/v1\nkind: ValidatingAdmisionPolicy\nmetadata: {name: a}\n",
+      "defs/tsconfig.json": '{"a": 1, /* why */ "a": 2}',
+    });
+    expect((await validate(cwd, ["a.yaml", "--crds", "defs"])).lines).toEqual(
+      matching(/^error defs\/policy\.yaml:2 A policy needs/, /^warning defs\/limits\.yaml:3 This is not used/),
+    );
+    writeFiles(cwd, { "defs/latin.yaml": Buffer.from("# café\n", "latin1") });
+    expect(await run(cwd, ["validate", "a.yaml", "--crds", "defs"])).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining("latin.yaml"),
+    });
   });
 
   test("a folder's files are found whatever the case of their endings", async () => {
@@ -268,6 +291,15 @@ describe("a checkout with slipway.yaml", () => {
     expect((await validate(cwd, ["."])).lines).toEqual(matching(/^error apps\/api\/overlays\/dev\/patch\.yaml:7 dev/));
     writeFiles(cwd, { "slipway.yaml": "environment: []\n" });
     expect(await validate(cwd, ["."])).toMatchObject({ exitCode: 1, lines: matching(/slipway\.yaml/) });
+  });
+
+  test("a CRD in its crds folder is validated, and with --base as an update", async () => {
+    const cwd = committed(checkout);
+    writeFiles(cwd, { "crds/microservice.yaml": shipped("microservice.yaml").replace("scope: Namespaced", "scope: Cluster") });
+    expect((await validate(cwd, ["crds"])).lines).toEqual([]);
+    expect((await validate(cwd, ["crds", "--base", "HEAD"])).lines).toEqual(
+      matching(/^error crds\/microservice\.yaml:\d+ .*Keep "Namespaced"/),
+    );
   });
 
   test("--base lists the rendered resources that a CRD change breaks", async () => {

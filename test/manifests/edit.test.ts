@@ -11,6 +11,12 @@ test.each<[string, string, JsonObject, string]>([
   ["keeps a value's quotes and comment", "a: 'x'   # why\n", { a: "it's" }, "a: 'it''s'   # why\n"],
   ["quotes what would be retyped", "a: x\n", { a: "1.10", on: "off" }, 'a: "1.10"\n"on": "off"\n'],
   ["drops quotes and tags for a number", 'a: "1"\nb: !!str 2\n', { a: 1, b: 2 }, "a: 1\nb: 2\n"],
+  [
+    "edits beside and within under-indented lines",
+    'a:\n  b: "one\ntwo"\n  c: [1,\n2]\n  d: "x\ny"\n',
+    { a: { c: [1, 3], d: "z", e: 1 } },
+    'a:\n  b: "one\ntwo"\n  c: [1,\n3]\n  d: "z"\n  e: 1\n',
+  ],
   ["fills an empty value", "a: # none\nb: 1\n", { a: { c: [1] } }, "a: # none\n  c:\n    - 1\nb: 1\n"],
   ["follows the file's indentation", "a:\n    b:\n    - 1\n", { c: { d: [2] } }, "a:\n    b:\n    - 1\nc:\n    d:\n    - 2\n"],
   [

@@ -4,7 +4,7 @@ import { readManifests } from "@/lib/manifests/read";
 
 const valuesOf = (text: string) => readManifests(text).documents.map(({ value }) => value);
 
-test("scalars, keys, aliases and merges are read as kubectl reads them", async () => {
+test("scalars, keys, aliases, merges and under-indented lines are read as kubectl reads them", async () => {
   const scalars =
     `y N yes Off oN tRue ~ Null 0755 089 -017 1_000 0x1F 0X1f 0o17 0b11 -0b11 1e3 1.10 1. .5 .5_0 ._5 +1 -0 1234e56 1e999 2024-01-02
     12:30 0x 1.2.3 _1 1__0 +.5 0x1FFFFFFFFFFFFFFFF "no" '1' =`.split(/\s+/);
@@ -15,6 +15,19 @@ test("scalars, keys, aliases and merges are read as kubectl reads them", async (
   two: &two {b: 2, c: 2}
   merged: {c: 0, <<: [*one, *two], a: 3}
   pairs: [a: 1, {b}]
+  shallow: "one
+two
+
+\tthree" # A comment.
+  single: 'it''s
+  # text'
+  brackets: [a, {b: "c
+d",
+e: f
+g}
+]
+  tight: "a"#comment
+  apostrophe: "it\\'s \\\\'"
   empty:
   last: |
     no final newline`;

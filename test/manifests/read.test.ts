@@ -77,6 +77,8 @@ describe("mistakes", () => {
     ["no space after a first colon", "spec:\n  port:80\n  more: 1\n", 2, /space after the colon/],
     ["a colon in a value", "a: 1\nnote: see: this\n", 2, /quotes/],
     ["an open quote", 'a: 1\nb: "open\nc: 2\n', 2, /never closes/],
+    ["an open quote before another", 'a:\n  b: "open\n  c: "shut"\n', 2, /never closes/],
+    ["a tab after a shallow quote", 'a:\n  b: "one\ntwo"\n\tc: 1\n', 4, /tab/],
     ["an open bracket", "a: [1, 2\n", 1, /not closed/],
     ["a bad escape", 'a: "\\d"\n', 1, /single quotes/],
     ["a template", "a: 1\nb: {{ .Values.b }}\n", 2, /template/],
@@ -98,6 +100,13 @@ describe("mistakes", () => {
     ["a huge document", "a: 1\n".repeat(1024 * 1024), 1, /4 MiB/],
   ])("%s is named, with its line", (_mistake, text, line, cause) => {
     expect(readManifests(text)).toMatchObject({ documents: [], errors: [{ line, message: expect.stringMatching(cause) }] });
+  });
+
+  test("a value after under-indented lines is read and located, and a ? in brackets gets a warning", () => {
+    const { documents, warnings } = readManifests('a:\n  b: "one\r\ntwo"\n  c: [1,\n/d?e]\n  f: 3\n');
+    expect(documents[0].value).toEqual({ a: { b: "one two", c: [1, "/d?e"], f: 3 } });
+    expect(documents[0].locate(["a", "f"])).toMatchObject({ line: 6, column: 6 });
+    expect(warnings).toMatchObject([{ line: 5, message: expect.stringMatching(/Put it in quotes/) }]);
   });
 
   test("alias bombs are refused once, however many documents share the work", () => {

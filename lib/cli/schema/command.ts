@@ -74,7 +74,7 @@ export function define(command: Command): void {
       const folder = dir ?? join(root ?? process.cwd(), defaultSchemaFolder);
       const localCrds = [
         ...(root ? (await renderDefinitions(root)).definitions.crds : []),
-        ...((await readDefinitions(crds)) as unknown[]).filter(isCrd),
+        ...((await readDefinitions(crds)).documents as unknown[]).filter(isCrd),
       ];
       const notes: string[] = [];
       const copy = !offline && (context || readKubeconfig(process.env)) ? await copyCluster(context, notes) : undefined;

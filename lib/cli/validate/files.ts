@@ -2,7 +2,7 @@
 import { dirname, resolve } from "node:path";
 import { misconfigured } from "@/lib/config/check";
 import { isJsonObject, type Json } from "@/lib/model/resource";
-import { crdKinds, isMeantToDeclare, policyKinds } from "@/lib/render/definition-problems";
+import { crdKinds, flawOfCrd, flawOfPolicy, isMeantToDeclare, policyKinds } from "@/lib/render/definition-problems";
 import {
   isFolder,
   kustomizationName,
@@ -19,6 +19,8 @@ export interface FileInputs {
   findings: Finding[];
   resources: Map<ManifestFile, InputResource[]>;
 }
+
+const asKubectl = { readsUtf16: true };
 
 /** Maps each file to whether it was named on the command line, rather than found in a folder. */
 function expandPaths(paths: string[]): Map<string, boolean> {
@@ -56,7 +58,7 @@ function mayBeManifest({ path, text }: ManifestFile): boolean {
 export async function readFiles(paths: string[]): Promise<FileInputs> {
   const named = expandPaths(paths);
   const files: ManifestFile[] = [];
-  for (const path of named.keys()) files.push(await readManifestFile(path));
+  for (const path of named.keys()) files.push(await readManifestFile(path, asKubectl));
   const patches = new Set(files.filter(({ path }) => kustomizationName.test(path)).flatMap(patchesOf));
   const result: FileInputs = { findings: [], resources: new Map() };
 
@@ -88,15 +90,29 @@ export async function readFiles(paths: string[]): Promise<FileInputs> {
   return result;
 }
 
-/** Reads the documents of --crds. Other files in such a folder may be unreadable, but an unreadable CRD or policy is an error. */
-export async function readDefinitions(paths: string[]): Promise<Json[]> {
-  const documents: Json[][] = [];
+/** The CRDs and policies in a file that parse, but lack their name or type and so would not be used. */
+function flawFindings(file: ManifestFile): Finding[] {
+  return file.documents.flatMap(({ value, locate }) => {
+    const flaw = flawOfCrd(value) ?? flawOfPolicy(value);
+    return flaw ? { severity: flaw.severity, reason: "Config", plain: flaw.message, source: { file, location: locate(["kind"]) } } : [];
+  });
+}
+
+/** Reads the documents of --crds. It throws for a CRD or policy that does not parse, and warns of any other manifest that does not. */
+export async function readDefinitions(paths: string[]): Promise<{ documents: Json[]; findings: Finding[] }> {
+  const files: ManifestFile[] = [];
   for (const [path, isNamed] of expandPaths(paths)) {
-    const file = await readManifestFile(path);
+    const file = await readManifestFile(path, asKubectl);
     const [error] = file.errors;
-    if (error && (isNamed || isMeantToDeclare([...crdKinds, ...policyKinds], path, file.text, error)))
+    // A file that could not even be decoded has no text, and may hold anything.
+    if (error && (isNamed || file.text === "" || isMeantToDeclare([...crdKinds, ...policyKinds], path, file.text, error)))
       throw misconfigured(`${displayPath(path)}:${error.line}:${error.column}:`, error.message);
-    documents.push(file.documents.map(({ value }) => value));
+    files.push(file);
   }
-  return documents.flat();
+  const unused = files
+    .filter(mayBeManifest)
+    .flatMap((file) => textFindings(file, "error"))
+    .map((finding): Finding => ({ ...finding, severity: "warning", plain: `This is not used, since it cannot be read. ${finding.plain}` }));
+  const documents = files.flatMap((file) => file.documents.map(({ value }) => value));
+  return { documents, findings: [...unused, ...files.flatMap(flawFindings)] };
 }

@@ -31,14 +31,14 @@ function findCheckout(paths: string[]): { root?: string; inside: string[] } {
 export async function collectInputs(paths: string[], options: InputOptions, clusterDefinitions: Json[]): Promise<Inputs> {
   const { base } = options;
   const { root, inside } = findCheckout(paths);
-  const given = await readDefinitions(options.crds ?? []);
-  if (options.crds && given.length === 0) throw misconfigured("--crds holds no documents.", "Check the path.");
+  const { documents: given, findings: unusable } = await readDefinitions(options.crds ?? []);
+  if (options.crds && given.length + unusable.length === 0) throw misconfigured("--crds holds no documents.", "Check the path.");
   const rendered = root ? await (await import("./rendered")).gatherRendered(root, inside, base) : undefined;
   const files = await readFiles([...paths.filter((path) => !inside.includes(path)), ...(rendered?.unread ?? [])]);
   const resources = [...files.resources.values()].flat();
   const written = resources.map(({ resource }) => resource);
 
-  const findings = [...(rendered?.findings ?? []), ...files.findings];
+  const findings = [...unusable, ...(rendered?.findings ?? []), ...files.findings];
   for (const path of rendered?.unread ?? []) {
     findings.push({
       severity: "warning",

@@ -1,6 +1,7 @@
 // A checkout with slipway.yaml, validated by what its environments render.
 import { join, posix, relative, resolve } from "node:path";
 import { isInside } from "@/lib/git/tree";
+import { isCrd } from "@/lib/model/crd";
 import { PortalError } from "@/lib/model/errors";
 import { isResource, type Json } from "@/lib/model/resource";
 import type { RenderedCheckout, RenderedDocument } from "@/lib/render/checkout";
@@ -165,13 +166,14 @@ export async function gatherRendered(
       earlierDefinitions: earlier && [...valuesOf(before!), ...definitionsOf(earlier)],
     };
   });
+  const earlierCrds = new Map((earlier?.definitions.crds as Json[] | undefined)?.map((crd) => [identityOf(crd), crd]));
   const definitionInputs = sources.definitionFiles.flatMap((path) => {
     const isReported = checkout.definitions.problems.some((problem) => problem.path === path);
     const file = everything && !checkout.filesRead.has(path) && !isReported ? sources.files.get(path) : undefined;
     return (
       file?.documents
-        .filter(({ value }) => /^(CustomResourceDefinition|ValidatingAdmission)/.test(String(isResource(value) && value.kind)))
-        .map((document) => inputResourceOf(file, document)) ?? []
+        .filter(({ value }) => isCrd(value) || /^ValidatingAdmission/.test(String(isResource(value) && value.kind)))
+        .map((document) => ({ ...inputResourceOf(file, document), previous: earlierCrds.get(identityOf(document.value)) })) ?? []
     );
   });
   return { batches: [...batches, { resources: [...malformed, ...definitionInputs], definitions }], findings, unread, definitions };
