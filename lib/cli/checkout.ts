@@ -1,8 +1,14 @@
+import { tmpdir } from "node:os";
 import { readSettings } from "@/lib/config/settings";
-import { renderCheckout, type CheckoutOptions, type RenderedCheckout } from "@/lib/render/checkout";
-import { readConfig } from "@/lib/render/definitions";
 import { workingTree } from "@/lib/git/working-tree";
 import { PortalError } from "@/lib/model/errors";
+import { renderCheckout, type CheckoutOptions, type RenderedCheckout } from "@/lib/render/checkout";
+import { configName, readConfig } from "@/lib/render/definitions";
+import type { RenderFailure } from "@/lib/render/index/render-index";
+import { OwnRepository } from "@/lib/render/own-repository";
+import { IndexedRepository } from "@/lib/render/repository";
+import { createWorkspace } from "@/lib/render/workspace";
+import { folderHolding } from "./manifest-files";
 
 /** Renders with the settings that the portal would use. */
 export function renderWithSettings(root: string, options: CheckoutOptions = {}): Promise<RenderedCheckout> {
@@ -18,4 +24,26 @@ export async function renderDefinitions(root: string): Promise<RenderedCheckout>
   );
   if (!config) throw new PortalError("misconfigured", { message: configError });
   return renderCheckout(root, { config: { ...config, environments: [] } });
+}
+
+/** The root of the checkout that the command is run in. */
+export function checkoutRoot(): string {
+  return folderHolding(configName, ".") ?? folderHolding(".git", ".") ?? ".";
+}
+
+/** For a command that works on commits, and builds only what it needs of them. */
+export function openRepository(directory: string): IndexedRepository {
+  const { kustomizeRemotes } = readSettings(process.env);
+  return new IndexedRepository(createWorkspace(new OwnRepository(directory), tmpdir(), kustomizeRemotes), { lazy: true });
+}
+
+export function missingConfig(configError: string | undefined): PortalError {
+  return new PortalError("refused", { message: configError ?? `This checkout has no ${configName}. Draft one with \`slipway init\`.` });
+}
+
+/** A failure as `render` and `diff` list it. A program that is missing or timed out says nothing about the files, so that is thrown. */
+export function listedFailures(failures: RenderFailure[]): { environment: string; path: string; message: string }[] {
+  const transient = failures.find(({ isTransient }) => isTransient);
+  if (transient) throw new PortalError("unavailable", { message: transient.message });
+  return failures.map(({ environment, root, message }) => ({ environment, path: root, message }));
 }

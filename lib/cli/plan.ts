@@ -1,28 +1,36 @@
-import { tmpdir } from "node:os";
 import type { Command } from "commander";
 import { validateChanges } from "@/lib/catalog/add-ons";
 import { builtInCrd } from "@/lib/config/built-in-crd";
 import { describeIssues } from "@/lib/config/check";
+import { isEntryFor } from "@/lib/config/kind-entries";
+import type { PlatformConfig } from "@/lib/config/platform-config";
+import { defaultSchemaFolder } from "@/lib/config/saved-schemas";
 import { readSettings } from "@/lib/config/settings";
 import { commitNamed } from "@/lib/git/git";
-import { changeRequestSchema, type ChangeRequest } from "@/lib/model/change-request";
+import { changeOrBatchSchema, requestsOf, type ChangeOrBatch } from "@/lib/model/change-request";
+import { isClusterScoped } from "@/lib/model/cluster-scoped";
+import type { Crd } from "@/lib/model/crd";
 import { explain, PortalError } from "@/lib/model/errors";
-import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
+import { findKindSchema, kindSchemaOfCrd, kindWithoutSchema } from "@/lib/model/kind-schema";
+import { groupOf, type Json } from "@/lib/model/resource";
 import type { Verdict } from "@/lib/model/verdict";
-import type { ResolvedItem } from "@/lib/plan/contract";
+import type { PlanSource, ResolvedItem } from "@/lib/plan/contract";
 import { planChange } from "@/lib/plan/plan";
-import { resolveRequests, valuesToValidate } from "@/lib/plan/resolve/resolve";
+import { resolveRequests, unknownFieldsOf, valuesToValidate } from "@/lib/plan/resolve/resolve";
 import { gatherAdmission } from "@/lib/policy/gather";
 import { describeProblem, type DefinitionProblem } from "@/lib/render/definition-problems";
 import { configName, FolderReader, readConfig } from "@/lib/render/definitions";
-import { IndexedRepository } from "@/lib/render/repository";
-import { createWorkspace } from "@/lib/render/workspace";
+import { controlsSyncing } from "@/lib/syncers/kinds";
 import { isRulesSkippedNotice } from "@/lib/validation";
 import { compileChangeValidator } from "@/lib/validation/change";
+import { withUnknownFields } from "@/lib/validation/unknown-fields";
+import { openRepository } from "./checkout";
+import { savedSource } from "./schema/saved";
 import { printable } from "./terminal";
 import { readTextFile } from "./text-file";
+import { KindLookup } from "./validate/kind-lookup";
 
-async function readRequest(file: string): Promise<ChangeRequest> {
+async function readRequest(file: string): Promise<ChangeOrBatch> {
   const refuse = (cause: string): PortalError =>
     new PortalError("invalid", { message: `${file}: ${cause}`, remedy: "See docs/repository-layouts.md." });
   const { text, refusal } = await readTextFile(file);
@@ -33,12 +41,13 @@ async function readRequest(file: string): Promise<ChangeRequest> {
   } catch (error) {
     throw refuse(`this is not JSON (${explain(error)}).`);
   }
-  const result = changeRequestSchema.safeParse(given);
+  const result = changeOrBatchSchema.safeParse(given);
   if (!result.success) throw refuse(`${describeIssues(result.error)}.`);
   return result.data;
 }
 
-function reportVerdict(item: ResolvedItem, { errors, warnings, unchecked }: Verdict): void {
+function reportVerdict(item: ResolvedItem, verdict: Verdict): void {
+  const { errors, warnings, unchecked } = withUnknownFields(verdict, unknownFieldsOf(item));
   const { kind, name } = item.target;
   const faults = errors
     .filter((error) => !isRulesSkippedNotice(error))
@@ -53,6 +62,21 @@ function reportVerdict(item: ResolvedItem, { errors, warnings, unchecked }: Verd
   for (const { field, why } of unchecked) console.error(printable(`unchecked: ${field}: ${why}`));
 }
 
+/** A request may be for any kind, with whatever schema is at hand. A syncer is changed only where the platform team has its CRD on offer. */
+function schemasFor(crds: Crd[], { kinds }: PlatformConfig): PlanSource["schemaOf"] {
+  const lookup = new KindLookup(crds as unknown as Json[], savedSource(defaultSchemaFolder));
+  return async (apiVersion, kind) => {
+    const names = { group: groupOf(apiVersion), kind };
+    const unchecked = kindWithoutSchema(names, !isClusterScoped(names));
+    const isOffered = findKindSchema(crds.map(kindSchemaOfCrd), names) ?? kinds.find((entry) => isEntryFor(entry, unchecked));
+    if (controlsSyncing(names) && !isOffered) {
+      const message = `A request cannot change a ${kind}, which tells Argo CD or Flux what to apply.`;
+      throw new PortalError("refused", { message, remedy: "Ask for the change of the resource that it applies, or edit it by hand." });
+    }
+    return (await lookup.find(apiVersion, kind)) ?? unchecked;
+  };
+}
+
 function checkDefinitions(problems: DefinitionProblem[]): void {
   const unreadable = problems.filter(({ severity }) => severity === "error");
   if (unreadable.length > 0) {
@@ -64,14 +88,14 @@ function checkDefinitions(problems: DefinitionProblem[]): void {
 
 async function run(file: string): Promise<void> {
   const request = await readRequest(file);
-  const { configFile, kustomizeRemotes } = readSettings(process.env);
+  const { configFile } = readSettings(process.env);
   const commit = await commitNamed(".", "HEAD");
   if (!commit)
     throw new PortalError("misconfigured", {
       message: "This is not a Git checkout with a commit.",
       remedy: "Run it in the GitOps repository.",
     });
-  const repository = new IndexedRepository(".", createWorkspace(tmpdir(), kustomizeRemotes), { lazy: true });
+  const repository = openRepository(".");
   const tree = await repository.objects.treeAt(commit);
   const { config, configError = `No ${configName} is committed at the root of this checkout. Draft one with \`slipway init\`.` } =
     await readConfig(tree, configFile);
@@ -79,14 +103,20 @@ async function run(file: string): Promise<void> {
   const definitions = await new FolderReader(repository.workspace).read(tree, config);
   checkDefinitions(definitions.problems);
   const kinds = [...definitions.crds, builtInCrd()].map(kindSchemaOfCrd);
-  const resolution = await resolveRequests({ repository, commit, config, kinds }, [request]);
+  const resolution = await resolveRequests(
+    { repository, commit, config, kinds, schemaOf: schemasFor(definitions.crds, config) },
+    requestsOf(request),
+  );
   const admission = gatherAdmission({ documents: definitions.policyDocuments });
   const changes = resolution.items.map(async (item) => {
     return { kind: item.kind, admission, validate: await compileChangeValidator(item.kind, admission), values: valuesToValidate(item) };
   });
   for (const [index, verdict] of (await validateChanges(await Promise.all(changes))).entries())
     reportVerdict(resolution.items[index]!, verdict);
-  process.stdout.write((await planChange(resolution)).patch);
+  const { patch, warnings, notes } = await planChange(resolution);
+  for (const warning of warnings) console.error(printable(`warning: ${warning}`));
+  for (const note of notes) console.error(printable(`note: ${note}.`));
+  process.stdout.write(patch);
 }
 
 export function define(command: Command): void {

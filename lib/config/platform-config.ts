@@ -18,19 +18,45 @@ const repositoryPath = word
         .join("/") || ".",
   );
 
-const environmentSchema = z.strictObject({
+const directoryPattern = repositoryPath.refine(
+  (path) => path.split("*").length <= 2,
+  "may hold one * at most, standing for a directory per resource",
+);
+
+/** Of the two forms of `path`, the one that was meant has more to say than that it has the wrong type. */
+function pathProblem(issue: z.core.$ZodRawIssue): string {
+  const particular = issue.code === "invalid_union" ? issue.errors.flat().find(({ code }) => code !== "invalid_type") : undefined;
+  return particular?.message ?? "give a directory, or a list of them";
+}
+
+const environmentFields = z.strictObject({
   name: word
     .regex(/^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/, "use up to 63 letters, digits, dots, dashes and underscores")
     .describe("The environment's name. It appears in URLs and branch names, so renaming it hides its earlier changes."),
-  path: repositoryPath
-    .refine((path) => path.split("*").length <= 2, "may hold one * at most, standing for a directory per resource")
-    .describe("The directory that Argo CD or Flux reads. One * may stand for a directory for each resource."),
-  recurse: z.boolean().default(false).describe("Whether the subfolders of a plain directory are read too."),
+  path: z
+    .union([directoryPattern, z.array(directoryPattern).min(1)], { error: pathProblem })
+    .optional()
+    .describe("The directory that Argo CD or Flux reads, or a list of them. One * may stand for a directory for each resource."),
+  entryPoints: z
+    .array(repositoryPath)
+    .min(1)
+    .optional()
+    .describe("The folders or files that declare the environment's first Argo CD or Flux objects. It holds all that follows from them."),
+  syncers: z
+    .array(word)
+    .optional()
+    .describe("The names of the environment's Applications or Flux Kustomizations, as globs. With none, `path` is read as it is."),
+  recurse: z.boolean().default(false).describe("Whether the subfolders of a plain directory are read too, where no syncer says so."),
   cluster: word.optional().describe("A context of the portal's kubeconfig. The default is the current context."),
   namespaces: z.array(word).optional().describe("The environment's namespaces, as names or globs. The default is all of them."),
   substitution: z.boolean().optional().describe("Whether Flux replaces ${…} here. By default, the repository is searched for postBuild."),
   reviewers: z.array(word).default([]).describe("The accounts, or teams as org/team, that are asked to review each pull request."),
   labels: z.array(word).default([]).describe("The labels that each pull request gets."),
+});
+
+const environmentSchema = environmentFields.refine(({ path, entryPoints, syncers }) => path ?? entryPoints ?? syncers?.length, {
+  path: ["path"],
+  message: "is missing; give the environment a path, entryPoints or syncers",
 });
 
 const presetSchema = z.strictObject({
@@ -59,6 +85,10 @@ const kindSchema = z.strictObject({
 /** Editors get this as public/slipway.schema.json. `npm run test:unit -- --update` writes that file again. */
 export const platformConfigSchema = z.strictObject({
   version: z.literal(1, "this Slipway reads version 1; upgrade Slipway").default(1).describe("The version of this file's format."),
+  repositoryUrls: z
+    .array(word)
+    .default([])
+    .describe("Other addresses by which Argo CD or Flux objects name this repository, such as that of a mirror."),
   crds: z.array(repositoryPath).default([]).describe("The folders that hold CRDs."),
   policies: z.array(repositoryPath).default([]).describe("The folders that hold admission policies, their bindings and their parameters."),
   kinds: z
@@ -98,10 +128,23 @@ export function environmentNamed(config: PlatformConfig, name: string): Environm
   });
 }
 
+export function pathsOf({ path = [] }: Environment): string[] {
+  return [path].flat();
+}
+
 const namespaceMatchers = new WeakMap<Environment, (namespace: string) => boolean>();
 
 export function coversNamespace(environment: Environment, namespace: string): boolean {
   if (!environment.namespaces) return true;
   if (!namespaceMatchers.has(environment)) namespaceMatchers.set(environment, picomatch(environment.namespaces));
   return namespaceMatchers.get(environment)!(namespace);
+}
+
+/** All that decides what is rendered. */
+export type Layout = Pick<PlatformConfig, "environments" | "repositoryUrls">;
+
+/** Where an environment's resources are, in words. */
+export function describeLocation(environment: Environment): string {
+  const paths = pathsOf(environment);
+  return (paths.length > 0 ? paths : (environment.entryPoints ?? environment.syncers ?? [])).join(", ");
 }

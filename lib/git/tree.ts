@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { PortalError } from "@/lib/model/errors";
+import { childPath, pathFrom } from "@/lib/model/paths";
 
 export const directoryMode = "40000";
 export const fileMode = "100644";
@@ -40,20 +41,6 @@ export interface ResolvedPath {
 
 export function isDirectory(entry: TreeEntry | undefined): entry is TreeEntry & { mode: typeof directoryMode } {
   return entry?.mode === directoryMode;
-}
-
-export function isInside(directory: string, path: string): boolean {
-  return directory === "." || path === directory || path.startsWith(`${directory}/`);
-}
-
-export function childPath(directory: string, name: string): string {
-  return directory === "." ? name : `${directory}/${name}`;
-}
-
-/** Where a reference made in that directory leads, unless it leaves the repository. */
-export function pathFrom(directory: string, reference: string): string | undefined {
-  const path = posix.join(directory, reference).replace(/\/$/, "");
-  return reference.startsWith("/") || isInside("..", path) ? undefined : path;
 }
 
 /** The files of a repository at one moment. Paths are relative to its root, which is `.`, and an edit gives a new tree. */
@@ -101,11 +88,11 @@ export class Tree {
   }
 
   /** Null removes the file, and with it the directories that it leaves empty. */
-  async with(path: string, content: Buffer | null): Promise<Tree> {
+  async with(path: string, content: Buffer | null, mode?: string): Promise<Tree> {
     const edit = async (old: TreeEntry | undefined, [name, ...rest]: string[]): Promise<TreeEntry | undefined> => {
       if (old && isDirectory(old) !== (name !== undefined))
         throw new PortalError("refused", { message: `Something else is in the way of ${path}.` });
-      if (name === undefined) return content ? { mode: old?.mode ?? fileMode, id: blobId(content), content } : undefined;
+      if (name === undefined) return content ? { mode: mode ?? old?.mode ?? fileMode, id: blobId(content), content } : undefined;
       const listing = new Map(await this.list(old));
       const child = await edit(listing.get(name), rest);
       if (child) listing.set(name, child);

@@ -13,6 +13,8 @@ export interface PlanSource {
   config: PlatformConfig;
   /** The kinds that may be changed. */
   kinds: KindSchema[];
+  /** With this, any other kind but Secret may be changed too. It gives the kind's schema, or one that leaves it unchecked. */
+  schemaOf?(apiVersion: string, kind: string): Promise<KindSchema>;
 }
 
 /** One resource in one environment, as it renders before a change and as it is to render after. */
@@ -31,12 +33,18 @@ export interface PlanItem {
 export interface CopiedFields {
   resource: Resource;
   paths: Path[];
+  /** The names there that end in a hash. */
+  generatedNames?: string[];
 }
 
 export interface ResolvedItem extends PlanItem {
   kind: KindSchema;
   /** Where the resource is declared now. Absent for a creation. */
   existing?: RenderedResource;
+  /** The same resource in the environment's other clusters. */
+  copies?: { rendered: RenderedResource; resource: Resource }[];
+  /** For a creation, the resource that it goes beside. */
+  near?: RenderedResource;
   /** For a creation, the resource as it was given. It must render so, down to a namespace that the cluster would fill in or ignore. */
   given?: Resource;
   copied?: CopiedFields;
@@ -60,4 +68,8 @@ export interface Plan {
   preview: string;
   /** What was proven, in words. */
   checks: string[];
+  /** Those of `checks` that the patch alone does not show: how far the proof reaches, and what a chart makes of the change. */
+  notes: string[];
+  /** What may keep a proven change from lasting, or was left out of the proof. */
+  warnings: string[];
 }

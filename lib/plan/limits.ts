@@ -34,6 +34,17 @@ export function offeredKinds({ kind, group }: Pick<Target, "kind" | "group">, of
   );
 }
 
+export function checkNotSecret({ kind, group }: Pick<Target, "kind" | "group">): void {
+  if (kind !== "Secret" || group) return;
+  const remedy = "Use an ExternalSecret, a SealedSecret or SOPS.";
+  throw invalid(
+    ["kind"],
+    "Slipway never changes a Secret, since its values would be shown in the pull request.",
+    remedy,
+    "FieldValueNotSupported",
+  );
+}
+
 export function checkNamespace(environment: Environment, { namespace }: ResourceRef, kind: KindSchema): void {
   if (!kind.namespaced || !environment.namespaces || (namespace && coversNamespace(environment, namespace))) return;
   const message = namespace

@@ -1,11 +1,12 @@
 import { tryGit } from "@/lib/git/git";
-import { isInside, pathFrom } from "@/lib/git/tree";
 import { readManifests } from "@/lib/manifests/read";
 import { fieldChanges } from "@/lib/model/merge-patch";
+import { isInside, pathFrom } from "@/lib/model/paths";
 import { formatPath, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
 import type { EnvironmentIndex } from "@/lib/render/index/render-index";
+import { describeSync } from "@/lib/render/source";
 import { mentionsPostBuild, optsOutOfSubstitution, variablesIn } from "@/lib/syncers/flux-substitution";
-import type { PlanTarget } from "./context";
+import { sourceIn, type PlanTarget } from "./context";
 import type { PlanSource } from "./contract";
 import { invalid } from "./limits";
 
@@ -22,7 +23,8 @@ function mayExpand(document: Json, { index, environment, root }: PlanTarget): bo
   if (!mentionsPostBuild(document)) return false;
   const written = valueAt(document, ["spec", "path"]);
   const path = typeof written === "string" ? pathFrom(".", written.replace(/^\/+/, "")) : undefined;
-  const isOfAnother = ({ environment: other, roots }: EnvironmentIndex): boolean => other.name !== environment.name && roots.has(path!);
+  const isOfAnother = ({ environment: other, roots }: EnvironmentIndex): boolean =>
+    other.name !== environment.name && [...roots.values()].some(({ source }) => source.path === path);
   return !path || isInside(path, root) || !index.environments.some(isOfAnother);
 }
 
@@ -48,7 +50,13 @@ export async function checkSubstitution(
   const path = fieldWithNewVariable(before, after);
   const { substitution } = item.environment;
   if (!path || substitution === false || optsOutOfSubstitution(after)) return;
-  const evidence = substitution ? "slipway.yaml" : await fileThatExpands(item, repository.gitDir, commit);
+  const { sync } = await sourceIn(item, item.index.tree);
+  // Where the syncer is not known, any file that could make Flux substitute counts.
+  const evidence = substitution
+    ? "slipway.yaml"
+    : sync
+      ? sync.variables && describeSync(sync)
+      : await fileThatExpands(item, repository.gitDir, commit);
   if (!evidence) return;
   throw invalid(
     path,

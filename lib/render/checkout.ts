@@ -2,7 +2,6 @@ import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import type { PlatformConfig } from "@/lib/config/platform-config";
 import { commitNamed } from "@/lib/git/git";
-import { GitObjects } from "@/lib/git/objects";
 import type { Tree } from "@/lib/git/tree";
 import { workingTree } from "@/lib/git/working-tree";
 import { PortalError } from "@/lib/model/errors";
@@ -11,7 +10,10 @@ import { keyOf, refOf, type Resource, type ResourceRef } from "@/lib/model/resou
 import type { Definitions, IndexState } from "./contract";
 import { FolderReader, readConfig } from "./definitions";
 import { withEffectiveNamespace } from "./identity";
-import { buildIndex, failuresOf, unitsOf, type RenderIndex, type Unit } from "./index/render-index";
+import { buildIndex } from "./index/build-index";
+import { failuresOf, type RenderedResource, type RenderIndex, type Unit } from "./index/render-index";
+import { OwnRepository } from "./own-repository";
+import type { Source } from "./source";
 import { createWorkspace, type Workspace } from "./workspace";
 
 export interface CheckoutOptions {
@@ -21,12 +23,12 @@ export interface CheckoutOptions {
   configFile?: string;
   config?: PlatformConfig;
   kustomizeRemotes?: string[];
+  /** Renders only the environment of this name. */
+  environment?: string;
 }
 
-export interface RenderedDocument {
-  environment: string;
-  /** The directory that the syncer reads. */
-  root: string;
+export interface RenderedDocument extends Pick<RenderedResource, "environment" | "root" | "cluster" | "unknownFields" | "isFromChart"> {
+  source: Source;
   /** With the namespace that it has in the cluster. */
   resource: Resource;
   /** Exactly as its unit renders it. */
@@ -42,6 +44,7 @@ export interface RenderedCheckout {
   definitions: Definitions;
   workspace: Workspace;
   tree: Tree;
+  index: RenderIndex;
   documents: RenderedDocument[];
   /** What any environment reads, including the files of roots that fail or render nothing. */
   filesRead: Set<string>;
@@ -54,6 +57,7 @@ function describeIndex(workspace: Workspace, index: RenderIndex, definitions: De
     definitions,
     workspace,
     tree: index.tree,
+    index,
     documents: [],
     filesRead: new Set(),
     duplicates: [],
@@ -62,14 +66,27 @@ function describeIndex(workspace: Workspace, index: RenderIndex, definitions: De
   const kinds = definitions.crds.map(kindSchemaOfCrd);
   for (const { environment, roots } of index.environments) {
     const seen = new Map<string, RenderedCheckout["duplicates"][number]>();
-    for (const unit of unitsOf(roots.values())) {
-      unit.files.forEach((file) => checkout.filesRead.add(file));
-      for (const { root, file, resource: rendered } of unit.resources) {
+    const units = [...roots.values()].flatMap(({ source, units }) => (source.isUnread ? [] : units.map((unit) => ({ source, unit }))));
+    for (const { source, unit } of units) {
+      if (!source.sync?.pin) unit.files.forEach((file) => checkout.filesRead.add(file));
+      for (const { root, cluster, unknownFields, isFromChart, file, resource: rendered } of unit.resources) {
         const resource = withEffectiveNamespace(rendered, environment, kinds);
-        checkout.documents.push({ environment: environment.name, root, resource, rendered, file, unit });
+        checkout.documents.push({
+          environment: environment.name,
+          root,
+          cluster,
+          unknownFields,
+          isFromChart,
+          source,
+          resource,
+          rendered,
+          file,
+          unit,
+        });
         const ref = refOf(resource);
-        const declared = seen.get(keyOf(ref)) ?? { environment: environment.name, ref, files: [] };
-        seen.set(keyOf(ref), declared);
+        const key = `${cluster} ${keyOf(ref)}`;
+        const declared = seen.get(key) ?? { environment: environment.name, ref, files: [] };
+        seen.set(key, declared);
         if (declared.files.push(file) === 2) checkout.duplicates.push(declared);
       }
     }
@@ -86,13 +103,11 @@ export async function renderCheckout(directory: string, options: CheckoutOptions
       message: `"${ref}" is not a commit of ${directory}.`,
       remedy: "Fetch it first, or name another.",
     });
-  const tree = commit ? await new GitObjects(directory).treeAt(commit) : workingTree(resolve(directory));
-  const workspace = createWorkspace(tmpdir(), kustomizeRemotes);
+  const workspace = createWorkspace(new OwnRepository(directory), tmpdir(), kustomizeRemotes);
+  const tree = commit ? await workspace.repository.objects.treeAt(commit) : workingTree(resolve(directory));
   const reading = options.config ? { config: options.config } : await readConfig(tree, configFile);
   const definitions = { commit, ...reading, ...(await new FolderReader(workspace).read(tree, reading.config)) };
-  return describeIndex(
-    workspace,
-    await buildIndex(workspace, { tree, environments: reading.config?.environments ?? [], groups: undefined }),
-    definitions,
-  );
+  const { environments = [], repositoryUrls = [] } = reading.config ?? {};
+  const layout = { repositoryUrls, environments: environments.filter(({ name }) => (options.environment ?? name) === name) };
+  return describeIndex(workspace, await buildIndex(workspace, { tree, layout, groups: undefined }), definitions);
 }

@@ -1,6 +1,6 @@
 import type { PlatformConfig } from "@/lib/config/platform-config";
 import type { Crd } from "@/lib/model/crd";
-import type { Resource, ResourceRef } from "@/lib/model/resource";
+import type { Path, Resource, ResourceRef } from "@/lib/model/resource";
 import type { Unsubscribe } from "@/lib/model/runtime";
 import type { Revision } from "@/lib/model/status";
 import type { DefinitionProblem } from "./definition-problems";
@@ -15,6 +15,9 @@ export interface Declared {
   file: string;
   /** The directory that the syncer reads. */
   root: string;
+  sourceKey?: string;
+  /** The fields whose values Git does not tell, such as those that take a variable from a Secret. */
+  unknownFields?: Path[];
   /** Equal for a resource and its counterparts in other environments. */
   lineage: string;
 }
@@ -46,6 +49,8 @@ export interface Declarations {
   repository: IndexedRepository;
   /** Moves to a commit of main. Calls coalesce, and each resolves once the index has reached that commit or a later one. */
   follow(commit: string): Promise<void>;
+  /** Gives the syncers that run in each cluster, by kubeconfig context. They count for the directories that no syncer in Git reads. */
+  useClusterSyncers(syncers: Record<string, Resource[]>): void;
   /** Ready before the index is. */
   definitions(): Definitions | undefined;
   /** Undefined where that commit has no good `slipway.yaml`. */

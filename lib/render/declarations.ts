@@ -10,18 +10,21 @@ import { refOf, type ResourceRef } from "@/lib/model/resource";
 import { createEmitter, type Log } from "@/lib/model/runtime";
 import type { Declarations, Definitions, IndexState } from "./contract";
 import { configName, FolderReader, readConfig } from "./definitions";
+import type { DiscoveryOptions } from "./discovery/discovery";
 import { ResourceHistory } from "./history";
 import { hasIdentity, withEffectiveNamespace } from "./identity";
+import { buildIndex } from "./index/build-index";
 import { counterpartGroupOf, counterpartsOf } from "./index/counterparts";
 import { DeclaredIndex, type Delta } from "./index/declared-index";
-import { buildIndex, failuresOf, resourcesIn } from "./index/render-index";
+import { failuresOf, resourcesIn } from "./index/render-index";
+import { OwnRepository, type OwnRepositoryOptions } from "./own-repository";
 import { IndexedRepository } from "./repository";
 import { createWorkspace } from "./workspace";
 
 const mostConfigVersionsTried = 50;
 const progressEveryMs = 250;
 
-export interface DeclarationsOptions {
+export interface DeclarationsOptions extends OwnRepositoryOptions {
   /** A bare repository or a checkout. Only its objects are read. */
   gitDir: string;
   cacheDir: string;
@@ -31,8 +34,8 @@ export interface DeclarationsOptions {
   log: Log;
 }
 
-export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemotes, log }: DeclarationsOptions): Declarations {
-  const repository = new IndexedRepository(gitDir, createWorkspace(join(cacheDir, "render"), kustomizeRemotes));
+export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemotes, log, ...own }: DeclarationsOptions): Declarations {
+  const repository = new IndexedRepository(createWorkspace(new OwnRepository(gitDir, own), join(cacheDir, "render"), kustomizeRemotes));
   const folders = new FolderReader(repository.workspace);
   const index = new DeclaredIndex();
   const changed = createEmitter<Delta>();
@@ -40,6 +43,7 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
   let definitions: Definitions | undefined;
   let state: IndexState = { failures: [] };
   let wanted = "";
+  let clusterSyncers: DiscoveryOptions["clusterSyncers"] = {};
 
   const knownKinds = (): KindSchema[] => definitions?.crds.map(kindSchemaOfCrd) ?? [];
   const announce = (): void => changed.emit({ upserts: [], removals: [] });
@@ -64,14 +68,15 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
   }
 
   async function moveTo(commit: string): Promise<void> {
-    if (commit === state.commit && !repository.latest?.hasTransientFailure) return;
+    const hasOtherSyncers = !deepEqual(clusterSyncers, repository.latest?.discovery.options.clusterSyncers);
+    if (commit === state.commit && !hasOtherSyncers && !repository.latest?.hasTransientFailure) return;
     const startedAt = Date.now();
     const tree = await repository.objects.treeAt(commit);
     definitions = await readDefinitions(commit, tree);
     announce();
 
-    const { environments, kinds } = definitions.config ?? fallback;
-    const groups = [...new Set(kinds.map(groupOfEntry))];
+    const layout = definitions.config ?? fallback;
+    const groups = [...new Set(layout.kinds.map(groupOfEntry))];
     let announcedAt = 0;
     const onProgress = (progress: IndexState["progress"]): void => {
       // An ordinary commit is indexed so quickly that showing its progress would only flicker.
@@ -82,9 +87,17 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
       announce();
     };
     try {
-      const rendered = await buildIndex(repository.workspace, { tree, environments, groups, previous: repository.latest, onProgress });
+      const rendered = await buildIndex(repository.workspace, {
+        tree,
+        layout,
+        groups,
+        clusterSyncers,
+        previous: repository.latest,
+        onProgress,
+      });
       const move = await index.prepare(rendered, groups, knownKinds());
       repository.latest = rendered;
+      if (hasOtherSyncers) repository.forget();
       state = { commit, failures: failuresOf(rendered) };
       const delta = move();
       log.debug(
@@ -108,13 +121,18 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
 
   async function historyOf(name: string, ref: ResourceRef): Promise<ResourceHistory | undefined> {
     await repository.warming;
-    const environment = (definitions?.config ?? fallback).environments.find((each) => each.name === name);
-    return environment && new ResourceHistory(repository, environment, ref, knownKinds());
+    const layout = definitions?.config ?? fallback;
+    const environment = layout.environments.find((each) => each.name === name);
+    return environment && new ResourceHistory(repository, layout, environment, ref, knownKinds());
   }
 
   return {
     repository,
     follow,
+    useClusterSyncers(syncers) {
+      clusterSyncers = syncers;
+      if (wanted) follow(wanted).catch((error: unknown) => log.warn({ err: error }, "the clusters' syncers could not be followed"));
+    },
     definitions: () => definitions,
     configAt: async (commit) => (await readConfig(await repository.objects.treeAt(commit), configFile)).config,
     state: () => state,
@@ -140,7 +158,7 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
       );
       if (!from || !to) return undefined;
       const kinds = knownKinds();
-      const [found] = resourcesIn([from.roots.get(source.root)], ({ resource }) =>
+      const [found] = resourcesIn([from.roots.get(source.sourceKey ?? source.root)], ({ resource }) =>
         hasIdentity(resource, refOf(source.resource), from.environment, kinds),
       );
       const counterparts = found ? counterpartsOf(found, from, to) : [];

@@ -1,28 +1,24 @@
 import { deepEqual } from "fast-equals";
-import type { Environment } from "@/lib/config/platform-config";
+import { pathsOf, type Environment, type Layout } from "@/lib/config/platform-config";
 import { git } from "@/lib/git/git";
 import type { Tree } from "@/lib/git/tree";
 import { PortalError } from "@/lib/model/errors";
 import type { KindSchema } from "@/lib/model/kind-schema";
 import { fieldChanges } from "@/lib/model/merge-patch";
+import { isInside } from "@/lib/model/paths";
 import type { Resource, ResourceRef } from "@/lib/model/resource";
 import type { Revision } from "@/lib/model/status";
 import { readConfig } from "./definitions";
+import { decidersOf, discover, discoveryOptionsOf } from "./discovery/discovery";
 import { hasIdentity, withEffectiveNamespace } from "./identity";
+import { discoveryAt, indexRoots } from "./index/build-index";
 import { lazyBuild } from "./index/lazy-build";
-import {
-  coversGroups,
-  indexRoots,
-  resourcesIn,
-  touchedRoots,
-  unitsOf,
-  type EnvironmentIndex,
-  type RenderedResource,
-  type Root,
-} from "./index/render-index";
-import { rootFor } from "./index/roots";
+import { coversGroups, resourcesIn, unitsOf, type EnvironmentIndex, type RenderedResource, type Root } from "./index/render-index";
+import { hasWildcard, matchEnvironment, rootFor } from "./index/roots";
+import { selectionOf, sourcesAt, unsyncedSource, unsyncedSources, type Selection } from "./index/selection";
 import { readInputs } from "./render";
 import type { IndexedRepository } from "./repository";
+import type { Source } from "./source";
 
 /** Each commit may cost a build, and a busy shared kustomization has thousands of them. */
 const mostCommitsExamined = 200;
@@ -43,19 +39,24 @@ function revisionOf(commit: Commit, before: Resource | undefined, resource: Reso
   return { ...commit, action: resource ? "create" : "delete", fields: [], resource };
 }
 
+function placeOf({ path, recurse, entryPoints, syncers }: Environment): unknown[] {
+  return [path, recurse, entryPoints, syncers];
+}
+
 function isFailing(roots: (Root | undefined)[]): boolean {
   return [...unitsOf(roots)].some(({ failure }) => failure);
 }
 
 /** One resource of one environment, followed through the commits of a repository. */
 export class ResourceHistory {
-  private readonly known: EnvironmentIndex;
+  private readonly known: Pick<EnvironmentIndex, "environment" | "roots">;
   private readonly groups: string[];
-  /** The root in which it was last seen, which is searched first. */
-  private root: string;
+  /** The source in which it was last seen, which is searched first. */
+  private last: Pick<Source, "key" | "path">;
 
   constructor(
     private readonly repository: IndexedRepository,
+    private readonly layout: Layout,
     private readonly environment: Environment,
     private readonly ref: ResourceRef,
     private readonly kinds: KindSchema[],
@@ -66,7 +67,9 @@ export class ResourceHistory {
       ? latest.environments.find((each) => deepEqual(each.environment, environment))
       : undefined;
     this.known = indexed ?? { environment, roots: new Map() };
-    this.root = this.among(this.known.roots.values())?.root ?? rootFor(environment, ref.name);
+    const found = this.among(this.known.roots.values());
+    const path = found?.root ?? rootFor(pathsOf(environment)[0] ?? ".", ref.name);
+    this.last = { key: found?.sourceKey ?? path, path };
   }
 
   /** The resource at a commit, wherever the environment had it then. */
@@ -77,13 +80,13 @@ export class ResourceHistory {
   /** Each declaration of it at a commit. Where there is none, `failure` is why its usual root did not render then, if it did not. */
   async declarationsAt(commit: string): Promise<{ all: RenderedResource[]; failure?: string }> {
     const tree = await this.repository.objects.treeAt(commit);
-    const usual = await this.rootsAt(tree, [this.root]);
+    const usual = await this.usualRoots(tree);
     const near = this.allAmong(usual);
     if (near.length > 0) return { all: near };
     const then = (await readConfig(tree)).config?.environments.find(({ name }) => name === this.environment.name);
-    const hasMoved = then && (then.path !== this.environment.path || then.recurse !== this.environment.recurse);
+    const hasMoved = then && !deepEqual(placeOf(then), placeOf(this.environment));
     for (const environment of hasMoved ? [this.environment, then] : [this.environment]) {
-      const index = await this.repository.indexAt(commit, [environment], this.groups);
+      const index = await this.repository.indexAt(commit, { ...this.layout, environments: [environment] }, this.groups);
       await lazyBuild(this.repository.workspace, index, index.environments[0]!, this.ref);
       const all = this.allAmong(index.environments[0]!.roots.values());
       if (all.length > 0) return { all };
@@ -104,7 +107,7 @@ export class ResourceHistory {
     if (!rendered && commits.length === 0) commits = (await this.log(head, since, ["."])).slice(0, mostCommitsSearched);
     // While the root does not build, the syncer leaves everything as it was. So a revision is the commit that first rendered it.
     let firstRendered: Commit | undefined;
-    let isBroken = !rendered && isFailing(await this.rootsAt(tree, [this.root]));
+    let isBroken = !rendered && isFailing(await this.usualRoots(tree));
     for (let examined = 0; commits.length > 0 && examined < mostCommitsExamined && revisions.length < limit; examined++) {
       const { parent, ...commit } = commits.shift()!;
       tree = await objects.treeAt(commit.commit);
@@ -130,30 +133,57 @@ export class ResourceHistory {
     return all.map((rendered) => ({ ...rendered, resource: withEffectiveNamespace(rendered.resource, this.environment, this.kinds) }));
   }
 
-  private rootsAt(tree: Tree, roots: string[]): Promise<(Root | undefined)[]> {
-    return indexRoots(this.repository.workspace, { tree, groups: this.groups }, this.known, roots);
+  private async selectionAt(tree: Tree): Promise<Selection> {
+    const { workspace, latest } = this.repository;
+    const discovery = latest ? discoveryAt(workspace, latest, tree) : discover(workspace, tree, discoveryOptionsOf(this.layout));
+    return selectionOf(this.environment, await discovery);
+  }
+
+  private rootsAt(tree: Tree, sources: Source[]): Promise<(Root | undefined)[]> {
+    return indexRoots(this.repository.workspace, { tree, groups: this.groups }, this.known, sources);
+  }
+
+  private async usualRoots(tree: Tree): Promise<(Root | undefined)[]> {
+    const selection = await this.selectionAt(tree);
+    const same = selection.synced.get(this.last.key);
+    if (same) return this.rootsAt(tree, [same]);
+    const sources = sourcesAt(this.environment, selection, this.last.path).filter(
+      ({ sync, path }) => sync ?? matchEnvironment(this.environment, path),
+    );
+    return this.rootsAt(tree, sources.slice(0, 1));
   }
 
   /** If the commit moved it, it came from a root that the commit touched. */
   private async before(older: Tree, newer: Tree): Promise<RenderedResource | "broken" | undefined> {
-    const usual = await this.rootsAt(older, [this.root]);
+    const usual = await this.usualRoots(older);
     let rendered = this.among(usual);
     if (!rendered) {
       const changed = (await newer.differencesFrom(older)).flatMap(({ path, before }) => (before ? [path] : []));
-      const roots = await touchedRoots({ environment: this.environment, roots: new Map() }, older, changed);
-      rendered = this.among(await this.rootsAt(older, roots.filter((root) => root !== this.root).slice(0, mostCommitsExamined)));
+      const selection = await this.selectionAt(older);
+      const synced = [...selection.synced.values()].filter(({ path }) => changed.some((file) => isInside(path, file)));
+      const sources = [...synced, ...(await unsyncedSources(older, this.environment, selection, changed))];
+      rendered = this.among(await this.rootsAt(older, sources.filter(({ key }) => key !== this.last.key).slice(0, mostCommitsExamined)));
     }
-    this.root = rendered?.root ?? this.root;
+    if (rendered) this.last = { key: rendered.sourceKey, path: rendered.root };
     return rendered ?? (isFailing(usual) ? "broken" : undefined);
   }
 
   /** The files that can change it: everything that its unit reads, except other resources' manifests. */
   private async pathsOf(rendered: RenderedResource | undefined, tree: Tree): Promise<string[]> {
-    if (!rendered) return [this.environment.path.includes("*") ? this.root : "."];
-    const { files, sources } = await readInputs(this.repository.workspace, tree, rendered.unit);
+    if (!rendered) return [pathsOf(this.environment).some(hasWildcard) ? this.last.path : "."];
+    const selection = await this.selectionAt(tree);
+    const source = selection.synced.get(rendered.sourceKey) ?? unsyncedSource(this.environment, selection, rendered.root);
+    const { files, sources } = await readInputs(this.repository.workspace, tree, source, rendered.unit);
+    const declarations = decidersOf(source);
     const others = new Set(sources.filter(({ path }) => path !== rendered.file).flatMap(({ path, chain }) => [path, chain[0]?.file]));
     for (const { path, chain } of sources) if (path === rendered.file) chain.forEach(({ file }) => others.delete(file));
-    return [...files.keys()].filter((file) => !others.has(file));
+    return [
+      ...new Set([
+        ...[...files.keys()].filter((file) => !others.has(file)),
+        ...declarations.map(({ file }) => file),
+        ...(source.sync?.generatedFor ? [source.sync.generatedFor] : []),
+      ]),
+    ];
   }
 
   private async log(from: string, since: string | undefined, paths: string[]): Promise<(Commit & { parent?: string })[]> {

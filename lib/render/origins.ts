@@ -1,7 +1,7 @@
 import { unlessRefused } from "@/lib/model/errors";
 import { groupOf, isResource, type Resource } from "@/lib/model/resource";
 import { identityAfter } from "./kustomize/renames";
-import type { Inputs, Layer, ManifestSource } from "./renderer";
+import type { Inputs, Layer, ManifestSource, Output } from "./renderer";
 import { documentsOf, type Workspace } from "./workspace";
 
 /** The document that a resource is rendered from. */
@@ -55,4 +55,18 @@ export function matchOrigins(resources: Resource[], origins: Origin[]): Map<Reso
     pair(resource, candidates.sort((one, other) => likeness(other) - likeness(one))[0]);
   }
   return matched;
+}
+
+export async function originsOfOutputs(workspace: Workspace, inputs: Inputs, outputs: Output[]): Promise<Map<Output, Origin>> {
+  const matched = matchOrigins(
+    outputs.map(({ built }) => built),
+    outputs.length > 0 ? await originsIn(workspace, inputs) : [],
+  );
+  return new Map(outputs.flatMap((output) => (matched.has(output.built) ? [[output, matched.get(output.built)!]] : [])));
+}
+
+/** The file to name for a resource that has no manifest: the kustomization, or the release's strongest file of values. */
+export function mainFileOf({ top, layers, release, source, path }: Inputs): string {
+  const values = release?.layers.findLast(({ file }) => file) ?? (release?.layers.length ? undefined : release?.defaults);
+  return (top?.isGenerated ? layers[1] : top)?.file ?? values?.file ?? source.sync?.declaration?.file ?? path;
 }

@@ -1,77 +1,137 @@
-// Chooses the renderer for each part of a directory, as a syncer does.
-import { childPath, isDirectory, linkMode, type Tree, type TreeEntry } from "@/lib/git/tree";
-import { isPortalError, type PortalError } from "@/lib/model/errors";
-import type { Resource } from "@/lib/model/resource";
-import { InputRecorder, refuse } from "./input-recorder";
+// Chooses the renderer for each part of a source, as its syncer does.
+import { isDirectory, type ResolvedPath, type Tree } from "@/lib/git/tree";
+import { isPortalError, orPortalError, PortalError } from "@/lib/model/errors";
+import { applyMergePatch } from "@/lib/model/merge-patch";
+import { childPath } from "@/lib/model/paths";
+import { isJsonObject } from "@/lib/model/resource";
+import { overrideFileNames, toolSettings } from "@/lib/syncers/argo-cd/application";
+import { addedSettings } from "@/lib/syncers/kustomize-settings";
+import { pick } from "@/lib/syncers/spec";
+import { asApplied } from "./applied";
+import { helmRenderer } from "./helm/renderer";
+import { InputRecorder, refuse, unsupported } from "./input-recorder";
 import { kustomizationNames } from "./kustomize/references";
 import { kustomizeRenderer } from "./kustomize/renderer";
+import { listingRules, listUnits, type UnitListing } from "./plain/listing";
 import { plainRenderer } from "./plain/renderer";
-import type { Groups, Inputs } from "./renderer";
-import type { Workspace } from "./workspace";
-import { yieldToEventLoop } from "./yield";
+import type { Built, Groups, Inputs, Output, Renderer } from "./renderer";
+import { describePin, describeSync, type Source } from "./source";
+import { documentsOf, type Workspace } from "./workspace";
 
-export interface UnitListing {
-  path: string;
-  /** A regular file's digest is known without reading it, which matters in a directory of thousands. */
-  digest?: string;
-}
+/** Flux builds a plain directory with kustomize, which takes minutes for thousands of files. Past this many, each is read by itself. */
+const mostFilesBuiltTogether = 300;
 
-/** The units of the directory that a syncer reads. Undefined when there is no such directory. */
-export async function unitsIn(
-  tree: Tree,
-  root: string,
-  recurse: boolean,
-): Promise<{ directory: string; units: UnitListing[] } | undefined> {
-  const units: UnitListing[] = [];
-  async function gather(path: string, directory: TreeEntry): Promise<void> {
-    const listing = await tree.list(directory);
-    if (["Chart.yaml", ...kustomizationNames].some((name) => listing.has(name))) return void units.push({ path });
-    await yieldToEventLoop();
-    for (const [name, entry] of listing) {
-      if (isDirectory(entry)) await (recurse && gather(childPath(path, name), entry));
-      else if (/\.(ya?ml|json)$/.test(name))
-        units.push({ path: childPath(path, name), digest: entry.mode === linkMode ? undefined : entry.id });
-    }
-  }
-  try {
-    const { path: directory, entry } = await tree.find(root);
-    if (!isDirectory(entry)) return undefined;
-    await gather(root, entry);
-    return { directory, units };
-  } catch (error) {
-    if (!isPortalError(error, "refused")) throw error;
-    // Reading this unit's inputs meets the same refusal, and records it.
-    return { directory: root, units: [{ path: root }] };
+async function readOverrides(recorder: InputRecorder, directory: string): Promise<void> {
+  const { inputs, workspace } = recorder;
+  for (const name of overrideFileNames(inputs.source.sync!)) {
+    const { path, entry } = await recorder.find(childPath(directory, name));
+    const [written] = entry && !isDirectory(entry) ? await documentsOf(workspace, inputs.tree, { path, entry }) : [];
+    if (!isJsonObject(written)) continue;
+    inputs.overrides.push({ file: path, settings: written });
+    inputs.settings = pick(applyMergePatch(inputs.settings, written), toolSettings);
   }
 }
 
-export async function readInputs(workspace: Workspace, tree: Tree, path: string): Promise<Inputs> {
-  const recorder = new InputRecorder(workspace, { renderer: plainRenderer, tree, path });
-  await recorder.attempt(async () => {
-    const { path: real, entry } = await recorder.find(path);
-    if (!entry) refuse(path, `leads to ${real}, which does not exist.`);
-    const listing = await tree.list(entry);
-    if (listing.has("Chart.yaml") && !kustomizationNames.some((name) => listing.has(name)))
-      refuse(childPath(path, "Chart.yaml"), `makes ${path} a Helm chart, whose templates Slipway cannot edit. Change it by hand.`);
-    if (isDirectory(entry)) recorder.inputs.renderer = kustomizeRenderer;
-    await recorder.inputs.renderer.readInputs(recorder, { path: real, entry });
+/** The renderer that takes the directory as one unit, or undefined if its files are read one by one. */
+async function rendererOf(recorder: InputRecorder, directory: ResolvedPath): Promise<Renderer | undefined> {
+  const { tree, source, path, settings } = recorder.inputs;
+  const listing = await tree.list(directory.entry);
+  const hasKustomization = kustomizationNames.some((name) => listing.has(name) && !recorder.ignores(childPath(path, name)));
+  const { sync } = source;
+  if (sync?.syncer.tool === "Argo CD") {
+    const [stated, another] = toolSettings.filter((key) => settings[key]);
+    if (another) refuse(path, `has settings for both ${stated} and ${another} from ${describeSync(sync)}. Keep one of them.`);
+    if (stated === "plugin") throw unsupported(path, `is rendered by a plugin for ${describeSync(sync)}, and Slipway runs no plugins.`);
+    if (stated ? stated === "kustomize" : hasKustomization) return kustomizeRenderer;
+    return (stated ? stated === "helm" : listing.has("Chart.yaml")) ? helmRenderer : undefined;
+  }
+  if (hasKustomization) return kustomizeRenderer;
+  if (!sync && listing.has("Chart.yaml"))
+    throw unsupported(
+      childPath(path, "Chart.yaml"),
+      `makes ${path} a Helm chart, and no Application in Git gives its values. Change it by hand.`,
+    );
+  if (!sync) return undefined;
+  if (Object.keys(addedSettings("Flux", settings)).length > 0) return kustomizeRenderer;
+  const units = await listUnits(tree, source, { path, entry: directory.entry! }, listingRules(source, settings));
+  return units.length <= mostFilesBuiltTogether ? kustomizeRenderer : undefined;
+}
+
+interface OpenUnit {
+  recorder: InputRecorder;
+  found?: ResolvedPath;
+  renderer?: Renderer;
+}
+
+/** Finds the unit in the revision that its syncer reads, and the renderer for it. What goes wrong is recorded in its inputs. */
+async function open(workspace: Workspace, main: Tree, source: Source, path: string, skipsRemotes?: boolean): Promise<OpenUnit> {
+  const { sync } = source;
+  const tree = sync?.pin?.commit ? await workspace.repository.objects.treeAt(sync.pin.commit) : main;
+  const unit: OpenUnit = { recorder: new InputRecorder(workspace, { renderer: plainRenderer, tree, source, path }, skipsRemotes) };
+  await unit.recorder.attempt(async () => {
+    if (sync?.chart) return Object.assign(unit, { found: { path, links: [] }, renderer: helmRenderer });
+    if (sync?.pin && !sync.pin.commit) throw unsupported(path, `is read at a revision that is not at hand: ${describePin(sync)}.`);
+    const found = (unit.found = await unit.recorder.find(path));
+    if (sync && path === source.path && !isDirectory(found.entry))
+      refuse(path, `is not a directory, so ${describeSync(sync)} cannot sync it.`);
+    if (!found.entry) refuse(path, `leads to ${found.path}, which does not exist.`);
+    if (sync?.syncer.tool === "Argo CD" && path === source.path) await readOverrides(unit.recorder, found.path);
+    unit.renderer = isDirectory(found.entry) ? await rendererOf(unit.recorder, found) : plainRenderer;
   });
+  return unit;
+}
+
+export interface SourceListing {
+  /** Free of symbolic links. */
+  directory: string;
+  units: UnitListing[];
+}
+
+/** The units of a source. Undefined when there is no such directory, and no syncer that would miss it. */
+export async function unitsIn(workspace: Workspace, tree: Tree, source: Source): Promise<SourceListing | undefined> {
+  const { path } = source;
+  const { recorder, found, renderer } = await open(workspace, tree, source, path);
+  if (!source.sync && found && !isDirectory(found.entry)) return undefined;
+  const { inputs } = recorder;
+  // Reading the inputs of a unit that failed here meets the same refusal, and records it.
+  const units =
+    renderer || inputs.failure
+      ? [{ path }]
+      : await listUnits(inputs.tree, source, { path, entry: found!.entry! }, listingRules(source, inputs.settings));
+  return { directory: found?.path ?? path, units };
+}
+
+export async function readInputs(
+  workspace: Workspace,
+  tree: Tree,
+  source: Source,
+  path = source.path,
+  skipsRemotes = false,
+): Promise<Inputs> {
+  const { recorder, found, renderer } = await open(workspace, tree, source, path, skipsRemotes);
+  if (renderer) await recorder.attempt(() => (recorder.inputs.renderer = renderer).readInputs(recorder, found!));
+  else recorder.inputs.failure ??= new PortalError("refused", { message: `${path} has no kustomization.` });
   return recorder.finish();
 }
 
 /** Gives each unit's resources, or the reason that it has none. */
-export async function renderEach(workspace: Workspace, units: Inputs[], groups: Groups): Promise<(Resource[] | PortalError)[]> {
-  const results = new Map<Inputs, Resource[] | PortalError>();
-  for (const renderer of new Set(units.map((unit) => unit.renderer))) {
+export async function renderEach(workspace: Workspace, units: Inputs[], groups: Groups): Promise<(Output[] | PortalError)[]> {
+  const results = new Map<Inputs, Built[] | PortalError>();
+  const rendering = [...new Set(units.map((unit) => unit.renderer))].map(async (renderer) => {
     const own = units.filter((unit) => unit.renderer === renderer && !unit.failure);
     (await renderer.render(workspace, own, groups)).forEach((result, index) => results.set(own[index]!, result));
-  }
-  return units.map((unit) => unit.failure ?? results.get(unit)!);
+  });
+  await Promise.all(rendering);
+  const finish = async (unit: Inputs): Promise<Output[] | PortalError> => {
+    const result = unit.failure ?? results.get(unit)!;
+    return isPortalError(result) ? result : result.map((built) => asApplied(built, unit.source.sync));
+  };
+  return Promise.all(units.map((unit) => orPortalError(finish(unit))));
 }
 
-/** Every resource of one unit, exactly as its syncer gets them. */
-export async function render(workspace: Workspace, unit: Inputs): Promise<Resource[]> {
-  const [result] = await renderEach(workspace, [unit], undefined);
+/** Every resource of one unit. */
+export async function render(workspace: Workspace, unit: Inputs, groups?: Groups): Promise<Output[]> {
+  const [result] = await renderEach(workspace, [unit], groups);
   if (isPortalError(result)) throw result;
   return result!;
 }

@@ -1,11 +1,13 @@
 import { LRUCache } from "lru-cache";
-import type { Environment } from "@/lib/config/platform-config";
+import type { Layout } from "@/lib/config/platform-config";
 import { GitObjects } from "@/lib/git/objects";
-import { buildIndex, coversGroups, type IndexOptions, type RenderIndex } from "./index/render-index";
+import { buildIndex, type IndexOptions } from "./index/build-index";
+import { coversGroups, type RenderIndex } from "./index/render-index";
 import type { Workspace } from "./workspace";
 
 /** A Git repository, with what has been rendered from it so far. */
 export class IndexedRepository {
+  readonly gitDir: string;
   readonly objects: GitObjects;
   /** The index of main. An index of another commit starts from it, and renders only what differs. */
   latest?: RenderIndex;
@@ -14,18 +16,18 @@ export class IndexedRepository {
   private readonly recent = new LRUCache<string, Promise<RenderIndex>>({ max: 6 });
 
   constructor(
-    readonly gitDir: string,
     readonly workspace: Workspace,
     /** A lazy index suits a process that makes one plan, since that needs few directories built. */
     private readonly options: Pick<IndexOptions, "lazy"> = {},
   ) {
-    this.objects = new GitObjects(gitDir);
+    ({ gitDir: this.gitDir, objects: this.objects } = workspace.repository);
   }
 
-  async indexAt(commit: string, environments: Environment[], groups: string[]): Promise<RenderIndex> {
+  async indexAt(commit: string, { environments, repositoryUrls }: Layout, groups: string[]): Promise<RenderIndex> {
     await this.warming;
-    const key = JSON.stringify([commit, environments, groups]);
-    if (!this.recent.has(key)) this.recent.set(key, this.make(commit, { environments, groups }));
+    const layout = { environments, repositoryUrls };
+    const key = JSON.stringify([commit, layout, groups]);
+    if (!this.recent.has(key)) this.recent.set(key, this.make(commit, { layout, groups }));
     const made = await this.recent.get(key)!.catch((error) => {
       this.recent.delete(key);
       throw error;
@@ -34,7 +36,12 @@ export class IndexedRepository {
     return made;
   }
 
-  private async make(commit: string, wanted: Pick<IndexOptions, "environments" | "groups">): Promise<RenderIndex> {
+  /** Drops the indexes of other commits, since they were made with other syncers. */
+  forget(): void {
+    this.recent.clear();
+  }
+
+  private async make(commit: string, wanted: Pick<IndexOptions, "layout" | "groups">): Promise<RenderIndex> {
     const tree = await this.objects.treeAt(commit);
     // Keeping other API groups costs little where little is built, and shows what is declared twice among them.
     const groups = this.options.lazy ? undefined : wanted.groups;

@@ -81,6 +81,11 @@ export class Scratch {
     writingTo(this.parent, () => symlinkSync(target, this.claim(join(this.directory, path), unlinkSync)));
   }
 
+  /** A program's message with paths as they are in the repository, whose copies are in folders named `repository…`. */
+  withoutOwnPath(message: string): string {
+    return message.replaceAll(`${this.directory}/`, "\0").replace(/\0(repository[-\d]*\/)?/g, "");
+  }
+
   async remove(): Promise<void> {
     try {
       for (const [path, remove] of [...this.made].reverse()) {

@@ -3,12 +3,14 @@ import type { Tree, TreeFile } from "@/lib/git/tree";
 import { readManifests } from "@/lib/manifests/read";
 import { PortalError } from "@/lib/model/errors";
 import type { Json } from "@/lib/model/resource";
+import { OwnRepository } from "./own-repository";
 import { removeAbandonedScratch } from "./scratch";
 import { yieldToEventLoop } from "./yield";
 
 /** What rendering needs beside a tree. Its caches are keyed by content, so they hold for every commit. */
 export interface Workspace {
-  /** Where kustomize gets its copies of the files. */
+  repository: OwnRepository;
+  /** Where kustomize and helm get their copies of the files. */
   scratchDir: string;
   /** Prefixes of the remote bases that may be fetched. */
   remotes: string[];
@@ -16,10 +18,10 @@ export interface Workspace {
   built: LRUCache<string, string>;
 }
 
-export function createWorkspace(scratchDir: string, remotes: string[]): Workspace {
+export function createWorkspace(repository: OwnRepository, scratchDir: string, remotes: string[]): Workspace {
   removeAbandonedScratch(scratchDir);
   const built = new LRUCache<string, string>({ maxSize: 8_000_000, sizeCalculation: (output) => output.length + 200 });
-  return { scratchDir, remotes, parsed: new LRUCache({ maxSize: 4_000_000 }), built };
+  return { repository, scratchDir, remotes, parsed: new LRUCache({ maxSize: 4_000_000 }), built };
 }
 
 /** Refuses text that does not parse, naming where it is from. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { glob } from "tinyglobby";
 import { parseAllDocuments } from "yaml";
-import type { PlatformConfig } from "@/lib/config/platform-config";
+import { pathsOf, type PlatformConfig } from "@/lib/config/platform-config";
 import { isCrd } from "@/lib/model/crd";
 import type { Resource } from "@/lib/model/resource";
 
@@ -44,7 +44,7 @@ export async function sourcesIn(checkout: string, { crds, policies, environments
     ...crds.map((path) => ({ path, render: async () => (await render(join(checkout, path), true)).filter(isCrd) })),
     ...policies.map((path) => ({ path, render: () => render(join(checkout, path), true) })),
   ];
-  for (const { path: pattern, recurse } of environments) {
+  for (const { pattern, recurse } of environments.flatMap((each) => pathsOf(each).map((pattern) => ({ ...each, pattern })))) {
     const paths = pattern.includes("*")
       ? await glob(pattern, { cwd: checkout, onlyDirectories: true, expandDirectories: false })
       : [pattern];

@@ -4,11 +4,11 @@ import type { Settings } from "@/lib/config/settings";
 import type { ClientOptions } from "@/lib/forge/client";
 import type { Forge } from "@/lib/forge/contract";
 import { createForge } from "@/lib/forge/forge";
-import type { Declarations } from "@/lib/render/contract";
-import { createDeclarations } from "@/lib/render/declarations";
 import { createMirror, type Mirror } from "@/lib/git/mirror";
 import { explain } from "@/lib/model/errors";
 import type { Log, Runnable } from "@/lib/model/runtime";
+import type { Declarations } from "@/lib/render/contract";
+import { createDeclarations } from "@/lib/render/declarations";
 
 const retryMs = 5_000;
 
@@ -37,7 +37,15 @@ export function connectRepository(given: RepositorySettings, settings: Settings,
     committer,
     log,
   });
-  const declarations = createDeclarations({ gitDir: mirror.gitDir, cacheDir, configFile, kustomizeRemotes, log });
+  const declarations = createDeclarations({
+    gitDir: mirror.gitDir,
+    url: given.cloneUrl,
+    branch: given.branch,
+    cacheDir,
+    configFile,
+    kustomizeRemotes,
+    log,
+  });
   let indexError: string | undefined;
   let retry: NodeJS.Timeout | undefined;
   let stopped = false;

@@ -1,8 +1,8 @@
 import { syncStateOf } from "@/lib/health/argo-cd";
 import { valueAt, type JsonObject, type Resource } from "@/lib/model/resource";
-import { generatedGlobs } from "./application-set";
-import type { LiveSource, SyncerKind, SyncSource } from "./contract";
-import { listAt, normalisePath, textAt } from "./spec";
+import { applicationSources } from "./argo-cd/application";
+import { generatedGlobs } from "./argo-cd/future-folders";
+import type { LiveSource, SyncerKind } from "./contract";
 
 type Revisions = {
   revision?: string;
@@ -42,29 +42,11 @@ function appliedRevision({ status = {} }: Application, sourceIndex: number): str
   return applied?.revisions?.[sourceIndex] ?? applied?.revision;
 }
 
-export function applicationSources(spec: unknown): SyncSource[] {
-  const sources = listAt(spec, "sources");
-  const remoteCluster = [textAt(spec, "destination", "name"), textAt(spec, "destination", "server")].find(
-    (cluster) => cluster && cluster !== "in-cluster" && !cluster.startsWith("https://kubernetes.default.svc"),
-  );
-  return (sources.length > 0 ? sources : [valueAt(spec, ["source"])]).map((source) => {
-    const path = textAt(source, "path");
-    return {
-      path: path && normalisePath(path),
-      recurses: valueAt(source, ["directory", "recurse"]) === true,
-      repositoryUrl: textAt(source, "repoURL"),
-      namespace: textAt(spec, "destination", "namespace"),
-      remote: remoteCluster !== undefined,
-      remoteCluster,
-    };
-  });
-}
-
 function liveApplicationSources(application: Application, webUrl?: string): LiveSource[] {
   const { name, namespace = "" } = application.metadata;
   const automated = application.spec?.syncPolicy?.automated;
   const automatic = Boolean(automated) && automated?.enabled !== false;
-  return applicationSources(application.spec).map((source, index) => ({
+  return applicationSources(application).map((source, index) => ({
     ...source,
     trackingIds: [name, `${namespace}_${name}`],
     status: {
@@ -84,7 +66,7 @@ function liveApplicationSetSources(set: Resource): LiveSource[] {
   const application = { ...set, spec: valueAt(set.spec, ["template", "spec"]), status: undefined } as Application;
   return liveApplicationSources(application).flatMap((template) => {
     const { path, repositoryUrl, remote, status } = template;
-    const generates = generatedGlobs(set, template);
+    const generates = generatedGlobs(set, path ?? "");
     if (!path?.includes("{{") || generates.include.length === 0) return [];
     return {
       generates,

@@ -1,9 +1,9 @@
 import { conditionsOf } from "@/lib/health/conditions";
 import { isFluxFailure } from "@/lib/health/conventions";
-import { valueAt, type Resource } from "@/lib/model/resource";
+import type { Resource } from "@/lib/model/resource";
 import type { SyncerStatus } from "@/lib/model/status";
-import type { SyncerKind, SyncSource } from "./contract";
-import { normalisePath, textAt } from "./spec";
+import type { SyncerKind } from "./contract";
+import { kustomizationSource } from "./flux/kustomization";
 
 type Kustomization = Resource<
   { prune?: boolean; suspend?: boolean },
@@ -22,16 +22,6 @@ function stateOf(kustomization: Kustomization): Pick<SyncerStatus, "state" | "me
 /** Reads `main@sha1:COMMIT` and the older `main/COMMIT`. For an OCI artifact, the commit is in the origin revision. */
 function appliedCommit({ status }: Kustomization): string | undefined {
   return /(?:^|sha1:|\/)([0-9a-f]{40})$/.exec(status?.lastAppliedOriginRevision || status?.lastAppliedRevision || "")?.[1];
-}
-
-export function kustomizationSource(spec: unknown): SyncSource {
-  return {
-    path: normalisePath(textAt(spec, "path") ?? "."),
-    recurses: true,
-    namespace: textAt(spec, "targetNamespace"),
-    overridesNamespace: true,
-    remote: Boolean(valueAt(spec, ["kubeConfig"])),
-  };
 }
 
 export const flux: SyncerKind = {
@@ -54,7 +44,7 @@ export const flux: SyncerKind = {
       automatic: !suspend,
       prunes: prune,
     } as const;
-    return [{ ...kustomizationSource(object.spec), trackingIds: [`${namespace}/${name}`], status }];
+    return [{ ...kustomizationSource(object), trackingIds: [`${namespace}/${name}`], status }];
   },
 
   trackingIdOf({ metadata: { labels = {} } }) {

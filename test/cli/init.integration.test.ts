@@ -11,7 +11,7 @@ test("the written draft validates, and an existing file is kept", async () => {
   const cwd = scratch(overlays);
   const { exitCode, stdout } = await run(cwd, ["init"]);
   expect([exitCode, readFileSync(join(cwd, "slipway.yaml"), "utf8")]).toEqual([0, stdout]);
-  expect(await validate(cwd, ["."])).toMatchObject({ exitCode: 0, summary: { valid: 6 } });
+  expect(await validate(cwd, ["."])).toMatchObject({ exitCode: 0, summary: { valid: 8 } });
   expect(await run(cwd, ["init"])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("--force") });
 });
 

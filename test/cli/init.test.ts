@@ -9,14 +9,23 @@ import { policy, service, shipped } from "./fixtures";
 const argo = (kind: string, name: string, spec: object) => toYaml({ apiVersion: "argoproj.io/v1alpha1", kind, metadata: { name }, spec });
 const application = (name: string, source: object, destination = {}) => argo("Application", name, { source, destination });
 const flux = (name: string, spec: object) =>
-  toYaml({ apiVersion: "kustomize.toolkit.fluxcd.io/v1", kind: "Kustomization", metadata: { name }, spec });
+  toYaml({
+    apiVersion: "kustomize.toolkit.fluxcd.io/v1",
+    kind: "Kustomization",
+    metadata: { name },
+    spec: { sourceRef: { kind: "GitRepository", name: "flux-system" }, ...spec },
+  });
 const { "slipway.yaml": _config, ...overlays } = seedFiles("registry.example.com");
 const perService = [
   { name: "dev", path: "apps/*/overlays/dev", namespaces: ["todo-dev"] },
   { name: "prod", path: "apps/*/overlays/prod", namespaces: ["todo-prod"] },
 ];
 const applicationSet = (generator: object, path: string) => ({
-  "argocd/set.yaml": argo("ApplicationSet", "all", { generators: [generator], template: { spec: { source: { path } } } }),
+  "argocd/set.yaml": argo("ApplicationSet", "all", {
+    goTemplate: path.includes(" ."),
+    generators: [generator],
+    template: { metadata: { name: path.replaceAll("/", "-") }, spec: { source: { path } } },
+  }),
 });
 const stages = { list: { elements: [{ env: "prod" }, { env: "dev" }] } };
 
@@ -24,14 +33,23 @@ test.each<[string, Record<string, string>, object[]]>([
   ["overlays that nothing here points at", overlays, perService],
   [
     "an ApplicationSet over directories",
-    { ...overlays, ...applicationSet({ git: { directories: [{ path: "apps/*/overlays/*" }] } }, "{{ .path.path }}") },
+    {
+      ...overlays,
+      ...applicationSet(
+        { git: { repoURL: "https://git.test/acme/gitops", directories: [{ path: "apps/*/overlays/*" }] } },
+        "{{ .path.path }}",
+      ),
+    },
     perService,
   ],
   [
     "a matrix",
     {
       ...overlays,
-      ...applicationSet({ matrix: { generators: [stages, { git: { directories: [{ path: "apps/*" }] } }] } }, "{{path}}/overlays/{{env}}"),
+      ...applicationSet(
+        { matrix: { generators: [stages, { git: { repoURL: "https://git.test/acme/gitops", directories: [{ path: "apps/*" }] } }] } },
+        "{{path}}/overlays/{{env}}",
+      ),
     },
     perService,
   ],

@@ -5,6 +5,7 @@ import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import { planChange } from "@/lib/plan/plan";
 import { resolveRequests } from "@/lib/plan/resolve/resolve";
 import { readConfig } from "@/lib/render/definitions";
+import { OwnRepository } from "@/lib/render/own-repository";
 import { IndexedRepository } from "@/lib/render/repository";
 import { createWorkspace } from "@/lib/render/workspace";
 import { bareRepository, type FileChanges } from "@/test/support/git-repository";
@@ -23,7 +24,7 @@ const apps = { "slipway.yaml": config({ dev: "apps/*/dev", prod: "apps/*/prod" }
 async function planned(request: ChangeRequest, ...commits: FileChanges[]) {
   const remote = await bareRepository(scratch());
   for (const files of commits) await remote.commit(files);
-  const repository = new IndexedRepository(remote.gitDir, createWorkspace(scratch(), []), { lazy: true });
+  const repository = new IndexedRepository(createWorkspace(new OwnRepository(remote.gitDir), scratch(), []), { lazy: true });
   const reading = await readConfig(await repository.objects.treeAt(remote.head()));
   const source = { repository, commit: remote.head(), config: reading.config!, kinds: [kindSchemaOfCrd(builtInCrd())] };
   const plan = await planChange(await resolveRequests(source, [request]));

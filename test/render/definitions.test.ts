@@ -3,6 +3,7 @@ import { parsePlatformConfig } from "@/lib/config/platform-config";
 import { workingTree } from "@/lib/git/working-tree";
 import { describeProblem } from "@/lib/render/definition-problems";
 import { FolderReader } from "@/lib/render/definitions";
+import { OwnRepository } from "@/lib/render/own-repository";
 import { createWorkspace } from "@/lib/render/workspace";
 import { policy } from "@/test/cli/fixtures";
 import { config, crdOf, yaml } from "@/test/support/gitops";
@@ -15,7 +16,7 @@ async function problemsOf(files: Record<string, string | Buffer>, policies = ["p
   const withParams = rule.replace("spec:\n", "spec:\n  paramKind: {apiVersion: v1, kind: ConfigMap}\n");
   const tree = workingTree(scratch({ "crds/good.yaml": crd, "policies/good.yaml": withParams, ...files }));
   const settings = parsePlatformConfig(config({ prod: "prod" }, { crds: ["crds"], policies }));
-  const { problems } = await new FolderReader(createWorkspace(scratch(), [])).read(tree, settings);
+  const { problems } = await new FolderReader(createWorkspace(new OwnRepository(scratch()), scratch(), [])).read(tree, settings);
   return problems.map((problem) => `${problem.severity} ${describeProblem(problem)}`);
 }
 

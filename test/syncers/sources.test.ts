@@ -1,12 +1,22 @@
 import { expect, test } from "vitest";
 import type { Resource } from "@/lib/model/resource";
 import { argoCd } from "@/lib/syncers/argo-cd";
-import { syncedDirectories } from "@/lib/syncers/declared";
+import { applicationSources } from "@/lib/syncers/argo-cd/application";
+import { discoverIn } from "../support/discovery";
 
-const directories = [".", "apps", ...["web", "legacy"].flatMap((name) => [`apps/${name}`, `apps/${name}/dev`, `apps/${name}/prod`])];
+const files = Object.fromEntries(["web/dev", "web/prod", "legacy/dev", "legacy/prod"].map((path) => [`apps/${path}/.gitkeep`, ""]));
+const syncsOf = async (...objects: Resource[]) =>
+  (await discoverIn({ ...files, "argocd/all.yaml": objects.map((each) => JSON.stringify(each)).join("\n---\n") })).syncs;
 const syncer = (kind: string, spec: unknown) => ({ apiVersion: "argoproj.io/v1alpha1", kind, metadata: { name: "all" }, spec }) as Resource;
-const set = (generators: object[], path: string) => syncer("ApplicationSet", { generators, template: { spec: { source: { path } } } });
-const apps = { git: { directories: [{ path: "apps/*" }, { path: "apps/legacy", exclude: true }] } };
+const set = (generators: object[], path: string) =>
+  syncer("ApplicationSet", {
+    generators,
+    goTemplate: path.includes(" ."),
+    template: { metadata: { name: "one" }, spec: { source: { path } } },
+  });
+const apps = {
+  git: { repoURL: "https://git.test/acme/gitops", directories: [{ path: "apps/*" }, { path: "apps/legacy", exclude: true }] },
+};
 const dev = { list: { elements: [{ env: "dev" }] } };
 const globsOf = (object: Resource) => argoCd()[1]!.sourcesOf(object)[0]?.generates;
 
@@ -15,9 +25,9 @@ test.each([
   ["a directory's name", set([apps], "./apps/{{path.basename}}/dev/")],
   ["a matrix", set([{ matrix: { generators: [dev, apps] } }], "{{path}}/{{env}}")],
   ["a matrix with clusters", set([{ matrix: { generators: [{ clusters: {} }, apps] } }], "{{path}}/dev")],
-  ["a merge", set([{ merge: { generators: [apps, dev] } }], "{{path}}/dev")],
-])("an ApplicationSet over %s reads the same folders in a checkout as in a cluster", (_, object) => {
-  expect(syncedDirectories([object], directories).map(({ path }) => path)).toEqual(["apps/web/dev"]);
+  ["a merge", set([{ merge: { mergeKeys: ["path"], generators: [apps, dev] } }], "{{path}}/dev")],
+])("an ApplicationSet over %s reads the same folders in a checkout as in a cluster", async (_, object) => {
+  expect((await syncsOf(object)).map(({ path }) => path)).toEqual(["apps/web/dev"]);
   expect(globsOf(object)).toEqual({ include: ["apps/*/dev"], exclude: ["apps/legacy/dev"] });
 });
 
@@ -32,12 +42,12 @@ test.each([
   [{ server: "https://eu-1.example.com" }, "https://eu-1.example.com"],
 ])("the destination %j is the remote cluster %s", (destination, remoteCluster) => {
   const application = syncer("Application", { source: { path: "/apps/" }, destination });
-  expect(syncedDirectories([application], directories)).toMatchObject([{ path: "apps", remote: Boolean(remoteCluster), remoteCluster }]);
+  expect(applicationSources(application)).toMatchObject([{ path: "apps", remote: Boolean(remoteCluster), remoteCluster }]);
 });
 
 test.each([null, "text", { sources: [null, 1], destination: [] }, { source: { path: {} } }, { generators: [null], template: 1 }])(
   "the malformed spec %j points at nothing",
-  (spec) => {
-    expect(syncedDirectories([syncer("Application", spec), syncer("ApplicationSet", spec)], directories)).toEqual([]);
+  async (spec) => {
+    expect(await syncsOf(syncer("Application", spec), syncer("ApplicationSet", spec))).toEqual([]);
   },
 );

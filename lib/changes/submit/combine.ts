@@ -1,7 +1,7 @@
+import { overlaps } from "@/lib/manifests/value-changes";
 import { PortalError } from "@/lib/model/errors";
 import { applyMergePatch, mergePatchBetween } from "@/lib/model/merge-patch";
 import type { PlanItem, ResolvedItem } from "@/lib/plan/contract";
-import { overlaps } from "@/lib/plan/value-changes";
 import { addressKey, addressOf, fieldsOf } from "../record/record";
 import type { ChangeState } from "../track/state";
 import { conflictsOf } from "./conflicts";

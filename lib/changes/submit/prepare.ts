@@ -91,7 +91,7 @@ export async function prepare(
   return {
     plan,
     checks: [...new Set(passed), ...plan.checks],
-    warnings: [...ownerWarnings, ...warnings.flat()],
+    warnings: [...ownerWarnings, ...plan.warnings, ...warnings.flat()],
     files: plan.edits.map(({ path }) => path),
   };
 }

@@ -1,10 +1,11 @@
 // What a merge really did to an item, which a reviewer's commit or a stale proof can make differ from what was asked.
 import { deepEqual } from "fast-equals";
-import { childPath, type FileChange } from "@/lib/git/tree";
+import type { FileChange } from "@/lib/git/tree";
+import { isSameResource } from "@/lib/manifests/value-changes";
 import type { FieldChange } from "@/lib/model/merge-patch";
+import { childPath } from "@/lib/model/paths";
 import { valueAt, type Resource } from "@/lib/model/resource";
 import { describeEdits, isAllAbout } from "@/lib/plan/diff";
-import { isSameResource } from "@/lib/plan/value-changes";
 import { kustomizationNames } from "@/lib/render/kustomize/references";
 import type { Parts } from "../parts";
 import { recordInCommit, recordTrailer } from "../record/format";

@@ -1,15 +1,16 @@
 // An open change is proven again whenever main moves, since a proof is about one commit of main.
 import type { Person } from "@/lib/git/commit";
 import type { Tree } from "@/lib/git/tree";
+import { isSameResource } from "@/lib/manifests/value-changes";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { errorStatuses, isPortalError, PortalError } from "@/lib/model/errors";
 import { mergePatchBetween } from "@/lib/model/merge-patch";
 import type { Resource } from "@/lib/model/resource";
+import { checkNameIsFree } from "@/lib/plan/attempts";
 import type { ResolvedItem } from "@/lib/plan/contract";
 import { describeEdits } from "@/lib/plan/diff";
-import { checkNameIsFree, planChange } from "@/lib/plan/plan";
+import { planChange } from "@/lib/plan/plan";
 import { prove } from "@/lib/plan/proof";
-import { isSameResource } from "@/lib/plan/value-changes";
 import { changedUnits } from "@/lib/render/changed-units";
 import type { Parts } from "../parts";
 import { recordTrailer } from "../record/format";
@@ -55,10 +56,13 @@ export function identityOf(object: object): number {
 /** A digest of what a proof of that merge would read. It reads files, and renders nothing. */
 async function proofInputsOf({ catalog, declarations }: Parts, record: ChangeRecord, head: string, tree: Tree): Promise<string> {
   const { repository } = declarations;
-  const index = await repository.indexAt(head, catalog.config().environments, [...new Set(record.items.map(({ target }) => target.group))]);
+  const index = await repository.indexAt(head, catalog.config(), [...new Set(record.items.map(({ target }) => target.group))]);
   const paths = (await tree.differencesFrom(index.tree)).map(({ path }) => path);
   const units = await changedUnits(repository.workspace, index, tree, paths);
-  const digests = units.map(({ before, after, removedRoots }) => [...before, ...after].map(({ digest }) => digest).concat(removedRoots));
+  const digests = units.map(({ before, after, removedRoots }) => [
+    [...before, ...after].map(({ digest, source }) => digest + source.digest),
+    removedRoots.map(({ key }) => key),
+  ]);
   const targets = record.items.map(({ environment, target }) => declarations.get(environment, target)?.resource);
   const rules = [catalog.config(), catalog.kinds(), ...(declarations.definitions()?.policyDocuments ?? [])].map(identityOf);
   return sha256(JSON.stringify([paths, digests, targets, rules]));

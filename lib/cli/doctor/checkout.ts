@@ -1,11 +1,11 @@
 import { relative } from "node:path";
-import type { PlatformConfig } from "@/lib/config/platform-config";
-import { isInside } from "@/lib/git/tree";
+import { describeLocation, type PlatformConfig } from "@/lib/config/platform-config";
+import { isInside } from "@/lib/model/paths";
 import { groupOf, isResource, type Resource } from "@/lib/model/resource";
 import type { RenderedCheckout } from "@/lib/render/checkout";
 import { describeProblem, type DefinitionProblem } from "@/lib/render/definition-problems";
 import { describeResource } from "@/lib/render/identity";
-import { isSyncer } from "@/lib/syncers/declared";
+import { isSyncer } from "@/lib/syncers/kinds";
 import { kustomizationName, manifestFilesIn, readManifestFile } from "../manifest-files";
 import { counted, firstFew } from "../terminal";
 import { ok, problem, warning, type Check } from "./check";
@@ -30,7 +30,8 @@ async function unrenderedManifests(root: string, { filesRead }: RenderedCheckout
 }
 
 function checkEnvironments({ environments }: PlatformConfig, { documents, failures }: RenderedCheckout): Check[] {
-  return environments.flatMap(({ name, path, cluster, namespaces }) => {
+  return environments.flatMap((each) => {
+    const [{ name, cluster, namespaces }, path] = [each, describeLocation(each)];
     const count = documents.filter(({ environment }) => environment === name).length;
     const broken = failures.filter(({ environment }) => environment === name).map(({ message }) => message);
     const neighbours = environments.filter((other) => other.name !== name && other.cluster === cluster);

@@ -1,186 +1,163 @@
-import { readdirSync } from "node:fs";
-import { join, posix, relative } from "node:path";
-import { builtInCrd } from "@/lib/config/built-in-crd";
-import { isInside, pathFrom } from "@/lib/git/tree";
+import { existsSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, posix } from "node:path";
+import { workingTree } from "@/lib/git/working-tree";
 import { flowText, stringText } from "@/lib/manifests/write";
-import { isCrd, microserviceCrdName, type Crd } from "@/lib/model/crd";
-import { groupOf, isResource, type Json, type Resource } from "@/lib/model/resource";
-import { stringsAt } from "@/lib/render/kustomize/references";
-import { isSyncer, isSyncerGroup, syncedDirectories, type SyncedDirectory } from "@/lib/syncers/declared";
-import { kustomizationName, manifestFilesIn, readManifestFile } from "../manifest-files";
+import { isClusterScoped } from "@/lib/model/cluster-scoped";
+import { groupedBy } from "@/lib/model/grouped-by";
+import { helmValuesApiVersion, helmValuesKind } from "@/lib/model/helm-values";
+import { childPath } from "@/lib/model/paths";
+import { refOf, type Resource } from "@/lib/model/resource";
+import { discover, discoveryOptionsOf, type Discovery } from "@/lib/render/discovery/discovery";
+import { OwnRepository } from "@/lib/render/own-repository";
+import { sourceOf, type Sync } from "@/lib/render/source";
+import { createWorkspace } from "@/lib/render/workspace";
+import { describeSyncer, isSyncer, repositoryNameOf } from "@/lib/syncers/kinds";
 import { firstFew, printable } from "../terminal";
-import { draftEnvironments, stageOf, type DeployedDirectory, type DraftEnvironment } from "./environments";
+import { definitionPlaces, foldersHolding, readContents, resourcesUnder, type Contents } from "./contents";
+import type { DraftEnvironment, Member } from "./draft-environment";
+import { syncedEnvironments } from "./environments";
+import { guessEnvironments } from "./guess";
+import { draftKinds, type DraftKinds } from "./kinds";
+import { inPromotionOrder, stageOf } from "./stages";
 
-/** A checkout's documents by file, and its kustomizations by directory. */
-interface Contents {
-  resources: Map<string, Resource[]>;
-  kustomizations: Map<string, Json>;
-  filesIn: Map<string, string[]>;
+/** More namespaces than this are a whole cluster's, and new ones come and go. */
+const mostNamespaces = 12;
+
+/** A fork's or a mirror's address is not the one that its syncers have. Then they are told by whether their paths are here. */
+async function discoverIn(root: string): Promise<Discovery> {
+  const options = discoveryOptionsOf({ environments: [], repositoryUrls: [] });
+  const run = (url?: string): Promise<Discovery> =>
+    discover(createWorkspace(new OwnRepository(root, { url }), tmpdir(), []), workingTree(root), options);
+  const byAddress = await run();
+  return byAddress.scan.size === 0 || byAddress.syncs.some(({ path, chart }) => path ?? !chart) ? byAddress : run("");
 }
 
-async function readContents(root: string): Promise<Contents> {
-  const contents: Contents = { resources: new Map(), kustomizations: new Map(), filesIn: new Map() };
-  for (const location of manifestFilesIn(root)) {
-    const path = relative(root, location);
-    const values = (await readManifestFile(location)).documents.map(({ value }) => value);
-    if (kustomizationName.test(path)) contents.kustomizations.set(posix.dirname(path), values[0] ?? {});
-    else {
-      contents.resources.set(path, (values as unknown[]).filter(isResource));
-      if (!contents.filesIn.has(posix.dirname(path))) contents.filesIn.set(posix.dirname(path), []);
-      contents.filesIn.get(posix.dirname(path))!.push(path);
-    }
-  }
-  return contents;
-}
-
-function directoriesIn(root: string, path = "."): string[] {
-  const below = readdirSync(join(root, path), { withFileTypes: true }).filter(
-    (entry) => entry.isDirectory() && !/^\.|^node_modules$/.test(entry.name),
-  );
-  return [path, ...below.flatMap(({ name }) => directoriesIn(root, posix.join(path, name)))];
-}
-
-function includedBy(directory: string, settings: Json): string[] {
-  return stringsAt(settings, "resources", "bases", "components").flatMap((reference) => pathFrom(directory, reference) ?? []);
-}
-
-/** The resources that a path includes, in the namespaces that its kustomizations set. A draft needs no more, so kustomize is not run. */
-function resourcesUnder(contents: Contents, path: string, recurse: boolean, seen = new Set<string>()): Resource[] {
-  if (seen.has(path)) return [];
-  seen.add(path);
-  const settings = contents.kustomizations.get(path);
-  if (settings === undefined) {
-    const folders = recurse
-      ? [...contents.kustomizations.keys(), ...contents.filesIn.keys()].filter((folder) => folder !== path && isInside(path, folder))
-      : [];
-    const isBuiltAbove = (folder: string): boolean =>
-      folder !== path && (contents.kustomizations.has(posix.dirname(folder)) || isBuiltAbove(posix.dirname(folder)));
-    const below = [...(contents.filesIn.get(path) ?? []), ...folders.filter((folder) => !isBuiltAbove(folder))];
-    return contents.resources.get(path) ?? below.flatMap((each) => resourcesUnder(contents, each, false, seen));
-  }
-  const [namespace] = stringsAt(settings, "namespace");
-  const resources = includedBy(path, settings).flatMap((each) => resourcesUnder(contents, each, false, seen));
-  return namespace ? resources.map((resource) => ({ ...resource, metadata: { ...resource.metadata, namespace } })) : resources;
-}
-
-const notDeployed = /(^|\/)(examples?|samples?|docs?|archive|base|components)(\/|$)|^tests(\/|$)/;
-
-/** Where the checkout has no syncer, guesses the kustomizations that nothing includes and the plain directories outside them. */
-function likelyDirectories({ kustomizations, filesIn }: Contents): SyncedDirectory[] {
-  const included = new Set([...kustomizations].flatMap(([directory, settings]) => includedBy(directory, settings)));
-  const isBuilt = (folder: string): boolean => kustomizations.has(folder) || (folder !== "." && isBuilt(posix.dirname(folder)));
-  const plain = [...filesIn]
-    .filter(([folder, files]) => !isBuilt(folder) && !files.some((file) => included.has(file)))
-    .map(([folder]) => folder);
-  // Whatever is below a directory that is named for a stage, such as clusters/prod, is taken to be part of it.
-  const withinStage = (folder: string): SyncedDirectory => {
-    const segments = folder.split("/");
-    const above = segments.slice(1).map((_segment, index) => segments.slice(0, index + 1).join("/"));
-    const stage = above.find((other) => filesIn.has(other) && stageOf(posix.basename(other)) >= 0);
-    return { path: stage ?? folder, recurses: stage !== undefined, remote: false };
-  };
-  const roots = [...kustomizations.keys()]
-    .filter((directory) => !included.has(directory))
-    .map((path) => ({ path, recurses: false, remote: false }));
-  return [...roots, ...plain.map(withinStage).sort((a, b) => Number(a.recurses) - Number(b.recurses))].filter(
-    ({ path }) => !notDeployed.test(path),
-  );
-}
-
-function isOf({ spec }: Crd, { apiVersion, kind }: Resource): boolean {
-  return kind === spec.names.kind && groupOf(apiVersion) === spec.group;
+function memberOf(contents: Contents, sync: Sync): Member {
+  const { path, recurse } = sourceOf(sync);
+  const isRelease = Boolean(sync.chart ?? sync.settings.helm) || contents.resources.has(childPath(path, "Chart.yaml"));
+  const release = { apiVersion: helmValuesApiVersion, kind: helmValuesKind.kind, metadata: { name: sync.syncer.name } };
+  const resources = (isRelease ? [release] : resourcesUnder(contents, path, recurse)).map((resource) => {
+    const namespace = (sync.overridesNamespace && sync.namespace) || (resource as Resource).metadata.namespace || sync.namespace;
+    return { ...resource, metadata: { ...resource.metadata, namespace } };
+  });
+  return { path, recurses: recurse, resources, sync };
 }
 
 function isForPlatform(resource: Resource): boolean {
-  return isSyncer(resource) || /^(CustomResourceDefinition|ValidatingAdmission|Namespace|GitRepository)/.test(resource.kind);
+  return isSyncer(resource) || /^(CustomResourceDefinition|ValidatingAdmission|Namespace|GitRepository|AppProject)/.test(resource.kind);
 }
 
-/** Keeps the directories that hold offered kinds or appear to be meant for them, and drops those that hold the platform itself. */
-function deployedAmong(directories: SyncedDirectory[], contents: Contents, offered: Crd[]): DeployedDirectory[] {
-  const inspected = [...new Map(directories.map((each) => [each.path, each])).values()].map((each) => {
-    const found = resourcesUnder(contents, each.path, each.recurses);
-    return { each, found, own: found.filter((resource) => offered.some((crd) => isOf(crd, resource))) };
-  });
-  const parents = new Set(inspected.filter(({ own }) => own.length > 0).map(({ each }) => posix.dirname(each.path)));
-  return inspected.flatMap(({ each, found, own }) => {
-    const isEmpty = found.length === 0 && (each.origin !== undefined || contents.kustomizations.has(each.path));
-    const isSiblingStage = parents.has(posix.dirname(each.path)) && stageOf(posix.basename(each.path)) >= 0;
-    const mayHoldThem = (offered.length === 0 || isSiblingStage) && !found.every(isForPlatform);
-    if (own.length === 0 && !isEmpty && !mayHoldThem) return [];
-    const given = own.map(({ metadata }) => (each.overridesNamespace && each.namespace) || metadata.namespace || each.namespace);
-    const namespaces = [...new Set((own.length > 0 ? given : [each.namespace]).flatMap((name) => (name ? String(name) : [])))];
-    return [{ ...each, names: own.map(({ metadata }) => String(metadata.name)), namespaces }];
+/** Drops the directories that hold only the platform itself. With a contract, it keeps only those that hold it or seem meant for it. */
+function deployedAmong(members: Member[], contents: Contents, { isOffered, hasContract }: DraftKinds): Member[] {
+  const parents = new Set(members.filter(({ resources }) => resources.some(isOffered)).map(({ path }) => posix.dirname(path)));
+  return members.filter(({ path, resources, sync }) => {
+    if (resources.length === 0) return sync !== undefined || contents.kustomizations.has(path);
+    const isSiblingStage = parents.has(posix.dirname(path)) && stageOf(posix.basename(path)) >= 0;
+    return resources.some(isOffered) || ((!hasContract || isSiblingStage || sync !== undefined) && !resources.every(isForPlatform));
   });
 }
 
-function foldersHolding({ resources }: Contents, isWanted: (resource: Resource) => boolean): string[] {
-  const locations = [...resources]
-    .filter(([, documents]) => documents.some(isWanted))
-    .map(([file]) => (file.includes("/") ? posix.dirname(file) : file));
-  return [...new Set(locations)].filter((location, _index, all) => !all.some((other) => other !== location && isInside(other, location)));
+function namespacesOf({ members }: DraftEnvironment, { isOffered, hasContract }: DraftKinds): string[] {
+  const names = members.flatMap(({ resources, sync }) => {
+    const own = resources.filter((resource) => (hasContract ? isOffered(resource) : !isClusterScoped(refOf(resource))));
+    return resources.length === 0 ? [sync?.namespace] : own.map(({ metadata }) => metadata.namespace);
+  });
+  return [...new Set(names.flatMap((name) => (name ? String(name) : [])))].sort();
 }
 
-function environmentLines({ name, path, members }: DraftEnvironment, all: DraftEnvironment[], contents: Contents): string[] {
-  const unique = (pick: (member: DeployedDirectory) => string | string[] | undefined, of = members): string[] =>
-    [...new Set(of.flatMap((member) => pick(member) ?? []))].sort();
-  const [origins, destinations, namespaces] = [
-    unique(({ origin }) => origin),
-    unique(({ remoteCluster }) => remoteCluster),
-    unique((member) => member.namespaces),
-  ];
-  const shared = all.some(
-    (other) =>
-      other.name !== name && unique((member) => member.namespaces, other.members).some((namespace) => namespaces.includes(namespace)),
+function environmentLines(environment: DraftEnvironment, all: DraftEnvironment[], contents: Contents, kinds: DraftKinds): string[] {
+  const { name, paths, entryPoints, syncers, members } = environment;
+  const unique = (pick: (sync: Sync) => string | undefined): string[] =>
+    [...new Set(members.flatMap(({ sync }) => (sync && pick(sync)) ?? []))].sort();
+  const origins = unique(({ syncer, declaration }) => describeSyncer({ ...syncer, ...declaration?.ref }));
+  const destinations = unique(({ remoteCluster }) => remoteCluster);
+  const namespaces = namespacesOf(environment, kinds);
+  const isShared = all.some(
+    (other) => other !== environment && namespacesOf(other, kinds).some((namespace) => namespaces.includes(namespace)),
   );
+  // Namespaces tell apart the environments of one cluster. Elsewhere they would only keep changes out of new ones.
+  const listsNamespaces =
+    namespaces.length > 0 &&
+    !namespaces.join().includes("${") &&
+    (kinds.hasContract || (all.length > 1 && !isShared && namespaces.length <= mostNamespaces));
   const why =
     destinations.length > 0
       ? `Argo CD sends it to ${firstFew(destinations)}`
-      : shared && "another environment uses the same namespaces, so this is probably another cluster";
+      : isShared && "another environment uses the same namespaces, so this is probably another cluster";
+  const list = (key: string, items: string[] | undefined): string[] =>
+    !items?.length
+      ? []
+      : flowText(items).length < 100
+        ? [`    ${key}: ${flowText(items)}`]
+        : [`    ${key}:`, ...items.map((item) => `      - ${stringText(item)}`)];
   return [
-    ...(origins.length > 0 ? [`  # From ${printable(firstFew(origins, 2))}.`] : []),
+    ...(origins.length > 0 && !entryPoints ? [`  # From ${printable(firstFew(origins, 2))}.`] : []),
     `  - name: ${stringText(name)}`,
-    `    path: ${stringText(path)}`,
-    ...(members.some((member) => member.recurses && !contents.kustomizations.has(member.path)) ? ["    recurse: true"] : []),
-    ...(namespaces.length > 0 ? [`    namespaces: ${flowText(namespaces)}`] : []),
+    ...(paths.length === 1 ? [`    path: ${stringText(paths[0]!)}`] : list("path", paths)),
+    ...list("entryPoints", entryPoints),
+    ...list("syncers", syncers),
+    ...(members.some(({ recurses, path }) => paths.length > 0 && recurses && !contents.kustomizations.has(path))
+      ? ["    recurse: true"]
+      : []),
+    ...list("namespaces", listsNamespaces ? namespaces : []),
     ...(why ? [`    # cluster: CONTEXT  # name its kubeconfig context: ${printable(why)}`] : []),
   ];
 }
 
+/** The address that most syncers read this repository by, without any credentials in it. */
+function addressOf({ syncs }: Discovery): string | undefined {
+  const urls = syncs.flatMap(({ path, repositoryUrl }) =>
+    path && repositoryUrl && !/\$\{|\{\{/.test(repositoryUrl) ? [repositoryUrl] : [],
+  );
+  const [commonest] = [...groupedBy(urls, repositoryNameOf).values()].sort((one, other) => other.length - one.length);
+  return commonest?.[0]!.replace(/^(https?:\/\/)[^/]*@/, "$1");
+}
+
 /** Undefined when nothing in the checkout looks deployed. */
 export async function draftConfig(root: string): Promise<string | undefined> {
-  const contents = await readContents(root);
+  const [contents, discovery] = await Promise.all([readContents(root), discoverIn(root)]);
   const all = [...contents.resources.values()].flat();
-  const crds = [...new Map([builtInCrd(), ...(all as unknown[]).filter(isCrd)].map((crd) => [crd.metadata.name, crd])).values()];
-  const used = crds.filter((crd) => !isSyncerGroup(crd.spec.group) && all.some((resource) => isOf(crd, resource)));
-  // A repository also holds the CRDs of everything that the platform installs, and those should not be offered to service owners.
-  const offered = used.some(({ metadata }) => metadata.name === microserviceCrdName)
-    ? used.filter(({ spec }) => spec.group === builtInCrd().spec.group)
-    : used;
-
-  const inspect = (directories: SyncedDirectory[]): DeployedDirectory[] => deployedAmong(directories, contents, offered);
-  const synced = inspect(syncedDirectories(all.filter(isSyncer), directoriesIn(root)));
-  const environments = draftEnvironments(synced.length > 0 ? synced : inspect(likelyDirectories(contents)));
+  const isHere = (sync: Sync): boolean => sync.path === undefined || existsSync(join(root, sync.path));
+  const synced = discovery.syncs.filter(isHere).map((sync) => memberOf(contents, sync));
+  const kinds = draftKinds(
+    all,
+    synced.some(({ resources }) => !resources.every(isForPlatform)) ? synced.flatMap(({ resources }) => resources) : all,
+  );
+  const keep = (members: Member[]): Member[] => deployedAmong(members, contents, kinds);
+  const namesIn = ({ resources }: Member): string[] => resources.filter(kinds.isOffered).map(({ metadata }) => String(metadata.name));
+  const isSynced = keep(synced).length > 0;
+  const drafts = isSynced ? syncedEnvironments(keep(synced), discovery, namesIn) : guessEnvironments(contents, keep, namesIn);
+  // Where there is a contract, an environment without a stage that holds none of it is the platform's own.
+  const isForServices = ({ name, members }: DraftEnvironment): boolean =>
+    !kinds.hasContract || name !== "shared" || members.some((member) => namesIn(member).length > 0);
+  const environments = inPromotionOrder(drafts.filter(isForServices));
   if (environments.length === 0) return undefined;
 
-  const crdFolders = foldersHolding(
-    contents,
-    (resource) =>
-      isCrd(resource) && [microserviceCrdName, ...offered.map(({ metadata }) => metadata.name)].includes(resource.metadata.name),
+  const crdFolders = definitionPlaces(contents, kinds.defines);
+  // These apply to every environment, so one stage's own are left to be read from its cluster.
+  const policyFolders = foldersHolding(contents, ({ kind }) => kind.startsWith("ValidatingAdmissionPolicy")).filter(
+    (folder) => environments.length === 1 || folder.split("/").every((name) => stageOf(name) < 0),
   );
-  const policyFolders = foldersHolding(contents, ({ kind }) => kind.startsWith("ValidatingAdmissionPolicy"));
-  const kindLines = [
-    ...offered.map(({ metadata }) => `  - crd: ${stringText(metadata.name)}`),
-    ...used.filter((crd) => !offered.includes(crd)).map(({ metadata }) => `  # - crd: ${printable(metadata.name)}`),
-  ];
+  const address = isSynced ? addressOf(discovery) : undefined;
+  const kindLines = [...kinds.offered.map((entry) => `  - ${entry}`), ...kinds.others.map((entry) => `  # - ${printable(entry)}`)];
   return [
     "version: 1",
+    ...(address ? [`repositoryUrls: ${flowText([address])}`] : []),
     ...(crdFolders.length > 0 ? [`crds: ${flowText(crdFolders)}`] : []),
     ...(policyFolders.length > 0 ? [`policies: ${flowText(policyFolders)}`] : []),
-    ...(kindLines.length > 0 ? ["", "# What the portal offers.", "kinds:", ...kindLines] : []),
+    ...(kindLines.length > 0
+      ? [
+          "",
+          "# What the portal offers. The kinds in comments are in use here too.",
+          kinds.offered.length > 0 ? "kinds:" : "# kinds:",
+          ...kindLines,
+        ]
+      : []),
     "",
-    `# In promotion order.${synced.length > 0 ? "" : " No Argo CD or Flux object here points at them, so they are guessed from the layout."}`,
+    `# In promotion order.${isSynced ? "" : " No Argo CD or Flux object here points at them, so they are guessed from the layout."}`,
     "environments:",
-    ...environments.flatMap((environment) => environmentLines(environment, environments, contents)),
+    ...environments.flatMap((environment) => environmentLines(environment, environments, contents, kinds)),
     "",
   ].join("\n");
 }

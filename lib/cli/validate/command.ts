@@ -15,7 +15,6 @@ interface Options extends InputOptions {
   schemas?: string;
   cluster?: boolean;
   context?: string;
-  allowMissingSchemas?: boolean;
 }
 
 /** Reads the cluster itself when asked to, and otherwise the schemas that were saved from it. */

@@ -31,6 +31,7 @@ export interface InputResource {
   /** The same resource as it was at --base. */
   previous?: Json;
   environment?: string;
+  unknownFields?: Path[];
   /** It is outside the paths that were given, so it is reported only if a change to its CRD makes it invalid. */
   unselected?: boolean;
   locate(path: Path, part?: "value" | "key"): FileLocation | Promise<FileLocation>;

@@ -11,6 +11,7 @@ import type { Batch, Inputs } from "./findings";
 export interface InputOptions {
   crds?: string[];
   base?: string;
+  allowMissingSchemas?: boolean;
 }
 
 /** Finds the checkout that holds the paths, if there is one. `inside` lists the paths that are in it. */
@@ -33,7 +34,7 @@ export async function collectInputs(paths: string[], options: InputOptions, clus
   const { root, inside } = findCheckout(paths);
   const { documents: given, findings: unusable } = await readDefinitions(options.crds ?? []);
   if (options.crds && given.length + unusable.length === 0) throw misconfigured("--crds holds no documents.", "Check the path.");
-  const rendered = root ? await (await import("./rendered")).gatherRendered(root, inside, base) : undefined;
+  const rendered = root ? await (await import("./rendered")).gatherRendered(root, inside, options) : undefined;
   const files = await readFiles([...paths.filter((path) => !inside.includes(path)), ...(rendered?.unread ?? [])]);
   const resources = [...files.resources.values()].flat();
   const written = resources.map(({ resource }) => resource);

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, posix, relative } from "node:path";
+import { join, relative } from "node:path";
 import type { PlatformConfig } from "@/lib/config/platform-config";
 import type { Json } from "@/lib/model/resource";
 import { createFieldLocator } from "@/lib/plan/setters/locate";
@@ -28,28 +28,21 @@ export class RenderedFiles {
     for (const path of new Set([...this.checkout.filesRead, ...this.definitionFiles])) {
       const absolute = join(this.root, path);
       const isWanted = manifests.has(path) || (manifestName.test(path) && existsSync(absolute) && !isFolder(absolute));
-      if (isWanted) this.files.set(path, await readManifestFile(absolute));
+      if (isWanted && existsSync(absolute)) this.files.set(path, await readManifestFile(absolute));
     }
   }
 
   /** A rendered resource has no lines of its own, so an error is shown where its value was written. */
   inputOf(document: RenderedDocument): InputResource {
     const locate: InputResource["locate"] = async (path, part) => {
-      const location = await this.locateField(document, path);
-      const file = location
-        ? (this.files.get(location.file) ?? (await readManifestFile(join(this.root, location.file))))
-        : this.files.get(document.file)!;
+      // What a syncer reads at another revision is not in the files on disk, so its own file is named.
+      const { sync } = document.source;
+      const location = sync?.pin ? undefined : await this.locateField(document, path);
+      const name = location?.file ?? (sync?.pin && sync.declaration?.file) ?? document.file;
+      const file = this.files.get(name) ?? (await readManifestFile(join(this.root, name)));
       const written = location && file.documents[location.document];
       return written ? locateIn(file, written, location.path, part) : { file };
     };
-    return { resource: document.resource as Json, environment: document.environment, locate };
-  }
-
-  /** Whether a syncer applies the file as it is, with no kustomization around it. */
-  isPlain(path: string, kustomized: Set<string>): boolean {
-    for (let folder = posix.dirname(path); ; folder = posix.dirname(folder)) {
-      if (kustomized.has(folder)) return false;
-      if (folder === ".") return !kustomized.has(path) && this.checkout.filesRead.has(path);
-    }
+    return { resource: document.resource as Json, environment: document.environment, unknownFields: document.unknownFields, locate };
   }
 }

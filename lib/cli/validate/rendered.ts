@@ -1,9 +1,11 @@
 // A checkout with slipway.yaml, validated by what its environments render.
-import { join, posix, relative, resolve } from "node:path";
-import { isInside } from "@/lib/git/tree";
+import { join, relative, resolve } from "node:path";
+import { describeLocation } from "@/lib/config/platform-config";
 import { isCrd } from "@/lib/model/crd";
 import { PortalError } from "@/lib/model/errors";
-import { isResource, type Json } from "@/lib/model/resource";
+import { isHelmValues } from "@/lib/model/helm-values";
+import { isInside } from "@/lib/model/paths";
+import { isResource, refOf, type Json } from "@/lib/model/resource";
 import type { RenderedCheckout, RenderedDocument } from "@/lib/render/checkout";
 import { describeProblem } from "@/lib/render/definition-problems";
 import type { RenderFailure } from "@/lib/render/index/render-index";
@@ -35,19 +37,23 @@ function checkTexts(
   checkout: RenderedCheckout,
   isChosen: (path: string) => boolean,
 ): { findings: Finding[]; malformed: InputResource[] } {
-  const kustomizeInputs = [...new Set(checkout.documents.map(({ unit }) => unit.files))].filter((inputs) =>
-    inputs.some((path) => kustomizationName.test(path)),
+  const units = checkout.index.environments.flatMap(({ roots }) =>
+    [...roots.values()].flatMap(({ source, units }) => (source.isUnread ? [] : units)),
   );
-  const kustomized = new Set([
-    ...kustomizeInputs.flat(),
-    ...[...checkout.filesRead].filter((path) => kustomizationName.test(path)).map((path) => posix.dirname(path)),
-  ]);
+  // A unit that is a file is applied as it is, with no kustomization around it.
+  const plain = new Set(units.flatMap(({ path, files }) => (files.includes(path) ? [path] : [])));
+  const templates = /(^|\/)(templates|charts)\//;
+  const ofCharts = new Set(
+    units.flatMap(({ files }) =>
+      files.some((file) => /(^|\/)Chart\.yaml$/.test(file)) ? files.filter((file) => templates.test(file)) : [],
+    ),
+  );
   const definitionFiles = new Set(sources.definitionFiles);
   const findings: Finding[] = [];
   const malformed: InputResource[] = [];
   for (const [path, file] of sources.files) {
-    if (!isChosen(path)) continue;
-    const isPlain = sources.isPlain(path, kustomized);
+    if (!isChosen(path) || ofCharts.has(path)) continue;
+    const isPlain = plain.has(path);
     // A generator's data is also among the files that are read, and need not be YAML that Kubernetes takes.
     const isManifest = isPlain || kustomizationName.test(path) || /^(apiVersion|- op): /m.test(file.text);
     const blamed = (): boolean => checkout.failures.some(({ files }) => files.includes(path));
@@ -65,12 +71,13 @@ function failureFindings(
   { failures }: RenderedCheckout,
   reported: Finding[],
   concerns: (failure: RenderFailure) => boolean,
+  allowsUnchecked: boolean,
 ): Finding[] {
   const explained = reported.flatMap(({ severity, source }) => (severity === "error" && source ? [relative(root, source.file.path)] : []));
   return failures
     .filter(({ files }) => !files.some((file) => explained.includes(file)))
     .map((failure) => ({
-      severity: concerns(failure) ? "error" : "warning",
+      severity: failure.isUnsupported && allowsUnchecked ? "unchecked" : concerns(failure) ? "error" : "warning",
       reason: "Render",
       plain: failure.message,
       environments: [failure.environment],
@@ -105,7 +112,7 @@ function duplicateFindings(
 export async function gatherRendered(
   root: string,
   paths: string[],
-  base?: string,
+  { base, allowMissingSchemas = false }: { base?: string; allowMissingSchemas?: boolean },
 ): Promise<Inputs & { unread: string[]; definitions: Json[] }> {
   if (paths.length === 0) {
     const checkout = await renderDefinitions(root);
@@ -135,16 +142,23 @@ export async function gatherRendered(
   const concerns = ({ root: folder, files }: RenderFailure): boolean =>
     everything || [folder, ...files].some(isChosen) || wanted.some((path) => isInside(folder, path));
   findings.push(
-    ...failureFindings(root, checkout, findings, concerns),
+    ...failureFindings(root, checkout, findings, concerns, allowMissingSchemas),
     ...(await duplicateFindings(checkout, sources, (path) => everything || isChosen(path))),
   );
   const definitions = definitionsOf(checkout);
 
-  const batches = config.environments.map(({ name, path }): Batch => {
+  const unfollowed = everything ? checkout.index.discovery.problems : [];
+  findings.push(
+    ...unfollowed.map(({ file, message }): Finding => ({ severity: "unchecked", reason: "Render", plain: `${file}: ${message}` })),
+  );
+
+  const batches = config.environments.map((each): Batch => {
+    const [{ name }, path] = [each, describeLocation(each)];
     const [now = [], before] = [checkout, earlier].map((rendering) =>
-      rendering?.documents.filter(({ environment }) => environment === name),
+      // Helm has checked a release's values already, and no cluster sees them.
+      rendering?.documents.filter(({ environment, resource }) => environment === name && !isHelmValues(refOf(resource))),
     );
-    if (everything && now.length === 0 && !checkout.failures.some(({ environment }) => environment === name)) {
+    if (everything && ![...checkout.documents, ...checkout.failures].some(({ environment }) => environment === name)) {
       findings.push({
         severity: "warning",
         reason: "Config",
@@ -153,12 +167,13 @@ export async function gatherRendered(
       });
     }
     const valuesOf = (documents: RenderedDocument[]): Json[] => documents.map(({ resource }) => resource as Json);
-    const previous = new Map(valuesOf(before ?? []).map((value) => [identityOf(value), value]));
+    const keyIn = ({ cluster, resource }: RenderedDocument): string => `${cluster} ${identityOf(resource as Json)}`;
+    const previous = new Map(before?.map((document) => [keyIn(document), document.resource as Json]));
     const resources = now.flatMap((document) => {
       const unselected = !everything && !chosenInputs.has(document.unit.files);
       return unselected && !earlier
         ? []
-        : [{ ...sources.inputOf(document), unselected, previous: earlier && previous.get(identityOf(document.resource as Json)) }];
+        : [{ ...sources.inputOf(document), unselected, previous: earlier && previous.get(keyIn(document)) }];
     });
     return {
       resources,

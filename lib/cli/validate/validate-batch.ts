@@ -5,6 +5,7 @@ import { isJsonObject, valueAt, type JsonObject } from "@/lib/model/resource";
 import type { Admission, Verdict } from "@/lib/model/verdict";
 import { isAddOnPolicy } from "@/lib/policy/add-ons/gather";
 import { gatherAdmission } from "@/lib/policy/gather";
+import { withUnknownFields } from "@/lib/validation/unknown-fields";
 import { compileValidator } from "@/lib/validation/validator";
 import type { SchemaSource } from "../schema/source";
 import type { PendingReview } from "./add-on-findings";
@@ -68,7 +69,7 @@ async function prepareKind(apiVersion: string, kind: string, batch: Batch, admis
 
 async function checkResource(input: InputResource, validate: ValidateInput, crdChange: CrdChange | undefined): Promise<Finding[]> {
   const { resource, previous, unselected } = input;
-  const verdict = unselected ? undefined : await validate(resource, previous);
+  const verdict = unselected ? undefined : withUnknownFields(await validate(resource, previous), input.unknownFields);
   const findings = verdict ? await verdictFindings(input, verdict) : [];
   const broken = crdChange && previous ? await crdChangeFindings(input, crdChange, verdict?.errors ?? []) : [];
   // A value that this very change forbids is an error, so the warning that it may stay would contradict it.

@@ -1,8 +1,11 @@
 import { isUtf8 } from "node:buffer";
-import { childPath, type Tree } from "@/lib/git/tree";
+import type { Tree } from "@/lib/git/tree";
 import { editManifest, removeManifest, withValue } from "@/lib/manifests/edit";
+import { toYaml } from "@/lib/manifests/write";
 import { isPortalError, PortalError } from "@/lib/model/errors";
-import { valueAt, type Json, type Path } from "@/lib/model/resource";
+import { childPath } from "@/lib/model/paths";
+import { valueAt, type Json, type JsonObject, type Path } from "@/lib/model/resource";
+import type { Inputs } from "@/lib/render/renderer";
 import { valuesIn } from "@/lib/render/workspace";
 
 /** A value in a file. */
@@ -12,6 +15,20 @@ export interface Location {
   path: Path;
   /** The value is a string that holds YAML, as an inline patch is, and this is the location within it. */
   inner?: Omit<Location, "file">;
+  /** The value is the file's whole text, which need not be YAML. */
+  isText?: boolean;
+}
+
+/** Stands for the settings that the syncer adds, as if they were a file. `finish` then edits them where they are really written. */
+export const syncerFile = "";
+
+/** What `syncerFile` holds for a unit. */
+export function syncerSettingsOf({ release, settings, top }: Inputs): JsonObject | undefined {
+  return release ? settings : top?.merged?.added;
+}
+
+export function draftOf({ inputs }: { inputs: Inputs }, dropsComments = false): Draft {
+  return new Draft(inputs.tree, dropsComments, syncerSettingsOf(inputs));
 }
 
 type Revise = (value: Json | undefined) => Json | undefined;
@@ -38,6 +55,7 @@ export class Draft {
     public tree: Tree,
     /** A deleted resource takes its comments along. */
     private readonly dropsComments = false,
+    public syncerSettings?: Json,
   ) {}
 
   async write(file: string, text: string | null): Promise<void> {
@@ -55,8 +73,14 @@ export class Draft {
 
   /** Replaces the value at a location. Undefined removes it, and a file or inline string goes with its last document. */
   async revise({ file, ...location }: Location, revise: Revise): Promise<void> {
+    if (file === syncerFile) {
+      const old = valueAt(this.syncerSettings, location.path);
+      const value = location.inner ? this.revised(String(old), "The syncer's settings", location.inner, revise) : revise(old);
+      this.syncerSettings = withValue(this.syncerSettings, location.path, value);
+      return;
+    }
     const content = await this.tree.read((await this.tree.find(file)).entry!);
-    const text = this.revised(String(content), file, location, revise);
+    const text = location.isText ? (revise(String(content)) as string | undefined) : this.revised(String(content), file, location, revise);
     if (text === String(content)) return;
     if (text !== undefined && !isUtf8(content))
       throw new PortalError("refused", { message: `${file} is not UTF-8, so an edit would damage it.`, remedy: "Save it as UTF-8." });
@@ -69,6 +93,9 @@ export class Draft {
 
   private revised(text: string, file: string, { document, path, inner }: Omit<Location, "file">, revise: Revise): string | undefined {
     const documents = valuesIn(text, file);
+    // A file of Helm values may hold nothing but comments so far.
+    if (documents.length === 0)
+      return `${text.trim() === "" ? "" : text.replace(/\n?$/, "\n")}${toYaml(withValue(undefined, path, revise(undefined)) ?? {})}`;
     const old = valueAt(documents[document], path);
     const value = inner ? this.revised(String(old), file, inner, revise) : revise(old);
     if (value === old) return text;

@@ -1,7 +1,7 @@
 import { diffArrays } from "diff";
 import { deepEqual } from "fast-equals";
+import type { ValueChange } from "@/lib/manifests/value-changes";
 import { isJsonObject, valueAt, type Json, type JsonObject, type Path } from "@/lib/model/resource";
-import type { ValueChange } from "../value-changes";
 import { operationFor, pointerTo } from "../setters/json-patch";
 
 /** If the base's list is rearranged one day, the build should fail rather than patch another item. */

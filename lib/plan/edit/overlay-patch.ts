@@ -1,14 +1,18 @@
 import { posix } from "node:path";
 import { withValue } from "@/lib/manifests/edit";
+import { upToList, type ValueChange } from "@/lib/manifests/value-changes";
 import { toYaml } from "@/lib/manifests/write";
 import { groupOf, valueAt, type Json, type JsonObject } from "@/lib/model/resource";
 import { stringsAt } from "@/lib/render/kustomize/references";
 import { affixesOf, identityAfter } from "@/lib/render/kustomize/renames";
 import { matchOrigins, type Origin } from "@/lib/render/origins";
 import type { PlanContext } from "../context";
+import { isContainerImage, isReplicaCount } from "../setters/configurations";
+import { documentSetter } from "../setters/document";
+import { generatorsOf, literalFor } from "../setters/generator";
+import { imageEntryFor } from "../setters/image";
 import { operationFor } from "../setters/json-patch";
 import { renameAnnotations } from "../setters/patches";
-import { upToList, type ValueChange } from "../value-changes";
 import type { Draft } from "./draft";
 import { listOperations } from "./list-operations";
 
@@ -59,7 +63,11 @@ function selectorsExcludingCopies(
 }
 
 /** How the root's own patches know the target: they run before the root or its transformers rename it or set its namespace. */
-function earlySelectorOf({ inputs: { top }, rendered, origin, target }: PlanContext): Selector {
+function earlySelectorOf({ inputs, overlay: top, rendered, origin, target }: PlanContext): Selector {
+  if (top !== inputs.top) {
+    const { name, namespace } = identityAfter(origin!.written, origin!.source.chain.slice(0, origin!.source.chain.indexOf(top!)));
+    return { name, namespace: namespace || undefined };
+  }
   const mayRenameLate = stringsAt(top!.settings, "transformers", "replacements").length > 0 || top!.renames.some(({ isLate }) => isLate);
   const early = { ...top!, renames: top!.renames.filter(({ isLate }) => !isLate) };
   const predicted = origin && mayRenameLate ? identityAfter(origin.written, origin.source.chain.with(-1, early)) : rendered!.metadata;
@@ -79,11 +87,11 @@ function targetFor(context: PlanContext, selector: Selector): JsonObject {
   };
 }
 
-function freeFile(draft: Draft, { inputs: { top }, target }: PlanContext, name: string, purpose: string): Promise<string> {
+function freeFile(draft: Draft, { overlay: top, target }: PlanContext, name: string, purpose: string): Promise<string> {
   return draft.freePath(top!.directory, [`${name}-${purpose}`, `${name}-${target.kind.toLowerCase()}-${purpose}`]);
 }
 
-function append(draft: Draft, { inputs: { top } }: PlanContext, field: string, entry: Json): Promise<void> {
+function append(draft: Draft, { overlay: top }: PlanContext, field: string, entry: Json): Promise<void> {
   return draft.revise({ file: top!.file, document: 0, path: [field] }, (entries) => [...(Array.isArray(entries) ? entries : []), entry]);
 }
 
@@ -113,21 +121,40 @@ export async function addPatchTransformer(draft: Draft, context: PlanContext, ch
   await append(draft, context, "transformers", posix.basename(file));
 }
 
-export type PatchFormat = "merge" | "operations";
+export type PatchFormat = "entries" | "merge" | "operations";
+
+/** Adds what a person would for an image, a count or a generated value. It answers the changes that no such entry can make. */
+async function addEntries(draft: Draft, context: PlanContext, changes: ValueChange[]): Promise<ValueChange[]> {
+  const { name } = earlySelectorOf(context);
+  const isGenerated = !context.origin && generatorsOf(context).length > 0;
+  const isSet = changes.filter(({ after }) => after !== undefined);
+  const images = isSet.filter(({ path, before }) => isContainerImage(path) && typeof before === "string");
+  const counts = isSet.filter(({ path }) => isReplicaCount(context.rendered!, path));
+  const pairs = isSet.filter(({ path }) => isGenerated && path.length === 2 && path[0] === "data");
+  // An init container often runs the same image as its container.
+  for (const entry of new Set(images.map((change) => JSON.stringify(imageEntryFor(change)))))
+    await append(draft, context, "images", JSON.parse(entry) as Json);
+  for (const { after } of counts) await append(draft, context, "replicas", { name, count: after });
+  const literals = pairs.map(({ path, after }) => literalFor(String(path[1]), after!));
+  if (pairs.length > 0) await append(draft, context, "configMapGenerator", { name, behavior: "merge", literals });
+  return changes.filter((change) => ![...images, ...counts, ...pairs].includes(change));
+}
 
 /** Overrides values that come from files which are not this environment's to edit. */
-export function addOverlayPatch(
+export async function addOverlayPatch(
   draft: Draft,
   context: PlanContext,
   changes: ValueChange[],
   wanted: Json,
   form: PatchFormat,
 ): Promise<void> {
+  if (form === "entries") {
+    const left = await addEntries(draft, context, changes);
+    return left.length > 0 ? addOverlayPatch(draft, context, left, wanted, "merge") : undefined;
+  }
   if (form === "operations") return addPatch(draft, context, "patch", changes.map(operationFor));
-  const fields = changes.reduce<Json | undefined>(
-    (patch, { path }) => withValue(patch, upToList(path), valueAt(wanted, upToList(path)) ?? null),
-    {},
-  );
+  const blank = documentSetter(context.rendered!, { location: { file: "", document: 0, path: [] }, value: {} }, wanted, "dedicated");
+  const fields = changes.reduce<Json | undefined>((patch, change) => blank.revised(patch, change, true), {});
   const operations = listOperations(changes, context.rendered as Json);
   const length = (body: Json | undefined): number => toYaml(body).split("\n").length - 1;
   const isListed = changes.some(({ path }) => Array.isArray(valueAt(context.rendered, upToList(path))));

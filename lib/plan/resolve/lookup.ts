@@ -2,18 +2,22 @@
 import type { Environment } from "@/lib/config/platform-config";
 import type { Target } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
+import { helmValuesKind } from "@/lib/model/helm-values";
 import type { KindSchema } from "@/lib/model/kind-schema";
 import { refOf, type Resource, type ResourceRef } from "@/lib/model/resource";
 import { defaultNamespace, describeResource, hasIdentity, withEffectiveNamespace } from "@/lib/render/identity";
 import { lazyBuild, type ResourceQuery } from "@/lib/render/index/lazy-build";
 import { environmentIn, failuresOf, resourcesIn, type RenderedResource, type RenderIndex } from "@/lib/render/index/render-index";
-import { wildcardOf } from "@/lib/render/index/roots";
-import type { PlanSource } from "../contract";
+import { matchEnvironment } from "@/lib/render/index/roots";
+import { withoutHash } from "@/lib/render/kustomize/generated-names";
+import type { PlanSource, ResolvedItem } from "../contract";
 import { checkNamespace, invalid } from "../limits";
 
 /** Where to look. `kinds` are those that the request's kind may stand for. */
 export interface Lookup extends PlanSource {
   index: RenderIndex;
+  /** Looks in only one of the environment's clusters, named by the end of its name. */
+  cluster?: string;
 }
 
 export interface Existing {
@@ -21,6 +25,7 @@ export interface Existing {
   kind: KindSchema;
   /** With the namespace that it has in the cluster. */
   resource: Resource;
+  copies: ResolvedItem["copies"];
 }
 
 export function buildMatching({ repository, index }: Lookup, environment: Environment, query: ResourceQuery): Promise<void> {
@@ -30,7 +35,15 @@ export function buildMatching({ repository, index }: Lookup, environment: Enviro
 export async function declarationsOf(lookup: Lookup, environment: Environment, ref: ResourceRef): Promise<RenderedResource[]> {
   await buildMatching(lookup, environment, ref);
   const { roots } = environmentIn(lookup.index, environment.name);
-  return resourcesIn(roots.values(), ({ resource }) => hasIdentity(resource, ref, environment, lookup.kinds));
+  const isInCluster = (cluster: string): boolean => lookup.cluster === undefined || `/${cluster}`.endsWith(`/${lookup.cluster}`);
+  // A generated name is found whichever hash it ends in now.
+  const nameIn = ({ generatedNames }: RenderedResource): string =>
+    generatedNames?.find((name) => withoutHash(name) === withoutHash(ref.name)) ?? ref.name;
+  const isIt = (each: RenderedResource): boolean =>
+    [ref.name, nameIn(each)].some((name) =>
+      hasIdentity(each.resource, name === ref.name ? ref : { ...ref, name }, environment, lookup.kinds),
+    );
+  return resourcesIn(roots.values(), (each) => each.resource.kind === ref.kind && isIt(each) && isInCluster(each.cluster));
 }
 
 export function declaredTwice(all: RenderedResource[]): PortalError {
@@ -45,7 +58,7 @@ export function declaredTwice(all: RenderedResource[]): PortalError {
 /** A resource that was not found may be in a directory that does not render. Then that is the cause to report, and not `notFound`. */
 export function whyMissing({ index }: Lookup, environment: Environment, ref: ResourceRef, notFound: PortalError): PortalError {
   const failures = failuresOf(index).filter((failure) => failure.environment === environment.name);
-  const suspect = failures.find(({ root }) => ref.name.includes(wildcardOf(environment, root) ?? ""));
+  const suspect = failures.find(({ root }) => ref.name.includes(matchEnvironment(environment, root)?.wildcard ?? ""));
   if (!suspect) return notFound;
   const message = `${describeResource(ref)} cannot be found while ${suspect.root} does not render. ${suspect.message}`;
   return new PortalError(index.hasTransientFailure ? "unavailable" : "refused", { message });
@@ -71,6 +84,25 @@ export async function findExisting(lookup: Lookup, environment: Environment, tar
     throw whyMissing(lookup, environment, ref, new PortalError("not-found", { message, remedy }));
   }
   const { kind, all } = found;
-  if (all.length > 1) throw declaredTwice(all);
-  return { rendered: all[0]!, kind, resource: withEffectiveNamespace(all[0]!.resource, environment, [kind]) };
+  const twice = all.filter((each) => all.some((other) => other !== each && other.cluster === each.cluster));
+  if (twice.length > 0) throw declaredTwice(twice);
+  const [first, ...copies] = all.map((rendered) => ({
+    rendered,
+    resource: withEffectiveNamespace(rendered.resource, environment, [kind]),
+  }));
+  return { ...first!, kind, copies };
+}
+
+/** The kinds that a target may be of, going by what the environment renders under its name. */
+export async function kindsRendered(lookup: Lookup, environment: Environment, { group, kind, name }: Target): Promise<KindSchema[]> {
+  await buildMatching(lookup, environment, { name });
+  const isIt = ({ resource }: RenderedResource): boolean =>
+    resource.kind === kind &&
+    withoutHash(resource.metadata.name) === withoutHash(name) &&
+    (kind === helmValuesKind.kind || (group ?? refOf(resource).group) === refOf(resource).group);
+  const found = resourcesIn(environmentIn(lookup.index, environment.name).roots.values(), isIt);
+  const versions = new Map(found.map(({ resource }) => [refOf(resource).group, resource.apiVersion]));
+  return Promise.all(
+    (versions.size > 0 ? [...versions.values()] : [group ? `${group}/v1` : "v1"]).map((version) => lookup.schemaOf!(version, kind)),
+  );
 }

@@ -3,16 +3,19 @@ import { environmentNamed, type Environment, type PlatformConfig } from "@/lib/c
 import type { Target } from "@/lib/model/change-request";
 import { microserviceCrdName } from "@/lib/model/crd";
 import { PortalError } from "@/lib/model/errors";
+import { helmValuesPathOf, imagePathsIn } from "@/lib/model/helm-values";
 import { pathsOfHint } from "@/lib/model/hint-paths";
+import { leavesOf } from "@/lib/model/json-walk";
 import type { KindSchema } from "@/lib/model/kind-schema";
-import { refOf, type Resource } from "@/lib/model/resource";
+import { refOf, valueAt, type Path, type Resource } from "@/lib/model/resource";
 import { describeResource, withEffectiveNamespace } from "@/lib/render/identity";
 import { closest, counterpartsOf } from "@/lib/render/index/counterparts";
 import type { ResourceQuery } from "@/lib/render/index/lazy-build";
 import { environmentIn, type RenderedResource } from "@/lib/render/index/render-index";
 import type { CopiedFields } from "../contract";
 import { invalid } from "../limits";
-import { copyFields } from "./copy-fields";
+import { isContainerImage } from "../setters/configurations";
+import { contentPathsOf, copyFields } from "./copy-fields";
 import { buildMatching, findExisting, whyMissing, type Existing, type Lookup } from "./lookup";
 
 /** Two resources are counterparts only if each is the other's best match, so the candidates' own matches must be built too. */
@@ -33,9 +36,15 @@ async function findCounterparts(
   return counterpartsOf(source, from, to);
 }
 
-function promotedFields({ kinds }: PlatformConfig, kind: KindSchema): string[] {
+/** By default a workload or a Helm release takes its images along, and any other kind all that it says. */
+function promotedPaths({ kinds }: PlatformConfig, kind: KindSchema, source: Resource, destination: Resource): Path[] {
   const name = `${kind.plural}.${kind.group}`;
-  return kinds.find((entry) => isEntryFor(entry, kind))?.promote ?? [name === microserviceCrdName ? "spec.image" : "spec"];
+  const hints = kinds.find((entry) => isEntryFor(entry, kind))?.promote ?? (name === microserviceCrdName ? ["spec.image"] : undefined);
+  if (hints) return hints.flatMap((hint) => pathsOfHint(hint, [source, destination]));
+  const values = helmValuesPathOf(source);
+  if (values) return [source, destination].flatMap((resource) => imagePathsIn(valueAt(resource, values), values));
+  const images = kind.crd ? [] : leavesOf(source).flatMap(([path]) => (isContainerImage(path) ? [path] : []));
+  return images.length > 0 ? images : contentPathsOf(source, destination);
 }
 
 export async function resolvePromotion(
@@ -46,7 +55,7 @@ export async function resolvePromotion(
   const origin = environmentNamed(lookup.config, from);
   if (origin === environment)
     throw invalid(["from"], `${from} is also the environment to promote to.`, "Choose two different environments.", "FieldValueInvalid");
-  const source = await findExisting(lookup, origin, target);
+  const source = await findExisting({ ...lookup, cluster: undefined }, origin, target);
   const counterparts = await findCounterparts(lookup, source.rendered, origin, environment);
   const described = describeResource(refOf(source.resource));
   if (!counterparts[0]) {
@@ -63,6 +72,10 @@ export async function resolvePromotion(
     const message = `${described} has several possible counterparts in ${environment.name}: ${counterparts.map(({ file }) => file).join(" and ")}.`;
     throw new PortalError("refused", { message, remedy: "Update the one that you mean." });
   }
-  const paths = promotedFields(lookup.config, source.kind).flatMap((hint) => pathsOfHint(hint, [source.resource, existing.resource]));
-  return { ...existing, after: copyFields(paths, source.resource, existing.resource), copied: { resource: source.resource, paths } };
+  const paths = promotedPaths(lookup.config, source.kind, source.resource, existing.resource);
+  return {
+    ...existing,
+    after: copyFields(paths, source.resource, existing.resource),
+    copied: { resource: source.resource, paths, generatedNames: source.rendered.generatedNames },
+  };
 }

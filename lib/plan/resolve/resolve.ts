@@ -1,11 +1,15 @@
-import { environmentNamed } from "@/lib/config/platform-config";
+import { deepEqual } from "fast-equals";
+import { environmentNamed, type Environment } from "@/lib/config/platform-config";
 import type { ChangeRequest, Target } from "@/lib/model/change-request";
+import type { KindSchema } from "@/lib/model/kind-schema";
 import { applyMergePatch } from "@/lib/model/merge-patch";
-import { groupOf, refOf, valueAt, type Resource } from "@/lib/model/resource";
+import { groupOf, keyOf, refOf, valueAt, type Path, type Resource } from "@/lib/model/resource";
+import { describeResource } from "@/lib/render/identity";
+import { withHashes } from "@/lib/render/kustomize/generated-names";
 import type { PlanItem, PlanSource, Resolution, ResolvedItem } from "../contract";
-import { checkDepth, checkEditableFields, checkImages, checkWritable, invalid, offeredKinds } from "../limits";
+import { checkDepth, checkEditableFields, checkImages, checkNotSecret, checkWritable, invalid, offeredKinds } from "../limits";
 import { resolveCreate } from "./create";
-import { findExisting, type Existing, type Lookup } from "./lookup";
+import { findExisting, kindsRendered, type Existing, type Lookup } from "./lookup";
 import { resolvePromotion } from "./promotion";
 import { resolveRollback } from "./rollback";
 
@@ -19,8 +23,21 @@ function kindOf(request: ChangeRequest): Pick<Target, "kind" | "group"> {
   return { kind: request.resource.kind, group: groupOf(request.resource.apiVersion) };
 }
 
-async function resolveItem(lookup: Lookup, request: ChangeRequest): Promise<ResolvedItem> {
-  const environment = environmentNamed(lookup.config, request.environment);
+/** `prod/eu` is the cluster `eu` of the environment `prod`. */
+function destinationOf({ config }: PlanSource, request: ChangeRequest): { environment: Environment; cluster?: string } {
+  const [name, ...cluster] = request.environment.split("/");
+  return { environment: environmentNamed(config, name!), cluster: cluster.join("/") || undefined };
+}
+
+async function kindsFor(lookup: Lookup, environment: Environment, request: ChangeRequest): Promise<KindSchema[]> {
+  if (!lookup.schemaOf) return offeredKinds(kindOf(request), lookup.kinds);
+  if (request.action === "create") return [await lookup.schemaOf(request.resource.apiVersion, request.resource.kind)];
+  return kindsRendered(lookup, request.action === "promote" ? environmentNamed(lookup.config, request.from) : environment, request.target);
+}
+
+async function resolveItem(source: Lookup, request: ChangeRequest): Promise<ResolvedItem> {
+  const { environment, cluster } = destinationOf(source, request);
+  const lookup = { ...source, cluster, kinds: await kindsFor(source, environment, request) };
   if (request.action === "create") return resolveCreate(lookup, environment, request.resource);
   const found: Existing & Pick<ResolvedItem, "after" | "copied"> =
     request.action === "promote"
@@ -28,24 +45,48 @@ async function resolveItem(lookup: Lookup, request: ChangeRequest): Promise<Reso
       : await findExisting(lookup, environment, request.target);
   if (request.action === "update") found.after = applyMergePatch(found.resource, request.patch);
   if (request.action === "rollback") Object.assign(found, await resolveRollback(lookup, environment, found, request.to));
-  const { rendered, kind, resource: before, after, copied } = found;
+  const { rendered, kind, resource: before, copied, copies } = found;
+  // A hash is never asked for: it follows from the content that it stands for.
+  const after = found.after && withHashes(found.after, rendered.generatedNames, copied?.generatedNames);
   if (after) checkEditableFields(before, after);
-  return { environment: environment.name, target: refOf(before), root: rendered.root, kind, before, after, existing: rendered, copied };
+  return {
+    environment: environment.name,
+    target: refOf(before),
+    root: rendered.root,
+    kind,
+    before,
+    after,
+    existing: rendered,
+    copies,
+    copied,
+  };
+}
+
+function checkAskedOnce(items: ResolvedItem[]): void {
+  const keys = items.map(({ environment, target, existing }) => `${environment} ${existing?.cluster} ${keyOf(target)}`);
+  const again = items.find((_, position) => keys.indexOf(keys[position]!) < position);
+  if (again)
+    throw invalid(
+      ["items"],
+      `${describeResource(again.target)} is asked for twice in ${again.environment}.`,
+      "Put its changes in one item.",
+      "FieldValueDuplicate",
+    );
 }
 
 /** Finds each request's target, and its rendered value before and after. Throws `not-found`, `invalid` or `refused`. */
 export async function resolveRequests(source: PlanSource, requests: ChangeRequest[]): Promise<Resolution> {
-  const kindsOfRequests = requests.map((request) => {
+  const kinds = requests.flatMap((request) => {
     checkDepth(request);
     checkWritable(request);
-    environmentNamed(source.config, request.environment);
-    return offeredKinds(kindOf(request), source.kinds);
+    destinationOf(source, request);
+    checkNotSecret(kindOf(request));
+    return source.schemaOf ? [] : offeredKinds(kindOf(request), source.kinds);
   });
-  const groups = [...new Set(kindsOfRequests.flat().map(({ group }) => group))];
-  const index = await source.repository.indexAt(source.commit, source.config.environments, groups);
+  const index = await source.repository.indexAt(source.commit, source.config, [...new Set(kinds.map(({ group }) => group))]);
   const items: ResolvedItem[] = [];
-  for (const [position, request] of requests.entries())
-    items.push(await resolveItem({ ...source, index, kinds: kindsOfRequests[position]! }, request));
+  for (const request of requests) items.push(await resolveItem({ ...source, index }, request));
+  checkAskedOnce(items);
   for (const item of items) checkImages(source.config, item);
   return { ...source, index, items };
 }
@@ -55,4 +96,9 @@ export function valuesToValidate({ before, after }: PlanItem): [before: Resource
   const plain = (resource: Resource | undefined): Resource | undefined =>
     before && resource ? applyMergePatch(resource, { sops: null }) : resource;
   return [plain(before), plain(after)];
+}
+
+/** The fields that are to keep a value which Git does not tell. */
+export function unknownFieldsOf({ existing, before, after }: ResolvedItem): Path[] | undefined {
+  return existing?.unknownFields?.filter((path) => deepEqual(valueAt(before, path), valueAt(after, path)));
 }

@@ -7,7 +7,7 @@ import { ResourceHistory } from "@/lib/render/history";
 import { describeResource } from "@/lib/render/identity";
 import type { CopiedFields } from "../contract";
 import { invalid } from "../limits";
-import { copyFields } from "./copy-fields";
+import { contentPathsOf, copyFields } from "./copy-fields";
 import type { Existing, Lookup } from "./lookup";
 
 /** What a rollback restores. */
@@ -15,9 +15,9 @@ export const rollbackPaths: Path[] = [["spec"]];
 
 /** The resource with the `spec` that it had at the commit `to`. */
 export async function resolveRollback(
-  { repository, commit: head }: Lookup,
+  { repository, config, commit: head }: Lookup,
   environment: Environment,
-  { resource, kind }: Existing,
+  { resource, kind, rendered }: Existing,
   to: string,
 ): Promise<{ after: Resource; copied: CopiedFields }> {
   // HEAD means the commit that is planned against, which a mirror's own HEAD need not be.
@@ -31,13 +31,20 @@ export async function resolveRollback(
       "FieldValueInvalid",
     );
   }
-  const { all, failure } = await new ResourceHistory(repository, environment, refOf(resource), [kind]).declarationsAt(commit);
+  const { all: everywhere, failure } = await new ResourceHistory(repository, config, environment, refOf(resource), [kind]).declarationsAt(
+    commit,
+  );
+  const { cluster } = everywhere.find((each) => each.cluster === rendered.cluster) ?? everywhere[0] ?? {};
+  const all = everywhere.filter((each) => each.cluster === cluster);
   if (all.some((other) => !deepEqual(other.resource.spec, all[0]!.resource.spec))) {
     const message = `${describeResource(refOf(resource))} was declared more than once at ${to}: ${all.map(({ file }) => file).join(" and ")}.`;
     throw new PortalError("refused", { field: "to", message, remedy: "Choose another commit." });
   }
-  if (all[0])
-    return { after: copyFields(rollbackPaths, all[0].resource, resource), copied: { resource: all[0].resource, paths: rollbackPaths } };
+  if (all[0]) {
+    const [{ resource: old, generatedNames }] = all;
+    const paths = contentPathsOf(old, resource);
+    return { after: copyFields(paths, old, resource), copied: { resource: old, paths, generatedNames } };
+  }
   throw new PortalError("not-found", {
     field: "to",
     message: `${environment.name} did not render ${describeResource(refOf(resource))} at ${to}.${failure ? ` ${failure}` : ""}`,

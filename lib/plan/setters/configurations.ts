@@ -1,4 +1,4 @@
-import { valueAt, type Json, type Path } from "@/lib/model/resource";
+import { valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
 import { settingsAt, stringsAt } from "@/lib/render/kustomize/references";
 import { documentsNamed } from "./patches";
 import type { UnitContext } from "./unit-context";
@@ -19,4 +19,14 @@ export function isConfiguredField(path: Path, kind: string, fields: Json[]): boo
   return fields.some(
     (field) => (valueAt(field, ["kind"]) ?? kind) === kind && String(valueAt(field, ["path"])).replace(/^\/|\[\]/g, "") === keys,
   );
+}
+
+/** Whether `replicas:` sets the field with no `configurations`. */
+export function isReplicaCount({ kind }: Resource, path: Path): boolean {
+  return ["Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"].includes(kind) && path.join(".") === "spec.replicas";
+}
+
+/** Whether `images:` rewrites the field with no `configurations`. */
+export function isContainerImage(path: Path): boolean {
+  return /(^|\/)(containers|initContainers)\/\d+\/image$/.test(path.join("/"));
 }

@@ -1,9 +1,9 @@
 import { withValue } from "@/lib/manifests/edit";
-import { isJsonObject, type Json, type Path } from "@/lib/model/resource";
+import type { ValueChange } from "@/lib/manifests/value-changes";
+import { isJsonObject, type Json, type JsonObject, type Path } from "@/lib/model/resource";
 import { stringsAt } from "@/lib/render/kustomize/references";
 import { matchesWhole } from "@/lib/render/kustomize/target";
-import type { ValueChange } from "../value-changes";
-import { isConfiguredField } from "./configurations";
+import { isConfiguredField, isContainerImage } from "./configurations";
 import type { WrittenValue } from "./patches";
 import type { Setter } from "./setters";
 import type { UnitContext } from "./unit-context";
@@ -15,7 +15,7 @@ function split(image: Json | undefined): { name: string; tag?: string; digest?: 
 }
 
 function isImageField(path: Path, kind: string, fields: Json[]): boolean {
-  return /(^|\/)(containers|initContainers)\/\d+\/image$/.test(path.join("/")) || isConfiguredField(path, kind, fields);
+  return isContainerImage(path) || isConfiguredField(path, kind, fields);
 }
 
 /** The images that a resource has in the fields that `images:` rewrites. */
@@ -23,6 +23,13 @@ function imagesIn(value: Json | undefined, kind: string, fields: Json[], path: P
   if (typeof value === "string") return isImageField(path, kind, fields) ? [value] : [];
   const children = Array.isArray(value) ? [...value.entries()] : Object.entries(isJsonObject(value) ? value : {});
   return children.flatMap(([step, child]) => imagesIn(child, kind, fields, [...path, step]));
+}
+
+/** A new entry of `images:` that makes the change. */
+export function imageEntryFor({ before, after }: ValueChange): JsonObject {
+  const [old, { name, tag, digest }] = [split(before), split(after)];
+  const isPinned = old.tag !== tag || old.digest !== digest;
+  return { name: old.name, newName: name === old.name ? undefined : name, ...(isPinned && { newTag: tag, digest }) };
 }
 
 /** One entry of `images:`. */

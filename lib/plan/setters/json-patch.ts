@@ -1,7 +1,8 @@
 import { deepEqual } from "fast-equals";
 import { withValue } from "@/lib/manifests/edit";
+import { overlaps, upToList, type ValueChange } from "@/lib/manifests/value-changes";
+import { startsWith } from "@/lib/model/json-walk";
 import { valueAt, type Json, type JsonObject, type Path } from "@/lib/model/resource";
-import { overlaps, startsWith, upToList, type ValueChange } from "../value-changes";
 import type { Patch } from "./patches";
 import type { Setter } from "./setters";
 import type { UnitContext } from "./unit-context";

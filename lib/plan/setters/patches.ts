@@ -1,13 +1,15 @@
-import { isDirectory, pathFrom } from "@/lib/git/tree";
-import { isJsonObject, valueAt, type Json, type JsonObject, type Path, type Resource } from "@/lib/model/resource";
+import { isDirectory } from "@/lib/git/tree";
+import { pathFrom } from "@/lib/model/paths";
+import { isJsonObject, valueAt, type Json, type JsonObject, type Resource } from "@/lib/model/resource";
 import { inlineDocuments, isRemote, stringsAt } from "@/lib/render/kustomize/references";
 import { affixesOf, identityAfter } from "@/lib/render/kustomize/renames";
 import { matchesTarget, type Candidate, type Identity } from "@/lib/render/kustomize/target";
 import type { Origin } from "@/lib/render/origins";
 import type { Layer } from "@/lib/render/renderer";
 import { documentsOf, valuesIn } from "@/lib/render/workspace";
+import { mergedList } from "@/lib/syncers/kustomize-settings";
 import type { PlanContext } from "../context";
-import { locationBelow, type Draft, type Location } from "../edit/draft";
+import { locationBelow, syncerFile, type Draft, type Location } from "../edit/draft";
 import type { UnitContext } from "./unit-context";
 
 /** A value, and where it is written. */
@@ -26,8 +28,22 @@ export interface Patch extends WrittenValue {
   isLate: boolean;
 }
 
-export function settingOf(layer: Layer, ...path: Path): WrittenValue<Json | undefined> {
-  return { location: { file: layer.file, document: 0, path }, value: valueAt(layer.settings, path) };
+/** A setting as the kustomization has it, and then as the syncer has it, if it does. */
+export function settingsOf({ file, settings, merged }: Layer, field: string): WrittenValue<Json | undefined>[] {
+  const written = (place: string, holder: JsonObject): WrittenValue<Json | undefined> => ({
+    location: { file: place, document: 0, path: [field] },
+    value: holder[field],
+  });
+  return [written(file, merged?.own ?? settings), ...(merged?.added[field] ? [written(syncerFile, merged.added)] : [])];
+}
+
+/** The items of a list setting that take effect, each where it is written. */
+export function listedIn(layer: Layer, field: string): WrittenValue[] {
+  if (!layer.merged) return itemsOf(settingsOf(layer, field)[0]!);
+  return mergedList(layer.merged.tool, field, layer.merged.own, layer.merged.added).map(({ value, isAdded, index }) => ({
+    location: { file: isAdded ? syncerFile : layer.file, document: 0, path: [field, index] },
+    value,
+  }));
 }
 
 export function fieldOf({ location, value }: WrittenValue<Json | undefined>, key: string): WrittenValue<Json | undefined> {
@@ -40,10 +56,10 @@ export function itemsOf({ location, value }: WrittenValue<Json | undefined>): Wr
 
 /** The labels and annotations that a layer puts on everything. */
 export function commonMetadataSettings(layer: Layer): (WrittenValue<Json | undefined> & { field: "labels" | "annotations" })[] {
-  const labels = [...itemsOf(settingOf(layer, "labels")).map((item) => fieldOf(item, "pairs")), settingOf(layer, "commonLabels")];
+  const labels = [...listedIn(layer, "labels").map((item) => fieldOf(item, "pairs")), ...settingsOf(layer, "commonLabels")];
   return [
     ...labels.map((pairs) => ({ ...pairs, field: "labels" as const })),
-    { ...settingOf(layer, "commonAnnotations"), field: "annotations" },
+    ...settingsOf(layer, "commonAnnotations").map((pairs) => ({ ...pairs, field: "annotations" as const })),
   ];
 }
 
@@ -94,12 +110,11 @@ export async function patchesOfEntry(context: UnitContext, layer: Layer, entry: 
 /** A layer's patches, in the order that kustomize applies them. */
 export async function patchesOf(context: UnitContext, layer: Layer): Promise<Patch[]> {
   const patches: Patch[] = [];
-  for (const item of itemsOf(settingOf(layer, "patchesStrategicMerge"))) {
+  for (const item of listedIn(layer, "patchesStrategicMerge")) {
     patches.push(...(await documentsListed(context, layer, item)).map((body) => ({ ...body, layer, entry: item.location, isLate: false })));
   }
   for (const field of ["patches", "patchesJson6902"]) {
-    for (const entry of itemsOf(settingOf(layer, field)))
-      patches.push(...(await patchesOfEntry(context, layer, entry, field !== "patches")));
+    for (const entry of listedIn(layer, field)) patches.push(...(await patchesOfEntry(context, layer, entry, field !== "patches")));
   }
   return patches;
 }

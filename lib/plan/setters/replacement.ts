@@ -1,11 +1,11 @@
+import { overlaps } from "@/lib/manifests/value-changes";
 import { isJsonObject, valueAt, type Json, type Path } from "@/lib/model/resource";
 import { settingsAt, stringsAt } from "@/lib/render/kustomize/references";
 import { matchesTarget } from "@/lib/render/kustomize/target";
 import type { Origin } from "@/lib/render/origins";
 import type { Layer } from "@/lib/render/renderer";
 import { locationBelow, type Location } from "../edit/draft";
-import { overlaps } from "../value-changes";
-import { candidateAt, documentsNamed, fieldOf, itemsOf, settingOf, type WrittenValue } from "./patches";
+import { candidateAt, documentsNamed, fieldOf, itemsOf, listedIn, type WrittenValue } from "./patches";
 import type { Setter } from "./setters";
 import type { UnitContext } from "./unit-context";
 
@@ -36,7 +36,7 @@ function selects(selector: Json | undefined, layer: Layer, origin: Origin): bool
 
 async function replacementsOf(context: UnitContext, layer: Layer): Promise<WrittenValue[]> {
   const replacements: WrittenValue[] = [];
-  for (const item of itemsOf(settingOf(layer, "replacements"))) {
+  for (const item of listedIn(layer, "replacements")) {
     const reference = valueAt(item.value, ["path"]);
     const documents = reference ? await documentsNamed(context, layer, reference) : [item];
     replacements.push(...documents.flatMap((document) => (Array.isArray(document.value) ? itemsOf(document) : [document])));

@@ -1,10 +1,14 @@
 import { withValue } from "@/lib/manifests/edit";
-import { isJsonObject, valueAt, type Json, type Path } from "@/lib/model/resource";
+import type { ValueChange } from "@/lib/manifests/value-changes";
+import { startsWith } from "@/lib/model/json-walk";
+import { valueAt, type Json, type Path } from "@/lib/model/resource";
 import { settingsAt } from "@/lib/render/kustomize/references";
 import { hasHadName, type Origin } from "@/lib/render/origins";
 import type { Location } from "../edit/draft";
-import { startsWith, upToList, type ValueChange } from "../value-changes";
-import { configuredFields, isConfiguredField } from "./configurations";
+import { configuredFields, isConfiguredField, isReplicaCount } from "./configurations";
+import { documentSetter } from "./document";
+import { generatorSetters } from "./generator";
+import { valueSetters } from "./helm";
 import { imageSetter } from "./image";
 import { operationsSetter } from "./json-patch";
 import {
@@ -13,9 +17,8 @@ import {
   commonMetadataSettings,
   fieldOf,
   isDedicated,
-  itemsOf,
+  listedIn,
   patchesOf,
-  settingOf,
   type Patch,
   type WrittenValue,
 } from "./patches";
@@ -32,6 +35,8 @@ export interface Setter {
   isShared(): boolean;
   /** It takes its value from a resource that is deployed, so there is nothing to edit. */
   isFixed?: boolean;
+  /** It is a chart's own values, which are edited only for several environments at once, or when no file of values can be. */
+  isDefault?: boolean;
   /** Where it is shared, it keeps those resources on one value on purpose, so it must not be overridden for one of them. */
   keepsInStep?: boolean;
   /** It can be given any field, also one that it does not set yet. */
@@ -43,34 +48,6 @@ export interface Setter {
   beneath?(change: ValueChange): ValueChange;
   /** The value at its location after the change. `isSetBelow` tells a removal that leaving the field out would uncover another value. */
   revised(value: Json | undefined, change: ValueChange, isSetBelow: boolean): Json | undefined;
-}
-
-/** A manifest or a strategic merge patch. In a patch, null removes a field. */
-function documentSetter(
-  { location, value }: WrittenValue,
-  wanted: Json,
-  role: "manifest" | "dedicated" | "broad",
-): Omit<Setter, "isShared"> {
-  const isClosedAbove = (path: Path): boolean =>
-    path.some((_, length) => !isJsonObject(valueAt(value, path.slice(0, length)) ?? {}) || valueAt(value, path.slice(0, length)) === null);
-  const replacesWhole = (path: Path): boolean =>
-    path.some((_, length) => valueAt(value, [...path.slice(0, length), "$patch"]) !== undefined);
-  return {
-    location,
-    isDedicated: role !== "broad",
-    acceptsAnyField: role !== "broad",
-    pathTo: (field) => field,
-    sets: ({ path }) => valueAt(value, upToList(path)) !== undefined || isClosedAbove(upToList(path)) || replacesWhole(path),
-    revised(document, { path, after }, isSetBelow) {
-      const list = upToList(path);
-      if (list !== path)
-        return valueAt(document, list) === undefined ? withValue(document, list, valueAt(wanted, list)) : withValue(document, path, after);
-      // Where the patch has removed a map, merging into it again would bring back its old keys.
-      if (role !== "manifest" && isJsonObject(after) && valueAt(document, path) === null)
-        return withValue(document, path, { $patch: "replace", ...after });
-      return withValue(document, path, after === undefined && isSetBelow && role !== "manifest" && !replacesWhole(path) ? null : after);
-    },
-  };
 }
 
 /** `commonLabels`, the `pairs` of `labels`, or `commonAnnotations`. */
@@ -94,7 +71,10 @@ function replicasSetter(entry: WrittenValue, origin: Origin, fields: Json[]): Se
     isDedicated: true,
     isShared: () => false,
     acceptsAnyField: false,
-    sets: ({ path, after }) => isNamed && typeof after === "number" && isConfiguredField(path, origin.written.kind, fields),
+    sets: ({ path, after }) =>
+      isNamed &&
+      typeof after === "number" &&
+      (isReplicaCount(origin.written, path) || isConfiguredField(path, origin.written.kind, fields)),
     revised: (_count, { after }) => after,
   };
 }
@@ -102,14 +82,15 @@ function replicasSetter(entry: WrittenValue, origin: Origin, fields: Json[]): Se
 /** The target's setters, in the order that kustomize applies them: of those that set a field, the last wins. */
 export async function settersOf(context: UnitContext, wanted: Json): Promise<Setter[]> {
   const { origin, rendered } = context;
-  if (!origin) return [];
+  if (context.inputs.release) return valueSetters(context, wanted);
+  if (!origin) return generatorSetters(context);
   const [imageFields, replicaFields] = await Promise.all([configuredFields(context, "images"), configuredFields(context, "replicas")]);
   const ofPatch = (patch: Patch): Setter[] => {
     if (!appliesTo(patch, origin, rendered)) return [];
     const dedicated = isDedicated(patch, origin, context);
     const setter = Array.isArray(patch.value)
       ? operationsSetter(context, patch, wanted, dedicated)
-      : documentSetter(patch, wanted, dedicated ? "dedicated" : "broad");
+      : documentSetter(rendered!, patch, wanted, dedicated ? "dedicated" : "broad");
     return [{ ...setter, isShared: () => appliesToOthers(patch, origin, context) }];
   };
 
@@ -117,7 +98,7 @@ export async function settersOf(context: UnitContext, wanted: Json): Promise<Set
   const isIncludedOnce =
     context.origins.filter(({ source, index }) => source.path === origin.source.path && index === origin.index).length === 1;
   const setters: Setter[] = [
-    { ...documentSetter(manifest, wanted, "manifest"), isDedicated: isIncludedOnce, isShared: () => !isIncludedOnce },
+    { ...documentSetter(rendered!, manifest, wanted, "manifest"), isDedicated: isIncludedOnce, isShared: () => !isIncludedOnce },
   ];
   for (const layer of origin.source.chain) {
     const patches = await patchesOf(context, layer);
@@ -126,8 +107,8 @@ export async function settersOf(context: UnitContext, wanted: Json): Promise<Set
       ...patches.filter(({ isLate }) => !isLate).flatMap(ofPatch),
       ...commonMetadataSettings(layer).map((pairs) => commonMetadataSetter(pairs, pairs.field, holdsOthers)),
       ...patches.filter(({ isLate }) => isLate).flatMap(ofPatch),
-      ...itemsOf(settingOf(layer, "replicas")).map((entry) => replicasSetter(entry, origin, replicaFields)),
-      ...itemsOf(settingOf(layer, "images")).map((entry) => imageSetter(context, entry, imageFields)),
+      ...listedIn(layer, "replicas").map((entry) => replicasSetter(entry, origin, replicaFields)),
+      ...listedIn(layer, "images").map((entry) => imageSetter(context, entry, imageFields)),
       ...(await replacementSetters(context, layer, origin)),
     );
     for (const plugin of await transformersOf(context, layer)) {

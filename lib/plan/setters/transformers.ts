@@ -3,7 +3,7 @@ import { valueAt } from "@/lib/model/resource";
 import type { Layer } from "@/lib/render/renderer";
 import type { PlanContext } from "../context";
 import type { Draft, Location } from "../edit/draft";
-import { documentsListed, itemsOf, patchesOfEntry, removeItem, settingOf, type Patch, type WrittenValue } from "./patches";
+import { documentsListed, listedIn, patchesOfEntry, removeItem, type Patch, type WrittenValue } from "./patches";
 import type { UnitContext } from "./unit-context";
 
 export interface Transformer extends WrittenValue {
@@ -15,7 +15,7 @@ export interface Transformer extends WrittenValue {
 
 export async function transformersOf(context: UnitContext, layer: Layer): Promise<Transformer[]> {
   const transformers: Transformer[] = [];
-  for (const item of itemsOf(settingOf(layer, "transformers"))) {
+  for (const item of listedIn(layer, "transformers")) {
     for (const plugin of await documentsListed(context, layer, item)) {
       const isPatch = valueAt(plugin.value, ["kind"]) === "PatchTransformer";
       transformers.push({ ...plugin, listing: item.location, patches: isPatch ? await patchesOfEntry(context, layer, plugin, true) : [] });

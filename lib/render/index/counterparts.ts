@@ -13,7 +13,9 @@ const sameWildcard = (one: RenderedResource, other: RenderedResource): boolean =
 
 /** Two `*` directories that share a template do not hold counterparts, so neither is promoted to the other. */
 function sameBase(one: RenderedResource, other: RenderedResource): boolean {
-  const sameDocument = one.file === other.file && one.writtenName === other.writtenName && one.writtenNamespace === other.writtenNamespace;
+  const sameDocument =
+    one.writtenName === other.writtenName &&
+    (one.hasManifest ? one.file === other.file && one.writtenNamespace === other.writtenNamespace : !other.hasManifest);
   return sameDocument && (one.wildcard === undefined || other.wildcard === undefined || one.wildcard === other.wildcard);
 }
 
@@ -26,13 +28,14 @@ export function stemOf(text: string | undefined, environment: string): string {
     .join("-");
 }
 
+const identityOf = ({ resource, environment }: RenderedResource): string => `${environment} ${keyOf(refOf(resource))}`;
 const nameStem = ({ resource, environment }: RenderedResource): string => stemOf(resource.metadata.name, environment);
 const namespaceStem = ({ resource, environment }: RenderedResource): string => stemOf(resource.metadata.namespace, environment);
 
 /** The resources of `to` that are most like the source. */
 export function closest(source: RenderedResource, from: EnvironmentIndex, to: EnvironmentIndex): RenderedResource[] {
   const isOnlyOne = (rendered: RenderedResource, { roots }: EnvironmentIndex): boolean =>
-    resourcesIn([roots.get(rendered.root)], (other) => isSameKind(rendered, other)).length === 1;
+    resourcesIn([roots.get(rendered.sourceKey)], (other) => isSameKind(rendered, other)).length === 1;
   const related = resourcesIn(
     to.roots.values(),
     (other) => (sameName(source, other) || sameWildcard(source, other) || sameBase(source, other)) && isSameKind(source, other),
@@ -51,12 +54,14 @@ export function closest(source: RenderedResource, from: EnvironmentIndex, to: En
     (other) => namespaceStem(source) === namespaceStem(other),
   ];
   const best = relations.map((relation) => related.filter(relation)).find((found) => found.length > 0) ?? [];
-  return tieBreakers.reduce((left, prefers) => (left.some(prefers) ? left.filter(prefers) : left), best);
+  const tied = tieBreakers.reduce((left, prefers) => (left.some(prefers) ? left.filter(prefers) : left), best);
+  // A resource that goes to several clusters is still one resource.
+  return tied.filter((each) => tied.find((other) => identityOf(other) === identityOf(each)) === each);
 }
 
 /** What a promotion could change; more than one is ambiguous. A resource of the same name is left out if it is more like another team's. */
 export function counterpartsOf(source: RenderedResource, from: EnvironmentIndex, to: EnvironmentIndex): RenderedResource[] {
-  return closest(source, from, to).filter((other) => closest(other, to, from).includes(source));
+  return closest(source, from, to).filter((other) => closest(other, to, from).some((each) => identityOf(each) === identityOf(source)));
 }
 
 /** Equal for a resource and its counterparts, and perhaps for other resources of the same name. */
@@ -75,7 +80,7 @@ const distinctions: ((rendered: RenderedResource) => string)[] = [
 /** A key for each member of a group, which is equal for counterparts. It uses the least detail that tells apart the members in one environment. */
 export function counterpartKeysOf(group: RenderedResource[]): string[] {
   const separates = (distinction: (rendered: RenderedResource) => string): boolean =>
-    new Set(group.map((rendered) => `${rendered.environment} ${distinction(rendered)}`)).size === group.length;
+    new Set(group.map((rendered) => `${rendered.environment} ${distinction(rendered)}`)).size === new Set(group.map(identityOf)).size;
   const distinction = distinctions.find(separates) ?? distinctions.at(-1)!;
   return group.map((rendered) => counterpartGroupOf(rendered) + distinction(rendered));
 }

@@ -75,12 +75,14 @@ export class DeclaredIndex {
     for (const group of touched.values()) {
       await yieldToEventLoop();
       const keys = counterpartKeysOf(group.members);
-      group.declared = group.members.map(({ environment, file, root, resource }, index) => {
+      group.declared = group.members.map(({ environment, file, root, sourceKey, resource, unknownFields }, index) => {
         return {
           environment,
           resource: withEffectiveNamespace(resource, environments.get(environment)!, kinds),
           file,
           root,
+          sourceKey,
+          ...(unknownFields && { unknownFields }),
           lineage: keys[index]!,
         };
       });

@@ -1,15 +1,24 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
+import { releaseNameOf } from "../helm/renderer";
 import { mayRender } from "../kustomize/may-render";
+import type { Inputs } from "../renderer";
 import type { Workspace } from "../workspace";
-import { batchesOf, renderPending, unitsOf, type EnvironmentIndex, type RenderIndex, type Root } from "./render-index";
-import { wildcardOf } from "./roots";
+import { batchesOf, renderPending } from "./build-index";
+import { unitsOf, type EnvironmentIndex, type RenderIndex, type Root } from "./render-index";
 
-/** The resources of that name, and also all those in that `*` directory or from that file. */
+/** The resources of that name, and also all those in that `*` directory or from that file. Without a name, it asks for everything. */
 export interface ResourceQuery {
-  name: string;
+  name?: string;
   wildcard?: string;
   file?: string;
+}
+
+/** Charts name their resources after the release, and a release in the next environment has a name much like it. */
+function mayBeOfRelease({ source: { sync } }: Inputs, name: string): boolean {
+  return releaseNameOf(sync!)
+    .split("-")
+    .some((word) => name.split("-").includes(word));
 }
 
 /** Builds those of a lazy index's unbuilt roots that may hold the resources asked for. */
@@ -20,25 +29,22 @@ export async function lazyBuild(
   query: ResourceQuery,
 ): Promise<void> {
   const { name, wildcard, file } = query;
-  async function isNeeded([path, { units }]: [string, Root]): Promise<boolean> {
-    const own = wildcardOf(environment, path);
+  async function isNeeded({ source: { wildcard: own }, units }: Root): Promise<boolean> {
     // A directory that is named like the resource is always built, since its failure would explain why the resource is missing.
-    if (own === undefined || own === wildcard || name.includes(own)) return true;
+    if (name === undefined || roots.size === 1 || (own !== undefined && (own === wildcard || name.includes(own)))) return true;
     for (const { unbuilt, resources, files } of units) {
       if (file !== undefined && files.includes(file)) return true;
       if (resources.some(({ resource }) => resource.metadata.name === name)) return true;
-      if (unbuilt && (await mayRender(workspace, unbuilt, name))) return true;
+      if (unbuilt && (unbuilt.release ? mayBeOfRelease(unbuilt, name) : await mayRender(workspace, unbuilt, name))) return true;
     }
     return false;
   }
 
-  const waiting = [...roots].filter(([, { units }]) => units.some(({ unbuilt }) => unbuilt));
+  const waiting = [...roots.values()].filter(({ units }) => units.some(({ unbuilt }) => unbuilt));
   const verdicts = await pLimit(256).map(waiting, isNeeded);
   const needed = waiting.filter((_, position) => verdicts[position]);
-  const pending = needed.flatMap(([root, { units }]) =>
-    units.flatMap((unit) => (unit.unbuilt ? [{ root, inputs: unit.unbuilt, unit }] : [])),
-  );
+  const pending = [...unitsOf(needed)].flatMap((unit) => (unit.unbuilt ? [{ inputs: unit.unbuilt, unit }] : []));
   await pLimit(availableParallelism() + 1).map(batchesOf(pending), (batch) => renderPending(workspace, environment, batch, index.groups));
   for (const { unit } of pending) delete unit.unbuilt;
-  index.hasTransientFailure ||= [...unitsOf(needed.map(([, root]) => root))].some(({ failure }) => failure?.isTransient);
+  index.hasTransientFailure ||= [...unitsOf(needed)].some(({ failure }) => failure?.isTransient);
 }

@@ -1,9 +1,10 @@
 // What can be told about a kustomize directory from its files, without building it. When in doubt, these answer yes.
-import { pathFrom } from "@/lib/git/tree";
 import { unlessRefused } from "@/lib/model/errors";
+import { pathFrom } from "@/lib/model/paths";
 import { isResource, valueAt, type Json } from "@/lib/model/resource";
 import type { Inputs, Layer } from "../renderer";
 import { documentsOf, valuesIn, type Workspace } from "../workspace";
+import { generatorNamesIn } from "./generated-names";
 import { inlineDocuments, settingsAt, stringsAt } from "./references";
 import { identityAfter } from "./renames";
 
@@ -67,15 +68,21 @@ async function predict(workspace: Workspace, inputs: Inputs, name: string): Prom
     for (const written of await documentsOf(workspace, inputs.tree, source)) {
       // Kustomize unpacks any kind of list.
       if (!isResource(written) || written.kind.endsWith("List")) return true;
-      if (identityAfter(written, source.chain).name === name) return true;
+      const predicted = String(identityAfter(written, source.chain).name);
+      if (predicted === name || (predicted.includes("${") && name.startsWith(predicted.split("${")[0]!))) return true;
     }
   }
   for (const layer of inputs.layers)
-    if ((await mayRename(workspace, inputs, layer, name)) || (await pluginsMayRename(workspace, inputs, layer))) return true;
+    if (
+      generatorNamesIn(layer).some((each) => name.includes(each)) ||
+      (await mayRename(workspace, inputs, layer, name)) ||
+      (await pluginsMayRename(workspace, inputs, layer))
+    )
+      return true;
   return false;
 }
 
-/** False only if no custom resource of that name can come out of the directory. */
+/** False only if no resource of that name can come out of the directory. */
 export async function mayRender(workspace: Workspace, inputs: Inputs, name: string): Promise<boolean> {
   return (await unlessRefused(predict(workspace, inputs, name))) ?? true;
 }

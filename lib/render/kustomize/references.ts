@@ -1,5 +1,5 @@
 import { readManifests } from "@/lib/manifests/read";
-import { isJsonObject, isResource, type Json } from "@/lib/model/resource";
+import { isJsonObject, isResource, type Json, type JsonObject } from "@/lib/model/resource";
 
 export const kustomizationNames = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -55,4 +55,11 @@ export function isAllowedRemote(reference: string, prefixes: string[]): boolean 
   return prefixes.some(
     (prefix) => reference.startsWith(prefix) && (prefix.endsWith("/") || /^(\.git)?([/?]|$)/.test(reference.slice(prefix.length))),
   );
+}
+
+/** Returns the same object when it names no remote base. */
+export function withoutRemotes(kustomization: JsonObject): JsonObject {
+  const fields = ["resources", "bases", "components"].filter((field) => stringsAt(kustomization, field).some(isRemote));
+  const local = fields.map((field) => [field, stringsAt(kustomization, field).filter((reference) => !isRemote(reference))]);
+  return fields.length === 0 ? kustomization : { ...kustomization, ...Object.fromEntries(local) };
 }

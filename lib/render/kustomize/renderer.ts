@@ -1,11 +1,12 @@
 import { orPortalError, PortalError } from "@/lib/model/errors";
-import { keyOf, refOf, type Resource } from "@/lib/model/resource";
+import { keyOf, refOf } from "@/lib/model/resource";
 import { describeResource } from "../identity";
 import { originsIn } from "../origins";
-import { isInGroups, type Groups, type Inputs, type Renderer } from "../renderer";
-import { valuesIn, type Workspace } from "../workspace";
-import { yieldToEventLoop } from "../yield";
-import { build, type Built } from "./build";
+import { resourcesPrinted } from "../program";
+import type { Built, Groups, Inputs, Renderer } from "../renderer";
+import type { Workspace } from "../workspace";
+import { build, type Printed } from "./build";
+import { hasGenerators } from "./generated-names";
 import { identityAfter } from "./renames";
 import { walkKustomization } from "./walk";
 
@@ -26,23 +27,18 @@ async function duplicateIn(workspace: Workspace, unit: Inputs): Promise<PortalEr
   return undefined;
 }
 
-async function resourcesOf(workspace: Workspace, unit: Inputs, built: Built, groups: Groups): Promise<Resource[]> {
-  if (typeof built !== "string") throw (built.isDuplicate && (await duplicateIn(workspace, unit))) || built.error;
-  const resources: Resource[] = [];
-  for (const text of built.split(/^---\n/m)) {
-    if (text === "" || groups?.every((group) => group && !text.includes(`${group}/`))) continue;
-    await yieldToEventLoop();
-    for (const value of valuesIn(text, `The output of ${unit.path}`)) if (isInGroups(groups, value)) resources.push(value);
-  }
-  return resources;
+async function resourcesOf(workspace: Workspace, unit: Inputs, printed: Printed, groups: Groups): Promise<Built[]> {
+  if (typeof printed !== "string") throw (printed.isDuplicate && (await duplicateIn(workspace, unit))) || printed.error;
+  // Generated ConfigMaps and Secrets tell which names end in a hash.
+  return resourcesPrinted(printed, groups && hasGenerators(unit) ? [...groups, ""] : groups, unit.path);
 }
 
-/** A directory with a kustomization file, built by the real kustomize. */
+/** A directory with a kustomization, built by the real kustomize. */
 export const kustomizeRenderer: Renderer = {
   readInputs: walkKustomization,
 
   async render(workspace, units, groups) {
-    const built = await build(workspace, units);
-    return Promise.all(units.map((unit) => orPortalError(resourcesOf(workspace, unit, built.get(unit)!, groups))));
+    const printed = await build(workspace, units, groups);
+    return Promise.all(units.map((unit) => orPortalError(resourcesOf(workspace, unit, printed.get(unit.digest)!, groups))));
   },
 };

@@ -1,8 +1,13 @@
-import { childPath, isDirectory, isInside, pathFrom, type Tree, type TreeFile } from "@/lib/git/tree";
+import { posix } from "node:path";
+import { isDirectory, type ResolvedPath, type Tree, type TreeFile } from "@/lib/git/tree";
 import { readManifests } from "@/lib/manifests/read";
 import { unlessRefused } from "@/lib/model/errors";
-import { isJsonObject, type Json } from "@/lib/model/resource";
-import { refusal, refuse, type InputRecorder } from "../input-recorder";
+import { childPath, isInside, pathFrom } from "@/lib/model/paths";
+import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
+import type { SyncerRef } from "@/lib/syncers/contract";
+import { addedSettings, mergedKustomization, skipsMissingComponents } from "@/lib/syncers/kustomize-settings";
+import { refuse, unsupported, type InputRecorder } from "../input-recorder";
+import { listingRules, listUnits } from "../plain/listing";
 import type { Inputs, Layer, ManifestSource } from "../renderer";
 import { documentsOf, type Workspace } from "../workspace";
 import {
@@ -14,6 +19,7 @@ import {
   kustomizationNames,
   settingsAt,
   stringsAt,
+  withoutRemotes,
 } from "./references";
 import { renamesIn } from "./renames";
 
@@ -32,7 +38,8 @@ class Walk {
 
   /** A component also transforms the resources that its parent has gathered so far, which are `given`. */
   async visit(directory: TreeFile, above: Layer[], given: ManifestSource[] = []): Promise<ManifestSource[]> {
-    const layer = await this.layerIn(directory, above);
+    const written = await this.layerIn(directory, above);
+    const layer = await this.asBuilt(written, above.length === 0 && this.inputs.path === this.inputs.source.path);
     this.inputs.top ??= layer;
     this.inputs.layers.push(layer);
     const below = [...above, layer];
@@ -51,7 +58,7 @@ class Walk {
     await this.noteSharedSettings(layer);
     await this.noteRenames(layer);
     if (stringsAt(layer.settings, "helmCharts", "helmChartInflationGenerator").length > 0) {
-      this.inputs.failure ??= refusal(
+      this.inputs.failure ??= unsupported(
         layer.file,
         "inflates a Helm chart, which Slipway does not run. Move the chart to a directory of its own.",
       );
@@ -64,7 +71,9 @@ class Walk {
     if (this.inputs.layers.length === mostLayers)
       refuse(this.inputs.path, `includes more than ${mostLayers} kustomizations, which is the most that Slipway follows.`);
     const listing = await this.tree.list(entry);
-    const names = kustomizationNames.filter((name) => listing.has(name));
+    const names = kustomizationNames.filter((name) => listing.has(name) && !this.recorder.ignores(childPath(directory, name)));
+    if (names.length === 0 && above.length === 0 && this.inputs.source.sync?.syncer.tool === "Flux")
+      return this.generated({ path: directory, entry });
     if (names.length !== 1) refuse(directory, `must have exactly one kustomization file, and has ${names.join(" and ") || "none"}.`);
     const found = await this.recorder.find(childPath(directory, names[0]!));
     if (!found.entry || isDirectory(found.entry)) refuse(found.path, "is not a file.");
@@ -72,19 +81,54 @@ class Walk {
     return { directory, file: found.path, settings: isJsonObject(settings) ? settings : {}, renames: [] };
   }
 
+  /** The kustomization that Flux makes for a directory that has none. */
+  private async generated({ path: directory, entry }: TreeFile): Promise<Layer> {
+    const { source, settings } = this.inputs;
+    const units = await listUnits(this.tree, source, { path: directory, entry }, listingRules(source, settings));
+    const resources = units.map(({ path }) => `./${posix.relative(`/${directory}`, `/${path}`)}`);
+    return { directory, file: childPath(directory, kustomizationNames[0]!), settings: { resources }, isGenerated: true, renames: [] };
+  }
+
+  private async addedBySyncer({ directory }: Layer, tool: SyncerRef["tool"]): Promise<JsonObject> {
+    const added = addedSettings(tool, this.inputs.settings);
+    if (!skipsMissingComponents(this.inputs.settings) || !added.components) return added;
+    const components: string[] = [];
+    for (const reference of stringsAt(added, "components"))
+      if ((await this.tree.find(pathFrom(directory, reference) ?? ".")).entry) components.push(reference);
+    return { ...added, components };
+  }
+
+  /** The layer as kustomize is to be given it. */
+  private async asBuilt(layer: Layer, isTop: boolean): Promise<Layer> {
+    const own = layer.settings;
+    const tool = isTop ? this.inputs.source.sync?.syncer.tool : undefined;
+    const added = tool ? await this.addedBySyncer(layer, tool) : {};
+    if (Object.keys(added).length > 0)
+      layer = { ...layer, settings: mergedKustomization(tool!, own, added), merged: { tool: tool!, own, added } };
+    if (this.recorder.skipsRemotes) layer = { ...layer, settings: withoutRemotes(layer.settings) };
+    if (layer.settings !== own || layer.isGenerated) {
+      (this.inputs.rewritten ??= []).push(layer);
+      this.recorder.note(layer.settings);
+    }
+    return layer;
+  }
+
   private follow(layer: Layer, reference: string, then?: (found: TreeFile) => Promise<void>): Promise<void> {
     return this.recorder.attempt(async () => {
       if (isRemote(reference)) {
         const shown = reference.replace(/\/\/[^/]*@/, "//");
         if (!isAllowedRemote(reference, this.workspace.remotes))
-          refuse(layer.file, `refers to the remote ${shown}. Copy it into the repository, or allow it in SLIPWAY_KUSTOMIZE_REMOTES.`);
+          throw unsupported(
+            layer.file,
+            `refers to the remote ${shown}. Copy it into the repository, or allow it in SLIPWAY_KUSTOMIZE_REMOTES.`,
+          );
         this.inputs.usesRemote = true;
         return;
       }
       const { path, entry } = await this.recorder.find(
         pathFrom(layer.directory, reference) ?? refuse(layer.file, `refers to ${reference}, which is outside the repository.`),
       );
-      if (!entry) refuse(layer.file, `refers to ${reference}, which does not exist.`);
+      if (!entry) refuse(layer.file, `refers to ${reference}, which ${this.recorder.ignores(path) ? "Flux ignores" : "does not exist"}.`);
       if (!isDirectory(entry) && !isInside(layer.directory, path)) this.inputs.loadsOutsideRoot = true;
       await then?.({ path, entry });
     });
@@ -101,7 +145,10 @@ class Walk {
           Object.keys(settings).some((key) => !/^(apiVersion|kind|metadata|resources)$/.test(key)),
         );
         if (editor)
-          refuse(editor.file, `edits the settings of a kustomize plugin, which Slipway cannot check. Have it list resources only.`);
+          throw unsupported(
+            editor.file,
+            `edits the settings of a kustomize plugin, which Slipway cannot check. Have it list resources only.`,
+          );
         await this.checkPlugins(layer, await documentsOf(this.workspace, this.tree, file), file.path);
       }
     });
@@ -111,7 +158,7 @@ class Walk {
     for (const plugin of plugins) {
       const kind = stringsAt(plugin, "kind").join();
       if (stringsAt(plugin, "apiVersion").join() !== "builtin" || /helm/i.test(kind)) {
-        this.inputs.failure ??= refusal(
+        this.inputs.failure ??= unsupported(
           file,
           `uses the kustomize plugin ${kind}, which Slipway does not run. Move it to a directory of its own.`,
         );
@@ -145,6 +192,6 @@ class Walk {
   }
 }
 
-export async function walkKustomization(recorder: InputRecorder, directory: TreeFile): Promise<void> {
-  recorder.inputs.sources = await new Walk(recorder).visit(directory, []);
+export async function walkKustomization(recorder: InputRecorder, { path, entry }: ResolvedPath): Promise<void> {
+  recorder.inputs.sources = await new Walk(recorder).visit({ path, entry: entry! }, []);
 }

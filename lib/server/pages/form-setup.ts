@@ -1,13 +1,13 @@
-import { withTimeout } from "@/lib/model/with-timeout";
 import type { OfferedKind } from "@/lib/catalog/contract";
-import type { Environment } from "@/lib/config/platform-config";
+import { pathsOf, type Environment } from "@/lib/config/platform-config";
+import type { EnvironmentChoice, FormSetup } from "@/lib/fields/form-setup";
 import type { CrdVersion } from "@/lib/model/crd";
 import { isPortalError } from "@/lib/model/errors";
 import { kindSchemaOfCrd, type KindSchema } from "@/lib/model/kind-schema";
 import type { User } from "@/lib/model/user";
+import { withTimeout } from "@/lib/model/with-timeout";
 import { portal } from "../current";
 import { apiVersionIn } from "./offered-kinds";
-import type { EnvironmentChoice, FormSetup } from "@/lib/fields/form-setup";
 
 /** This is long enough for cached access reviews. Without a limit, a frozen connection would hold up the page. */
 const unreachableTimeoutMs = 250;
@@ -31,7 +31,7 @@ async function choiceFor(user: User, { group, kind, namespaced }: OfferedKind, e
   return [
     {
       name: environment.name,
-      path: environment.path,
+      path: pathsOf(environment)[0] ?? "",
       namespaces,
       allowsOtherNamespaces: anywhere && !hasNoGlobs,
       admission: { ...admission, params, namespaces: admission.namespaces.filter(({ metadata }) => visible(metadata.name)) },

@@ -1,13 +1,12 @@
-// Expands an Argo CD ApplicationSet's generators, as far as that can be done without a cluster or a forge.
+// An ApplicationSet in a cluster will read folders that do not exist yet. This tells which, from its globs alone and with no files.
 import { posix } from "node:path";
 import { isJsonObject, valueAt, type Json, type Resource } from "@/lib/model/resource";
-import type { SyncSource } from "./contract";
-import { listAt, normalisePath, textAt } from "./spec";
+import { listAt, normalisePath, textAt } from "../spec";
 
 type Parameters = Record<string, string>;
 
 /** Gives the directories that a Git directory generator's globs select. */
-export type SelectDirectories = (globs: { include: string[]; exclude: string[] }) => string[];
+type SelectDirectories = (globs: { include: string[]; exclude: string[] }) => string[];
 
 /** Has both the Go-template names of the parameters and the older ones. */
 function directoryParameters(path: string): Parameters {
@@ -52,26 +51,12 @@ function parametersOf(generator: Json, select: SelectDirectories, inherited: Par
   );
 }
 
-/** The sources that the set makes from one source of its template. An unknown parameter becomes `*` in a path, and unsets other fields. */
-export function expandTemplate({ spec }: Resource, template: SyncSource, select: SelectDirectories): SyncSource[] {
-  return listAt(spec, "generators")
-    .flatMap((generator) => parametersOf(generator, select))
-    .map((parameters) => {
-      const ifKnown = (text = ""): string | undefined =>
-        fillIn(text, parameters).includes("{{") ? undefined : fillIn(text, parameters) || undefined;
-      return {
-        ...template,
-        path: template.path && normalisePath(fillInAsGlob(template.path, parameters)),
-        repositoryUrl: ifKnown(template.repositoryUrl),
-        namespace: ifKnown(template.namespace),
-        remoteCluster: ifKnown(template.remoteCluster),
-      };
-    });
-}
-
 /** Globs of the folders that the set will read once they exist. Only a Git directory generator picks up new folders. */
-export function generatedGlobs(set: Resource, template: SyncSource): { include: string[]; exclude: string[] } {
-  const pathsFor = (select: SelectDirectories): string[] => expandTemplate(set, template, select).flatMap(({ path }) => path ?? []);
+export function generatedGlobs({ spec }: Resource, template: string): { include: string[]; exclude: string[] } {
+  const pathsFor = (select: SelectDirectories): string[] =>
+    listAt(spec, "generators").flatMap((generator) =>
+      parametersOf(generator, select).map((parameters) => normalisePath(fillInAsGlob(template, parameters))),
+    );
   const fromOtherGenerators = pathsFor(() => []);
   const include = pathsFor((globs) => globs.include);
   return {

@@ -1,15 +1,13 @@
 import { deepEqual } from "fast-equals";
+import { startsWith } from "@/lib/model/json-walk";
 import { isJsonObject, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
+import { withValue } from "./edit";
 
 export interface ValueChange {
   path: Path;
   before?: Json;
   /** Absent when the value is removed. */
   after?: Json;
-}
-
-export function startsWith(path: Path, prefix: Path): boolean {
-  return prefix.length <= path.length && prefix.every((step, index) => String(step) === String(path[index]));
 }
 
 /** One of the paths is within the other. */
@@ -49,4 +47,8 @@ export function withoutEmptyMetadata(resource: Resource): Resource {
 
 export function isSameResource(one: Resource | undefined, other: Resource | undefined): boolean {
   return deepEqual(one && withoutEmptyMetadata(one), other && withoutEmptyMetadata(other));
+}
+
+export function withChanges(resource: Resource, changes: ValueChange[]): Resource {
+  return changes.reduce((edited, { path, after }) => withValue(edited, path, after)!, resource as Json) as Resource;
 }

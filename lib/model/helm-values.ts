@@ -1,0 +1,26 @@
+import { leavesOf } from "./json-walk";
+import { refOf, type Json, type Path, type Resource, type ResourceRef } from "./resource";
+
+/** The values of a Helm release that Argo CD renders, as a resource. No cluster has this kind. */
+export const helmValuesKind = { group: "slipway.internal", kind: "HelmValues" } as const;
+export const helmValuesApiVersion = `${helmValuesKind.group}/v1`;
+
+export function isHelmValues({ group, kind }: Pick<ResourceRef, "group" | "kind">): boolean {
+  return kind === helmValuesKind.kind && group === helmValuesKind.group;
+}
+
+/** Where a resource has a Helm release's values, if it is one. */
+export function helmValuesPathOf(resource: Resource): Path | undefined {
+  const ref = refOf(resource);
+  if (isHelmValues(ref)) return ["spec"];
+  return ref.kind === "HelmRelease" && ref.group === "helm.toolkit.fluxcd.io" ? ["spec", "values"] : undefined;
+}
+
+/** The values that say which images run: `image` as text, or the parts that charts split it into. */
+export function imagePathsIn(values: Json | undefined, root: Path = []): Path[] {
+  return leavesOf(values, root).flatMap(([path, value]) => {
+    const [parent, key] = path.slice(-2).map(String);
+    const isPart = /^image$|Image$/.test(parent ?? "") && ["registry", "repository", "name", "tag", "digest"].includes(key!);
+    return isPart || (typeof value === "string" && /^image(Tag)?$/.test(String(path.at(-1)))) ? [path] : [];
+  });
+}

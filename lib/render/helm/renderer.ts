@@ -1,0 +1,57 @@
+import { deepEqual } from "fast-equals";
+import { withValue } from "@/lib/manifests/edit";
+import { orPortalError } from "@/lib/model/errors";
+import { helmValuesApiVersion, helmValuesKind, isHelmValues } from "@/lib/model/helm-values";
+import { leavesOf } from "@/lib/model/json-walk";
+import { keyOf, refOf, valueAt, type Json, type JsonObject, type Resource } from "@/lib/model/resource";
+import { resourcesPrinted } from "../program";
+import { isInGroups, type Built, type Groups, type Inputs, type Renderer } from "../renderer";
+import type { Sync } from "../source";
+import type { Workspace } from "../workspace";
+import { givenValues, readRelease } from "./release";
+import { template } from "./template";
+import { withDefaults } from "./values";
+
+const madeUp = "(made up anew in each render)";
+
+export function releaseNameOf({ syncer, releaseSuffix = "" }: Sync): string {
+  return syncer.name + releaseSuffix;
+}
+
+function helmValuesOf({ source: { sync } }: Inputs, spec: JsonObject | undefined): Built {
+  return {
+    built: { apiVersion: helmValuesApiVersion, kind: helmValuesKind.kind, metadata: { name: releaseNameOf(sync!) }, spec: spec ?? {} },
+  };
+}
+
+/** Masks what differs between two renders of the same input, and drops a resource whose very name does. */
+function withoutChance(first: Built[], second: Built[]): Built[] {
+  const twins = new Map(second.map(({ built }) => [keyOf(refOf(built)), built]));
+  return first.flatMap(({ built }): Built[] => {
+    const twin = twins.get(keyOf(refOf(built)));
+    if (!twin || deepEqual(twin, built)) return twin ? [{ built }] : [];
+    const unknownFields = leavesOf(built).flatMap(([path, value]) => (valueAt(twin, path) === value ? [] : [path]));
+    return [{ built: unknownFields.reduce((masked, path) => withValue(masked, path, madeUp)!, built as Json) as Resource, unknownFields }];
+  });
+}
+
+async function renderRelease(workspace: Workspace, unit: Inputs, groups: Groups): Promise<Built[]> {
+  const release = unit.release!;
+  const isWanted = ({ built }: Built): boolean => isInGroups(groups, built);
+  if (!release.chart) return [helmValuesOf(unit, withDefaults(release.defaults?.values ?? {}, givenValues(release)))].filter(isWanted);
+  const [first, second] = await Promise.all((await template(workspace, unit)).map((output) => resourcesPrinted(output, groups, unit.path)));
+  return (second ? withoutChance(first!, second) : first!).map((output) =>
+    isHelmValues(refOf(output.built)) ? helmValuesOf(unit, output.built.spec) : { ...output, isFromChart: true },
+  );
+}
+
+/** A release of an Application: its values as one resource and, where the chart is at hand, what the templates make of them. */
+export const helmRenderer: Renderer = {
+  async readInputs(recorder, { path }) {
+    const { settings, source } = recorder.inputs;
+    recorder.note([settings, source.sync!.syncer.name, source.sync!.namespace]);
+    recorder.inputs.release = await readRelease(recorder, path);
+  },
+
+  render: (workspace, units, groups) => Promise.all(units.map((unit) => orPortalError(renderRelease(workspace, unit, groups)))),
+};
