@@ -23,6 +23,13 @@ export function isUnsupported({ facts }: PortalError): boolean {
   return facts.extensions?.isUnsupported === true;
 }
 
+export interface ReadOptions {
+  /** Remote bases are left out rather than refused, which is enough to find the syncers that a directory declares. */
+  skipsRemotes?: boolean;
+  /** Only these kinds are wanted, from the paths that may have them. Kustomize is spared the other resources, and their patches. */
+  focus?: { kinds: string[]; paths: Set<string> };
+}
+
 /** Notes each file that a renderer looks up, and the first reason why the unit cannot be rendered. */
 export class InputRecorder {
   readonly inputs: Inputs;
@@ -31,8 +38,7 @@ export class InputRecorder {
   constructor(
     readonly workspace: Workspace,
     unit: Pick<Inputs, "renderer" | "tree" | "source" | "path">,
-    /** Remote bases are left out rather than refused, which is enough to find the syncers that a directory declares. */
-    readonly skipsRemotes = false,
+    readonly options: ReadOptions = {},
   ) {
     this.inputs = {
       ...unit,

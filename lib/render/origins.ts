@@ -1,8 +1,7 @@
-import { unlessRefused } from "@/lib/model/errors";
 import { groupOf, isResource, type Resource } from "@/lib/model/resource";
 import { identityAfter } from "./kustomize/renames";
 import type { Inputs, Layer, ManifestSource, Output } from "./renderer";
-import { documentsOf, type Workspace } from "./workspace";
+import { outlineOf, type Workspace } from "./workspace";
 
 /** The document that a resource is rendered from. */
 export interface Origin {
@@ -21,7 +20,7 @@ export function hasHadName({ written, source: { chain } }: Origin, name: unknown
 export async function originsIn(workspace: Workspace, { tree, sources }: Inputs): Promise<Origin[]> {
   const perFile = sources.map(async (source) => {
     // Kustomize has accepted the file, so one that is refused here only loses its place as a source.
-    const values = (await unlessRefused(documentsOf(workspace, tree, source))) ?? [];
+    const values = await outlineOf(workspace, tree, source);
     return values.flatMap((written, index) => (isResource(written) ? [{ source, index, written }] : []));
   });
   return (await Promise.all(perFile)).flat();

@@ -9,7 +9,7 @@ import { addedSettings } from "@/lib/syncers/kustomize-settings";
 import { pick } from "@/lib/syncers/spec";
 import { asApplied } from "./applied";
 import { helmRenderer } from "./helm/renderer";
-import { InputRecorder, refuse, unsupported } from "./input-recorder";
+import { InputRecorder, refuse, unsupported, type ReadOptions } from "./input-recorder";
 import { kustomizationNames } from "./kustomize/references";
 import { kustomizeRenderer } from "./kustomize/renderer";
 import { listingRules, listUnits, type UnitListing } from "./plain/listing";
@@ -64,10 +64,10 @@ interface OpenUnit {
 }
 
 /** Finds the unit in the revision that its syncer reads, and the renderer for it. What goes wrong is recorded in its inputs. */
-async function open(workspace: Workspace, main: Tree, source: Source, path: string, skipsRemotes?: boolean): Promise<OpenUnit> {
+async function open(workspace: Workspace, main: Tree, source: Source, path: string, options?: ReadOptions): Promise<OpenUnit> {
   const { sync } = source;
   const tree = sync?.pin?.commit ? await workspace.repository.objects.treeAt(sync.pin.commit) : main;
-  const unit: OpenUnit = { recorder: new InputRecorder(workspace, { renderer: plainRenderer, tree, source, path }, skipsRemotes) };
+  const unit: OpenUnit = { recorder: new InputRecorder(workspace, { renderer: plainRenderer, tree, source, path }, options) };
   await unit.recorder.attempt(async () => {
     if (sync?.chart) return Object.assign(unit, { found: { path, links: [] }, renderer: helmRenderer });
     if (sync?.pin && !sync.pin.commit) throw unsupported(path, `is read at a revision that is not at hand: ${describePin(sync)}.`);
@@ -106,9 +106,9 @@ export async function readInputs(
   tree: Tree,
   source: Source,
   path = source.path,
-  skipsRemotes = false,
+  options?: ReadOptions,
 ): Promise<Inputs> {
-  const { recorder, found, renderer } = await open(workspace, tree, source, path, skipsRemotes);
+  const { recorder, found, renderer } = await open(workspace, tree, source, path, options);
   if (renderer) await recorder.attempt(() => (recorder.inputs.renderer = renderer).readInputs(recorder, found!));
   else recorder.inputs.failure ??= new PortalError("refused", { message: `${path} has no kustomization.` });
   return recorder.finish();

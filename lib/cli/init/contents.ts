@@ -1,10 +1,13 @@
 // What a checkout holds, read from its files alone.
 import { posix, relative } from "node:path";
+import { readManifests } from "@/lib/manifests/read";
 import { groupedBy } from "@/lib/model/grouped-by";
 import { isInside, pathFrom } from "@/lib/model/paths";
 import { isResource, type Json, type Resource } from "@/lib/model/resource";
 import { stringsAt } from "@/lib/render/kustomize/references";
-import { kustomizationName, manifestFilesIn, readManifestFile } from "../manifest-files";
+import { withoutCrdSchemas } from "@/lib/render/workspace";
+import { kustomizationName, manifestFilesIn } from "../manifest-files";
+import { readTextFile } from "../text-file";
 
 /** A checkout's documents by file, and its kustomizations by directory. */
 export interface Contents {
@@ -17,7 +20,8 @@ export async function readContents(root: string): Promise<Contents> {
   const contents: Contents = { resources: new Map(), kustomizations: new Map(), filesIn: new Map() };
   for (const location of manifestFilesIn(root)) {
     const path = relative(root, location);
-    const values = (await readManifestFile(location)).documents.map(({ value }) => value);
+    const { text = "" } = await readTextFile(location);
+    const values = readManifests(withoutCrdSchemas(text) ?? text).documents.map(({ value }) => value);
     if (kustomizationName.test(path)) contents.kustomizations.set(posix.dirname(path), values[0] ?? {});
     else {
       contents.resources.set(path, (values as unknown[]).filter(isResource));

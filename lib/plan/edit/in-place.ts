@@ -69,7 +69,7 @@ async function editDeclared(
   declaration: Declaration,
   revise: (resource: Resource) => Json | undefined | Promise<Json | undefined>,
 ): Promise<void> {
-  const inputs = await readInputs(workspace, draft.tree, declaration.source, declaration.unit, true);
+  const inputs = await readInputs(workspace, draft.tree, declaration.source, declaration.unit, { skipsRemotes: true });
   const context = await unitContextOf(workspace, inputs, declaration.ref, (resource, target) => keyOf(refOf(resource)) === keyOf(target));
   if (!context.applied || inputs.release) throw cannotEdit(source.sync!, "which a Helm chart generates");
   if (declaration.source.sync?.pin) throw cannotEdit(source.sync!, `and ${describePin(declaration.source.sync)}`);

@@ -7,10 +7,11 @@ import type { GeneratorFiles } from "@/lib/syncers/argo-cd/parameter-set";
 import { ignoreFileName, type IgnoreFile } from "@/lib/syncers/flux/source-ignore";
 import { repositoryNameOf, syncerGroups } from "@/lib/syncers/kinds";
 import { textAt } from "@/lib/syncers/spec";
+import type { ReadOptions } from "../input-recorder";
 import { identityAfter } from "../kustomize/renames";
 import { mainFileOf, originsIn, originsOfOutputs } from "../origins";
 import { readInputs, renderEach, unitsIn } from "../render";
-import { isInGroups } from "../renderer";
+import { isInGroups, type Inputs } from "../renderer";
 import { directorySource, type Declaration, type Source, type Sync } from "../source";
 import { documentsOf, type Workspace } from "../workspace";
 import { filesWith, pathsReaching, type Scan } from "./scan";
@@ -24,6 +25,7 @@ export interface FoundObject {
 }
 
 const groups = [...syncerGroups, ""];
+const kindsSought = ["Application", "ApplicationSet", "Kustomization", "GitRepository", "ConfigMap"];
 
 export class Search {
   /** The paths that may render a syncer. */
@@ -35,6 +37,7 @@ export class Search {
   /** So may any ConfigMap. */
   seeksConfigMaps = false;
   hasTransientFailure = false;
+  private readonly focus: ReadOptions["focus"];
   private readonly memos = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -45,6 +48,8 @@ export class Search {
     private readonly names: string[],
   ) {
     this.bearing = pathsReaching(scan, filesWith(scan, "hasSyncer"));
+    const holding = [...filesWith(scan, "hasGitRepository"), ...filesWith(scan, "hasConfigMap")];
+    this.focus = { kinds: kindsSought, paths: new Set([...this.bearing, ...pathsReaching(scan, holding)]) };
   }
 
   async hasDirectory(path: string): Promise<boolean> {
@@ -67,8 +72,14 @@ export class Search {
     const { workspace, tree } = this;
     const paths = only ? [only] : ((await unitsIn(workspace, tree, source))?.units.map(({ path }) => path) ?? []);
     const wanted = paths.filter((path) => path === source.path || isWanted(path));
-    const units = await Promise.all(wanted.map((path) => readInputs(workspace, tree, source, path, true)));
+    const read = (path: string, focus?: ReadOptions["focus"]): Promise<Inputs> => readInputs(workspace, tree, source, path, { skipsRemotes: true, focus });
+    const units = await Promise.all(wanted.map((path) => read(path, this.focus)));
     const results = await renderEach(workspace, units, groups);
+    for (const [index, { path, top }] of units.entries()) {
+      if (!top || !isPortalError(results[index])) continue;
+      units[index] = await read(path);
+      results[index] = (await renderEach(workspace, [units[index]], groups))[0]!;
+    }
     const found = units.map(async (inputs, index): Promise<FoundObject[]> => {
       for (const file of [...inputs.files.keys(), ...inputs.absent]) this.filesRead.add(file);
       const outputs = results[index]!;

@@ -5,7 +5,7 @@ import { runRenderer, shortened } from "../program";
 import type { Groups, Inputs } from "../renderer";
 import { Scratch } from "../scratch";
 import { describeSync } from "../source";
-import type { Workspace } from "../workspace";
+import { withoutCrdSchemas, type Workspace } from "../workspace";
 import { yieldToEventLoop } from "../yield";
 import { batchesFor } from "./batches";
 
@@ -51,14 +51,6 @@ function runKustomize(scratch: Scratch, directory: string, unit: Inputs): Promis
 /** Each unit's copy of its directory. Units share one copy of the repository, unless they need other content at the same path. */
 type Copies = Map<Inputs, string>;
 
-/** CRDs are most of what kustomize reads in a directory that installs a controller. Undefined for a file that has none. */
-function withoutCrdSchemas(content: Buffer): string | undefined {
-  const isCrd = /^kind: CustomResourceDefinition\s*$/m;
-  if (content.length < 20_000 || !content.includes("kind: CustomResourceDefinition")) return undefined;
-  const documents = String(content).split(/^(?=---)/m);
-  return documents.map((text) => (isCrd.test(text) ? text.replace(/^spec:\s*\n[^]*?(?=^\w|(?![^]))/m, "spec: {}\n") : text)).join("");
-}
-
 /** With `trimmed`, it leaves out the schemas of CRDs, and notes there the units that had any. */
 async function copyFiles(units: Inputs[], scratch: Scratch, trimmed?: Set<Inputs>): Promise<Copies> {
   const copies: Copies = new Map();
@@ -78,7 +70,7 @@ async function copyFiles(units: Inputs[], scratch: Scratch, trimmed?: Set<Inputs
     const contents = await Promise.all(wanted.map(([, entry]) => (entry.target ? undefined : tree.read(entry))));
     for (const [position, [path, { target }]] of wanted.entries()) {
       await yieldToEventLoop();
-      const short = trimmed && manifests.has(path) && withoutCrdSchemas(contents[position]!);
+      const short = trimmed && manifests.has(path) && withoutCrdSchemas(String(contents[position]));
       if (short) cut.add(path);
       if (target) scratch.link(`${folder}/${path}`, posix.relative(`/${posix.dirname(path)}`, `/${target}`) || ".");
       else scratch.write(`${folder}/${path}`, short || contents[position]!);

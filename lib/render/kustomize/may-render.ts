@@ -3,7 +3,7 @@ import { unlessRefused } from "@/lib/model/errors";
 import { pathFrom } from "@/lib/model/paths";
 import { isResource, valueAt, type Json } from "@/lib/model/resource";
 import type { Inputs, Layer } from "../renderer";
-import { documentsOf, valuesIn, type Workspace } from "../workspace";
+import { documentsOf, outlineOf, valuesIn, type Workspace } from "../workspace";
 import { generatorNamesIn } from "./generated-names";
 import { inlineDocuments, settingsAt, stringsAt } from "./references";
 import { identityAfter } from "./renames";
@@ -65,7 +65,9 @@ async function predict(workspace: Workspace, inputs: Inputs, name: string): Prom
   // Variables and name references can rewrite any field.
   if (inputs.usesRemote || inputs.buildsAlone) return true;
   for (const source of inputs.sources) {
-    for (const written of await documentsOf(workspace, inputs.tree, source)) {
+    const documents = await outlineOf(workspace, inputs.tree, source);
+    if (documents.length === 0) return true;
+    for (const written of documents) {
       // Kustomize unpacks any kind of list.
       if (!isResource(written) || written.kind.endsWith("List")) return true;
       const predicted = String(identityAfter(written, source.chain).name);

@@ -10,17 +10,8 @@ import { refuse, unsupported, type InputRecorder } from "../input-recorder";
 import { listingRules, listUnits } from "../plain/listing";
 import type { Inputs, Layer, ManifestSource } from "../renderer";
 import { documentsOf, type Workspace } from "../workspace";
-import {
-  filesNamedBy,
-  filesNamedByPlugin,
-  inlineDocuments,
-  isAllowedRemote,
-  isRemote,
-  kustomizationNames,
-  settingsAt,
-  stringsAt,
-  withoutRemotes,
-} from "./references";
+import { focusedSettings } from "./focus";
+import { filesNamedBy, filesNamedByPlugin, inlineDocuments, isAllowedRemote, isRemote, kustomizationNames, settingsAt, stringsAt, withoutRemotes } from "./references";
 import { renamesIn } from "./renames";
 
 const mostLayers = 50_000;
@@ -105,7 +96,9 @@ class Walk {
     const added = tool ? await this.addedBySyncer(layer, tool) : {};
     if (Object.keys(added).length > 0)
       layer = { ...layer, settings: mergedKustomization(tool!, own, added), merged: { tool: tool!, own, added } };
-    if (this.recorder.skipsRemotes) layer = { ...layer, settings: withoutRemotes(layer.settings) };
+    const { skipsRemotes, focus } = this.recorder.options;
+    if (skipsRemotes) layer = { ...layer, settings: withoutRemotes(layer.settings) };
+    if (focus) layer = { ...layer, settings: await focusedSettings(this.recorder, layer, focus) };
     if (layer.settings !== own || layer.isGenerated) {
       (this.inputs.rewritten ??= []).push(layer);
       this.recorder.note(layer.settings);
