@@ -68,6 +68,9 @@ portal-platform:
     - apiGroups: [kustomize.toolkit.fluxcd.io]
       resources: [kustomizations]
       verbs: [get, list, watch]
+    - apiGroups: [source.toolkit.fluxcd.io]
+      resources: [gitrepositories]
+      verbs: [get, list, watch]
     # A review is a question: nothing is stored.
     - apiGroups: [authorization.k8s.io]
       resources: [subjectaccessreviews]

@@ -6,7 +6,7 @@ import { explain, PortalError } from "@/lib/model/errors";
 import { createPoller } from "@/lib/model/poller";
 import { createEmitter, type Log, type Runnable, type Unsubscribe } from "@/lib/model/runtime";
 import { buildCommit, readCommit, type CommitInfo, type NewCommit, type Person } from "./commit";
-import { git, isAncestor, tryGit, type GitResult } from "./git";
+import { commitNamed, git, isAncestor, tryGit, type GitResult } from "./git";
 import { adviceFor, blamesCache, remoteEnvironment, type Credentials } from "./remote";
 
 export const branchPrefix = "slipway/";
@@ -58,6 +58,8 @@ export interface Mirror extends Runnable {
   refresh(options?: { tags?: boolean }): Promise<Snapshot>;
   /** A pull request's last commit, which outlives its branch. */
   readPullHead(number: number): Promise<CommitInfo | undefined>;
+  /** The commit of a tag, another branch or a hash that a syncer is pinned to. Undefined when the remote has none by that name. */
+  fetchRevision(revision: string): Promise<string | undefined>;
   commit(draft: NewCommit): Promise<string>;
   readCommit(commit: string): Promise<CommitInfo | undefined>;
   /** All of the updates or none. False when a branch was not where its `from` says. */
@@ -201,6 +203,13 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
       const { exitCode, stderr } = await remote(["fetch", "--no-tags", "--no-write-fetch-head", "--", url, `+${ref}:${ref}`]);
       if (exitCode !== 0 && !stderr.includes("couldn't find remote ref")) throw adviceFor(stderr);
       return readCommit(gitDir, ref);
+    },
+    async fetchRevision(revision) {
+      const known = /^[0-9a-f]{7,64}$/.test(revision) && (await commitNamed(gitDir, revision));
+      const ref = `refs/pins/${createHash("sha256").update(revision).digest("hex")}`;
+      // When the remote does not answer, what was fetched earlier still stands.
+      if (!known) await remote(["fetch", "--no-tags", "--no-write-fetch-head", "--", url, `+${revision}:${ref}`]);
+      return known || commitNamed(gitDir, ref);
     },
     commit: (draft) => buildCommit(gitDir, draft, committer, signingKeyFile),
     readCommit: (commit) => readCommit(gitDir, commit),

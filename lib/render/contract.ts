@@ -3,6 +3,7 @@ import type { Crd } from "@/lib/model/crd";
 import type { Path, Resource, ResourceRef } from "@/lib/model/resource";
 import type { Unsubscribe } from "@/lib/model/runtime";
 import type { Revision } from "@/lib/model/status";
+import type { SyncerRef } from "@/lib/syncers/contract";
 import type { DefinitionProblem } from "./definition-problems";
 import type { RenderFailure } from "./index/render-index";
 import type { IndexedRepository } from "./repository";
@@ -16,6 +17,8 @@ export interface Declared {
   /** The directory that the syncer reads. */
   root: string;
   sourceKey?: string;
+  /** What applies it, where that is known. */
+  syncer?: SyncerRef;
   /** The fields whose values Git does not tell, such as those that take a variable from a Secret. */
   unknownFields?: Path[];
   /** Equal for a resource and its counterparts in other environments. */
@@ -51,6 +54,8 @@ export interface Declarations {
   follow(commit: string): Promise<void>;
   /** Gives the syncers that run in each cluster, by kubeconfig context. They count for the directories that no syncer in Git reads. */
   useClusterSyncers(syncers: Record<string, Resource[]>): void;
+  /** Resolves once the index is no longer being saved to disk. */
+  flush(): Promise<unknown>;
   /** Ready before the index is. */
   definitions(): Definitions | undefined;
   /** Undefined where that commit has no good `slipway.yaml`. */

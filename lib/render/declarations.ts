@@ -17,12 +17,15 @@ import { buildIndex } from "./index/build-index";
 import { counterpartGroupOf, counterpartsOf } from "./index/counterparts";
 import { DeclaredIndex, type Delta } from "./index/declared-index";
 import { failuresOf, resourcesIn } from "./index/render-index";
+import { SavedIndex } from "./index/saved-index";
 import { OwnRepository, type OwnRepositoryOptions } from "./own-repository";
 import { IndexedRepository } from "./repository";
 import { createWorkspace } from "./workspace";
 
 const mostConfigVersionsTried = 50;
 const progressEveryMs = 250;
+/** A restart renders again what has changed since the index was saved, which is little within this time. */
+const saveEveryMs = 10 * 60_000;
 
 export interface DeclarationsOptions extends OwnRepositoryOptions {
   /** A bare repository or a checkout. Only its objects are read. */
@@ -43,7 +46,11 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
   let definitions: Definitions | undefined;
   let state: IndexState = { failures: [] };
   let wanted = "";
-  let clusterSyncers: DiscoveryOptions["clusterSyncers"] = {};
+  /** Until the clusters have answered, those that the saved index had. */
+  let clusterSyncers: DiscoveryOptions["clusterSyncers"] | undefined;
+  const saved = new SavedIndex(repository.workspace, cacheDir);
+  let savedAt = 0;
+  let saving: Promise<unknown> = Promise.resolve();
 
   const knownKinds = (): KindSchema[] => definitions?.crds.map(kindSchemaOfCrd) ?? [];
   const announce = (): void => changed.emit({ upserts: [], removals: [] });
@@ -68,7 +75,7 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
   }
 
   async function moveTo(commit: string): Promise<void> {
-    const hasOtherSyncers = !deepEqual(clusterSyncers, repository.latest?.discovery.options.clusterSyncers);
+    const hasOtherSyncers = clusterSyncers !== undefined && !deepEqual(clusterSyncers, repository.latest?.discovery.options.clusterSyncers);
     if (commit === state.commit && !hasOtherSyncers && !repository.latest?.hasTransientFailure) return;
     const startedAt = Date.now();
     const tree = await repository.objects.treeAt(commit);
@@ -87,12 +94,13 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
       announce();
     };
     try {
+      const previous = repository.latest ?? (await saved.load());
       const rendered = await buildIndex(repository.workspace, {
         tree,
         layout,
         groups,
         clusterSyncers,
-        previous: repository.latest,
+        previous,
         onProgress,
       });
       const move = await index.prepare(rendered, groups, knownKinds());
@@ -105,6 +113,9 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
         "indexed the repository",
       );
       changed.emit(delta);
+      if (Date.now() - savedAt < saveEveryMs && Date.now() - startedAt < 5_000) return;
+      savedAt = Date.now();
+      saving = saved.save(commit, rendered).catch((error: unknown) => log.warn({ err: error }, "the index could not be saved"));
     } finally {
       state = { commit: state.commit, failures: state.failures };
     }
@@ -130,9 +141,11 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
     repository,
     follow,
     useClusterSyncers(syncers) {
+      if (deepEqual(syncers, clusterSyncers)) return;
       clusterSyncers = syncers;
       if (wanted) follow(wanted).catch((error: unknown) => log.warn({ err: error }, "the clusters' syncers could not be followed"));
     },
+    flush: () => saving,
     definitions: () => definitions,
     configAt: async (commit) => (await readConfig(await repository.objects.treeAt(commit), configFile)).config,
     state: () => state,

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { commitNamed, tryGit } from "@/lib/git/git";
 import { GitObjects } from "@/lib/git/objects";
 import { repositoryNameOf } from "@/lib/syncers/kinds";
@@ -15,7 +16,10 @@ export interface OwnRepositoryOptions {
 export class OwnRepository {
   readonly objects: GitObjects;
   private knownNames?: Promise<string[]>;
-  private knownBranches?: Promise<string[]>;
+  private branches: string[] = [];
+  private loading?: Promise<void>;
+  /** Many syncers may be pinned to one revision, which may be a branch that moves. */
+  private readonly commits = new LRUCache<string, Promise<string | undefined>>({ max: 1000, ttl: 60_000 });
 
   constructor(
     /** A bare repository or a checkout. A folder that is neither has no name and no revisions. */
@@ -33,24 +37,31 @@ export class OwnRepository {
     return (this.knownNames ??= urls().then((all) => all.map(repositoryNameOf)));
   }
 
-  /** Whether a syncer with that revision follows what is being rendered. A checkout of a pull request stands for the branch that it is for. */
-  async isMain(revision = "HEAD"): Promise<boolean> {
-    const name = revision.replace(/^refs\/heads\//, "");
-    if (this.options.branch) return ["HEAD", this.options.branch].includes(name);
-    if (["HEAD", "main", "master"].includes(name)) return true;
-    return (await (this.knownBranches ??= this.readBranches())).includes(name);
+  /** Reads which branches count as main. It must have settled before `isMain` can know of any but the usual names. */
+  load(): Promise<void> {
+    const read = async (): Promise<void> => {
+      const refs = await Promise.all(["HEAD", "refs/remotes/origin/HEAD"].map((ref) => this.lines(["symbolic-ref", "--quiet", ref])));
+      this.branches = refs.flat().map((ref) => ref.replace(/^refs\/(heads|remotes\/origin)\//, ""));
+    };
+    return (this.loading ??= read());
   }
 
-  async commitOf(revision: string): Promise<string | undefined> {
+  /** Whether a syncer with that revision follows what is being rendered. A checkout of a pull request stands for the branch that it is for. */
+  isMain(revision = "HEAD"): boolean {
+    const { branch } = this.options;
+    return ["HEAD", ...(branch ? [branch] : ["main", "master", ...this.branches])].includes(revision.replace(/^refs\/heads\//, ""));
+  }
+
+  commitOf(revision: string): Promise<string | undefined> {
+    if (!this.commits.has(revision)) this.commits.set(revision, this.find(revision));
+    return this.commits.get(revision)!;
+  }
+
+  private async find(revision: string): Promise<string | undefined> {
     if (!/^\w[\w./+-]*$/.test(revision)) return undefined;
     if (this.options.fetchRevision) return this.options.fetchRevision(revision);
     const branch = revision.replace(/^refs\/heads\//, "");
     return (await commitNamed(this.gitDir, `refs/remotes/origin/${branch}`)) ?? commitNamed(this.gitDir, revision);
-  }
-
-  private async readBranches(): Promise<string[]> {
-    const refs = await Promise.all(["HEAD", "refs/remotes/origin/HEAD"].map((ref) => this.lines(["symbolic-ref", "--quiet", ref])));
-    return refs.flat().map((ref) => ref.replace(/^refs\/(heads|remotes\/origin)\//, ""));
   }
 
   private async lines(args: string[]): Promise<string[]> {

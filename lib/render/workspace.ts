@@ -45,8 +45,12 @@ export async function documentsOf({ parsed }: Workspace, tree: Tree, { path, ent
 /** Schemas are most of the text in a directory that installs a controller. Undefined for a small file, or one that has none. */
 export function withoutCrdSchemas(text: string): string | undefined {
   if (text.length < 20_000 || !text.includes("kind: CustomResourceDefinition")) return undefined;
-  const withoutSchemas = (document: string): string => document.replace(/^( +)openAPIV3Schema:\r?\n(?:\1 .*\r?\n| *\r?\n)*/gm, "$1openAPIV3Schema: {}\n");
-  return text.split(/^(?=---)/m).map((document) => (/^kind: CustomResourceDefinition\s*$/m.test(document) ? withoutSchemas(document) : document)).join("");
+  const withoutSchemas = (document: string): string =>
+    document.replace(/^( +)openAPIV3Schema:\r?\n(?:\1 .*\r?\n| *\r?\n)*/gm, "$1openAPIV3Schema: {}\n");
+  return text
+    .split(/^(?=---)/m)
+    .map((document) => (/^kind: CustomResourceDefinition\s*$/m.test(document) ? withoutSchemas(document) : document))
+    .join("");
 }
 
 /** A file's documents without the schemas of its CRDs, which is enough to tell what it declares. It has none if it does not parse. */
@@ -56,6 +60,9 @@ export async function outlineOf(workspace: Workspace, tree: Tree, file: TreeFile
   if (known) return known;
   const content = await tree.read(file.entry);
   const short = withoutCrdSchemas(String(content));
-  const outline = short === undefined ? undefined : await unlessRefused(documentsOf(workspace, tree, { ...file, entry: { ...file.entry, id: key, content: Buffer.from(short) } }));
+  const outline =
+    short === undefined
+      ? undefined
+      : await unlessRefused(documentsOf(workspace, tree, { ...file, entry: { ...file.entry, id: key, content: Buffer.from(short) } }));
   return outline ?? (await unlessRefused(documentsOf(workspace, tree, { ...file, entry: { ...file.entry, content } }))) ?? [];
 }

@@ -41,6 +41,7 @@ export function connectRepository(given: RepositorySettings, settings: Settings,
     gitDir: mirror.gitDir,
     url: given.cloneUrl,
     branch: given.branch,
+    fetchRevision: mirror.fetchRevision,
     cacheDir,
     configFile,
     kustomizeRemotes,
@@ -102,7 +103,7 @@ export function connectRepository(given: RepositorySettings, settings: Settings,
     },
     async stop() {
       stopped = true;
-      await mirror.stop();
+      await Promise.all([mirror.stop(), declarations.flush()]);
     },
   };
 }

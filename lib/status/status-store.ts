@@ -1,27 +1,27 @@
+import type { Catalog } from "@/lib/catalog/contract";
 import type { Clusters } from "@/lib/cluster/contract";
 import type { Settings } from "@/lib/config/settings";
-import type { Declarations } from "@/lib/render/contract";
-import { assess } from "@/lib/health/health";
 import { diagnose } from "@/lib/health/diagnosis";
+import { assess } from "@/lib/health/health";
 import { noWorkloads } from "@/lib/health/workloads";
 import { PortalError } from "@/lib/model/errors";
 import type { ResourceAddress } from "@/lib/model/links";
 import { keyOf } from "@/lib/model/resource";
 import { createEmitter, type Log, type Unsubscribe } from "@/lib/model/runtime";
+import type { Declarations } from "@/lib/render/contract";
 import { argoCd } from "@/lib/syncers/argo-cd";
 import { flux } from "@/lib/syncers/flux";
-import type { StatusStore, Observation } from "./contract";
+import { createAccessViews } from "./access-view";
+import type { Observation, StatusStore } from "./contract";
 import { createDetails } from "./details";
 import { whyUnwatched } from "./environment-kinds";
-import { addressOfItem, assessAbsence, type StatusEntry } from "./status-entry";
 import { createFeed } from "./feed";
 import { entryMatcher } from "./filter";
 import { createInventory } from "./inventory";
 import { createOverviews } from "./overview";
-import type { Catalog } from "@/lib/catalog/contract";
-import { createSyncerRedaction } from "./syncer-redaction";
+import { addressOfItem, assessAbsence, type StatusEntry } from "./status-entry";
 import { createSyncerIndex } from "./syncer-index";
-import { createAccessViews } from "./access-view";
+import { createSyncerRedaction } from "./syncer-redaction";
 import { workloadRefreshMs } from "./workloads";
 
 export interface StatusParts {
@@ -55,7 +55,12 @@ export function createStatusStore({ catalog, clusters, declarations, repositoryN
     clusters,
     kinds: [...argoCd(settings.argoCdUrl), flux],
     repositoryName,
-    onChange: () => changed.emit(undefined),
+    isMain: (revision) => declarations?.repository.workspace.repository.isMain(revision) ?? true,
+    onChange(isRedeclared) {
+      const running = isRedeclared && syncers.running(catalog.config().environments);
+      if (running) declarations?.useClusterSyncers(running);
+      changed.emit(undefined);
+    },
   });
   const accessViewOf = createAccessViews(catalog, inventory);
   const redactSyncing = createSyncerRedaction(inventory, accessViewOf);

@@ -4,14 +4,18 @@ import picomatch from "picomatch";
 import type { Cluster, Clusters } from "@/lib/cluster/contract";
 import { watchNamespaces, type NamespacesWatch } from "@/lib/cluster/watch-namespaces";
 import { coversNamespace, type Environment } from "@/lib/config/platform-config";
-import type { Resource } from "@/lib/model/resource";
+import { keyOf, refOf, type Resource } from "@/lib/model/resource";
 import type { SyncerStatus } from "@/lib/model/status";
-import type { LiveSource, SyncerKind } from "@/lib/syncers/contract";
+import type { Declared } from "@/lib/render/contract";
+import type { LiveSource, RepositoryRef, SyncerKind } from "@/lib/syncers/contract";
+import { gitRepositories } from "@/lib/syncers/flux";
+import { repositoryOfSource } from "@/lib/syncers/flux/kustomization";
+import { isSyncer, repositoryNameOf } from "@/lib/syncers/kinds";
 import type { Syncing } from "./contract";
 
 interface ResourceSample {
   object?: Resource;
-  declared?: { resource: Resource; root: string };
+  declared?: Pick<Declared, "resource" | "root" | "syncer">;
 }
 
 export interface SyncerMatch extends Syncing {
@@ -24,6 +28,8 @@ export interface SyncerIndex {
   follow(environments: Environment[]): void;
   /** Finds the syncer that applies a folder. `sample` is a resource from it, whose tracking labels are better evidence than paths. */
   find(environment: Environment, root: string | undefined, sample: ResourceSample | undefined): SyncerMatch;
+  /** The Applications and Kustomizations that read this repository, by kubeconfig context. Undefined while some are still loading. */
+  running(environments: Environment[]): Record<string, Resource[]> | undefined;
   stop(): Promise<void>;
 }
 
@@ -32,6 +38,8 @@ interface SyncerWatch {
   kind: SyncerKind;
   watch: NamespacesWatch<Resource>;
   sources: Map<string, LiveSource[]>;
+  /** Without their status, which changes all the time. */
+  objects: Map<string, Resource>;
 }
 
 interface SyncerParts {
@@ -39,7 +47,9 @@ interface SyncerParts {
   kinds: SyncerKind[];
   /** The repository as `owner/name`. Applications that read another repository are ignored. */
   repositoryName?: string;
-  onChange(): void;
+  isMain(revision: string | undefined): boolean;
+  /** `isRedeclared` is false when only the state of some syncer has changed. */
+  onChange(isRedeclared: boolean): void;
 }
 
 const asDirectory = (path: string): string => posix.join("/", path, "/");
@@ -59,37 +69,51 @@ function mayApply({ source, kind }: { source: LiveSource; kind: SyncerKind }, { 
     : declared !== undefined && pathScore(source, asDirectory(declared.root)) > 0;
 }
 
-export function createSyncerIndex({ clusters, kinds, repositoryName, onChange }: SyncerParts): SyncerIndex {
+export function createSyncerIndex({ clusters, kinds, repositoryName, isMain, onChange }: SyncerParts): SyncerIndex {
   let watches: SyncerWatch[] = [];
 
-  function readsOurRepository({ repositoryUrl }: LiveSource): boolean {
-    if (!repositoryName || !repositoryUrl) return true;
-    const ownerAndName = repositoryUrl
-      .replace(/(\.git)?\/*$/, "")
-      .split(/[/:]/)
-      .slice(-2)
-      .join("/");
-    return ownerAndName.toLowerCase() === repositoryName.toLowerCase();
+  /** A Flux Kustomization's address and revision are in its GitRepository. */
+  function repositoryOf(cluster: Cluster, source: LiveSource): RepositoryRef {
+    const repositories = source.gitRepository && watches.find((each) => each.cluster === cluster && each.kind === gitRepositories);
+    const found = repositories && repositories.objects.get(source.gitRepository!);
+    return found ? repositoryOfSource(found) : source;
+  }
+
+  function ownSourcesOf({ cluster, sources }: SyncerWatch): LiveSource[] {
+    return [...sources.values()].flat().filter((source) => {
+      const { repositoryUrl } = repositoryOf(cluster, source);
+      return !repositoryName || !repositoryUrl || repositoryNameOf(repositoryUrl) === repositoryName.toLowerCase();
+    });
   }
 
   function open(cluster: Cluster, kind: SyncerKind): SyncerWatch {
     const watch = watchNamespaces(cluster, kind.collection, [kind.usualNamespace]);
     const sources = new Map<string, LiveSource[]>();
+    const objects = new Map<string, Resource>();
     let state = watch.state();
     watch.subscribe(({ upserts, removals }) => {
-      let changed = removals.length > 0 || state !== watch.state();
+      let isRedeclared = removals.length > 0 || state !== watch.state();
+      let changed = false;
       state = watch.state();
-      for (const { metadata } of removals) sources.delete(`${metadata.namespace}/${metadata.name}`);
+      for (const { metadata } of removals) for (const each of [sources, objects]) each.delete(`${metadata.namespace}/${metadata.name}`);
       for (const object of upserts) {
         const key = `${object.metadata.namespace}/${object.metadata.name}`;
-        const current = kind.sourcesOf(object).filter(readsOurRepository);
+        const current = kind.sourcesOf(object);
+        const {
+          apiVersion,
+          metadata: { name, namespace, ownerReferences },
+          spec,
+        } = object;
+        const declared = { apiVersion, kind: object.kind, metadata: { name, namespace, ownerReferences }, spec };
         changed ||= !deepEqual(sources.get(key), current);
+        isRedeclared ||= !deepEqual(objects.get(key), declared);
+        objects.set(key, declared);
         sources.set(key, current);
       }
-      if (changed) onChange();
+      if (changed || isRedeclared) onChange(isRedeclared);
     });
     watch.start();
-    return { cluster, kind, watch, sources };
+    return { cluster, kind, watch, sources, objects };
   }
 
   return {
@@ -97,7 +121,9 @@ export function createSyncerIndex({ clusters, kinds, repositoryName, onChange }:
       const before = watches;
       const wanted = new Set(environments.flatMap(({ cluster }) => clusters.get(cluster) ?? []));
       watches = [...wanted].flatMap((cluster) => {
-        return kinds.map((kind) => before.find((each) => each.cluster === cluster && each.kind === kind) ?? open(cluster, kind));
+        return [...kinds, gitRepositories].map(
+          (kind) => before.find((each) => each.cluster === cluster && each.kind === kind) ?? open(cluster, kind),
+        );
       });
       for (const each of before) if (!watches.includes(each)) void each.watch.stop();
     },
@@ -106,17 +132,23 @@ export function createSyncerIndex({ clusters, kinds, repositoryName, onChange }:
       const home = clusters.get(environment.cluster);
       const folder = root === undefined ? undefined : asDirectory(root);
       let best: { score: number; status: SyncerStatus; source: LiveSource; kind: SyncerKind } | undefined;
-      for (const { cluster, kind, watch, sources } of watches) {
+      for (const each of watches) {
+        const { cluster, kind, watch } = each;
         const onObject = object && kind.trackingIdOf(object);
         // Service owners set `app.kubernetes.io/instance` too. A label that is in Git must not reveal another team's Application.
         const trackingId = declared && kind.trackingIdOf(declared.resource) === onObject ? undefined : onObject;
-        for (const source of [...sources.values()].flat()) {
+        for (const source of ownSourcesOf(each)) {
           // One Argo CD often serves several clusters, so a syncer in another cluster counts if it has a remote destination.
           if (cluster !== home && !source.remote) continue;
           const isTracked = trackingId !== undefined && source.trackingIds.includes(trackingId);
           const byPath = folder === undefined ? 0 : pathScore(source, folder);
           const elsewhere = source.namespace !== undefined && !coversNamespace(environment, source.namespace);
-          const score = (isTracked ? 10_000 : 0) + byPath * 4 - Number(elsewhere) * 2 - Number(cluster === home && source.remote);
+          // Two syncers may read one folder, of which one is pinned to a release. It is the other that a merge reaches.
+          const isPinned = !isMain(repositoryOf(cluster, source).revision);
+          const isDeclared =
+            source.trackingIds.length > 0 && declared?.syncer?.name === source.status.name && declared.syncer.tool === source.status.tool;
+          const penalty = Number(isPinned) * 4 + Number(elsewhere) * 2 + Number(cluster === home && source.remote);
+          const score = (isTracked ? 100_000 : 0) + (isDeclared && !elsewhere ? 50_000 : 0) + byPath * 8 - penalty;
           if (score <= (best?.score ?? 0)) continue;
           const lost = { state: "unknown", message: "Its cluster does not answer." } as const;
           best = { score, source, kind, status: watch.state() === "live" ? source.status : { ...source.status, ...lost } };
@@ -125,11 +157,22 @@ export function createSyncerIndex({ clusters, kinds, repositoryName, onChange }:
       if (best) return { seen: true, syncer: best.status, applies: (other) => mayApply(best, other) };
       // The portal can say that no syncer reads the folder only if it can list every syncer in the cluster.
       const local = watches
-        .filter(({ cluster }) => cluster === home)
+        .filter(({ cluster, kind }) => cluster === home && kind !== gitRepositories)
         .map(({ watch }) => (watch.isComplete() ? watch.state() : "forbidden"));
       // A CRD alone, or syncers of other repositories, leave open that something else applies this one.
-      const isInUse = watches.some(({ cluster, sources }) => cluster === home && [...sources.values()].some(({ length }) => length > 0));
+      const isInUse = watches.some((each) => each.cluster === home && ownSourcesOf(each).length > 0);
       return { seen: isInUse && local.every((state) => state === "live" || state === "absent") };
+    },
+
+    running(environments) {
+      if (watches.some(({ watch }) => watch.state() === "loading")) return undefined;
+      const byContext = [...new Set(environments.map(({ cluster }) => cluster))].map((context): [string, Resource[]] => {
+        const local = watches.filter(({ cluster }) => cluster === clusters.get(context));
+        // An ApplicationSet's Applications are in the cluster themselves.
+        const objects = local.flatMap(({ objects }) => [...objects.values()]).filter(({ kind }) => kind !== "ApplicationSet");
+        return [context ?? "", objects.sort((one, other) => (keyOf(refOf(one)) < keyOf(refOf(other)) ? -1 : 1))];
+      });
+      return Object.fromEntries(byContext.filter(([, objects]) => objects.some(isSyncer)));
     },
 
     async stop() {

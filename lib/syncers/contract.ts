@@ -50,6 +50,8 @@ export interface SyncInstructions extends SyncSource {
 export interface LiveSource extends SyncSource {
   /** An ApplicationSet has these in place of a path: globs of the folders that it will read once they exist. */
   generates?: { include: string[]; exclude: string[] };
+  /** For Flux, the `namespace/name` of the GitRepository that it reads. */
+  gitRepository?: string;
   /** The names under which the syncer may appear in the tracking labels and annotations of what it applies. */
   trackingIds: string[];
   status: SyncerStatus;

@@ -3,7 +3,7 @@ import { isFluxFailure } from "@/lib/health/conventions";
 import type { Resource } from "@/lib/model/resource";
 import type { SyncerStatus } from "@/lib/model/status";
 import type { SyncerKind } from "./contract";
-import { kustomizationSource } from "./flux/kustomization";
+import { kustomizationSource, sourceRefOf } from "./flux/kustomization";
 
 type Kustomization = Resource<
   { prune?: boolean; suspend?: boolean },
@@ -44,11 +44,25 @@ export const flux: SyncerKind = {
       automatic: !suspend,
       prunes: prune,
     } as const;
-    return [{ ...kustomizationSource(object), trackingIds: [`${namespace}/${name}`], status }];
+    const source = sourceRefOf(object);
+    const gitRepository = source.kind === "GitRepository" ? `${source.namespace}/${source.name}` : undefined;
+    return [{ ...kustomizationSource(object), gitRepository, trackingIds: [`${namespace}/${name}`], status }];
   },
 
   trackingIdOf({ metadata: { labels = {} } }) {
     const name = labels["kustomize.toolkit.fluxcd.io/name"];
     return name && `${labels["kustomize.toolkit.fluxcd.io/namespace"]}/${name}`;
   },
+};
+
+/** They apply nothing, and are watched because they say which repository each Kustomization reads. */
+export const gitRepositories: SyncerKind = {
+  collection: {
+    apiVersion: "source.toolkit.fluxcd.io/v1",
+    plural: "gitrepositories",
+    trim: (object) => ({ ...object, status: undefined }),
+  },
+  usualNamespace: flux.usualNamespace,
+  sourcesOf: () => [],
+  trackingIdOf: () => undefined,
 };

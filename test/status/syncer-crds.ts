@@ -4,17 +4,20 @@ const object = (properties: object, required: string[] = []) => ({ type: "object
 const list = (items: object) => ({ type: "array", items });
 
 function crd(group: string, version: string, kind: string, properties: object) {
-  const plural = `${kind.toLowerCase()}s`;
+  const plural = `${kind.toLowerCase().replace(/y$/, "ie")}s`;
   const versions = [{ name: version, served: true, storage: true, schema: { openAPIV3Schema: object(properties) } }];
   const spec = { group, scope: "Namespaced", names: { kind, plural }, versions };
   return { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", metadata: { name: `${plural}.${group}` }, spec };
 }
 
-const source = object({ repoURL: string, path: string, chart: string, directory: object({ recurse: boolean }) }, ["repoURL"]);
+const source = object({ repoURL: string, path: string, chart: string, targetRevision: string, directory: object({ recurse: boolean }) }, [
+  "repoURL",
+]);
 const revisions = { revision: string, revisions: list(string) };
 const applicationSpec = object(
   {
     project: string,
+    sourceHydrator: object({ drySource: source, syncSource: object({ targetBranch: string, path: string }) }),
     source,
     sources: list(source),
     destination: object({ server: string, name: string, namespace: string }),
@@ -48,6 +51,7 @@ export const syncerCrds = [
       "template",
     ]),
   }),
+  crd("source.toolkit.fluxcd.io", "v1", "GitRepository", { spec: object({ interval: string, url: string }, ["interval", "url"]) }),
   crd("kustomize.toolkit.fluxcd.io", "v1", "Kustomization", {
     spec: object(
       {

@@ -148,6 +148,26 @@ test("a folder belongs to the nearest syncer of this repository that reads it", 
   await expect.poll(async () => Object.fromEntries(await Promise.all(Object.keys(expected).map(syncerNameOf)))).toEqual(expected);
 });
 
+test("a pinned revision, a hydrator and a Flux source of another repository do not mislead", async () => {
+  const sourceRef = { kind: "GitRepository", name: "theirs" };
+  const hydrated = { drySource: { repoURL, path: "dry", targetRevision: "HEAD" }, syncSource: { targetBranch: "env/dev", path: "wet" } };
+  await plane.apply(
+    application("a-release", { source: { repoURL, path: "both", targetRevision: "v1.2.0" } }),
+    application("follower", { source: { repoURL, path: "both", targetRevision: "main" } }),
+    application("hydrator", { source: undefined, sourceHydrator: hydrated }),
+    {
+      apiVersion: "source.toolkit.fluxcd.io/v1",
+      kind: "GitRepository",
+      metadata: { name: "theirs", namespace: "flux-system" },
+      spec: { interval: "1m", url: "https://github.com/acme/other" },
+    },
+    kustomization("their-apps", { sourceRef }),
+  );
+  const { syncing } = await startCatalog(plane.kubeconfig, { environments });
+  const namesOf = () => Promise.all(["both", "dry", "wet", "their-apps"].map(async (root) => (await syncing("dev", root)).syncer?.name));
+  await expect.poll(namesOf).toEqual(["follower", "hydrator", undefined, undefined]);
+});
+
 test("a live object's tracking labels name its syncer where no path does", async () => {
   const web = service("todo", "web");
   const labels = {

@@ -1,24 +1,37 @@
 import { relative } from "node:path";
 import { describeLocation, type PlatformConfig } from "@/lib/config/platform-config";
 import { isInside } from "@/lib/model/paths";
-import { groupOf, isResource, type Resource } from "@/lib/model/resource";
+import { groupOf, isResource, refOf, type Resource } from "@/lib/model/resource";
 import type { RenderedCheckout } from "@/lib/render/checkout";
 import { describeProblem, type DefinitionProblem } from "@/lib/render/definition-problems";
+import { looksUndeployed } from "@/lib/render/discovery/entry-points";
 import { describeResource } from "@/lib/render/identity";
-import { isSyncer } from "@/lib/syncers/kinds";
+import { describeSync, sourceOf, type Sync } from "@/lib/render/source";
+import { controlsSyncing } from "@/lib/syncers/kinds";
 import { kustomizationName, manifestFilesIn, readManifestFile } from "../manifest-files";
 import { counted, firstFew } from "../terminal";
 import { ok, problem, warning, type Check } from "./check";
 
 /** Argo CD and Flux objects are applied from elsewhere, and kustomize's configuration is never applied. */
 const isDeployable = (resource: Resource): boolean =>
-  !isSyncer(resource) && groupOf(resource.apiVersion) !== "kustomize.config.k8s.io" && resource.apiVersion !== "builtin";
+  !controlsSyncing(refOf(resource)) && groupOf(resource.apiVersion) !== "kustomize.config.k8s.io" && resource.apiVersion !== "builtin";
 
-async function unrenderedManifests(root: string, { filesRead }: RenderedCheckout, { crds, policies }: PlatformConfig): Promise<string[]> {
+async function unrenderedManifests(
+  root: string,
+  { filesRead, index }: RenderedCheckout,
+  { crds, policies }: PlatformConfig,
+): Promise<string[]> {
   const lines: string[] = [];
   for (const file of manifestFilesIn(root)) {
     const path = relative(root, file);
-    if (filesRead.has(path) || kustomizationName.test(path) || [...crds, ...policies].some((folder) => isInside(folder, path))) continue;
+    if (
+      filesRead.has(path) ||
+      index.discovery.filesRead.has(path) ||
+      looksUndeployed(path) ||
+      kustomizationName.test(path) ||
+      [...crds, ...policies].some((folder) => isInside(folder, path))
+    )
+      continue;
     const values: unknown[] = (await readManifestFile(file)).documents.map(({ value }) => value);
     const names = values
       .filter(isResource)
@@ -33,7 +46,10 @@ function checkEnvironments({ environments }: PlatformConfig, { documents, failur
   return environments.flatMap((each) => {
     const [{ name, cluster, namespaces }, path] = [each, describeLocation(each)];
     const count = documents.filter(({ environment }) => environment === name).length;
-    const broken = failures.filter(({ environment }) => environment === name).map(({ message }) => message);
+    const own = failures.filter(({ environment }) => environment === name);
+    const [broken, unsupported] = [false, true].map((each) =>
+      own.filter(({ isUnsupported }) => isUnsupported === each).map(({ message }) => message),
+    ) as [string[], string[]];
     const neighbours = environments.filter((other) => other.name !== name && other.cluster === cluster);
     const overlapping = neighbours
       .filter((other) => !namespaces || namespaces.some((namespace) => other.namespaces?.includes(namespace)))
@@ -44,6 +60,7 @@ function checkEnvironments({ environments }: PlatformConfig, { documents, failur
         : warning(`${name} renders nothing from ${path}. Check the path, unless it is still empty.`);
     return [
       broken.length > 0 ? problem(`Part of ${name} does not render:`, broken) : rendering,
+      ...(unsupported.length > 0 ? [warning(`Slipway cannot render these parts of ${name}, and so cannot change them:`, unsupported)] : []),
       ...(overlapping.length > 0
         ? [
             warning(
@@ -53,6 +70,32 @@ function checkEnvironments({ environments }: PlatformConfig, { documents, failur
         : []),
     ];
   });
+}
+
+/** What is left to decide about the syncers: which environment each belongs to, and what reads the directories that have none. */
+function checkSyncers({ index: { discovery, environments } }: RenderedCheckout): Check[] {
+  const isListed = (sync: Sync): boolean => environments.some(({ selection }) => selection.synced.has(sourceOf(sync).key));
+  const parents = new Set(discovery.syncs.flatMap(({ declaration }) => declaration?.source.key ?? []));
+  const unlisted = discovery.syncs.filter((sync) => !isListed(sync) && !parents.has(sourceOf(sync).key)).map(describeSync);
+  const unsynced = environments.filter(({ selection }) => selection.synced.size === 0).map(({ environment }) => environment.name);
+  const problems = discovery.problems.map(({ file, message }) => `${file}: ${message}`);
+  return [
+    ...(unlisted.length > 0
+      ? [
+          warning("These are in no environment. Add their paths or entry points to one, if their services belong in the portal:", [
+            ...new Set(unlisted),
+          ]),
+        ]
+      : []),
+    ...(problems.length > 0 ? [warning("These syncers cannot be followed from Git alone:", [...new Set(problems)])] : []),
+    ...(unsynced.length > 0 && discovery.syncs.length > 0
+      ? [
+          warning(
+            `No syncer in Git reads ${firstFew(unsynced)}, so unless the portal finds one in the cluster, proofs cover the directories only.`,
+          ),
+        ]
+      : []),
+  ];
 }
 
 function checkOf(found: DefinitionProblem): Check {
@@ -69,6 +112,7 @@ export async function checkCheckout(root: string, checkout: RenderedCheckout): P
   return [
     ...checkout.definitions.problems.map(checkOf),
     ...checkEnvironments(config, checkout),
+    ...checkSyncers(checkout),
     twice.length > 0
       ? problem("These are declared more than once, so no change to them can be proven. Keep one of each:", twice)
       : ok("No identity is declared twice."),

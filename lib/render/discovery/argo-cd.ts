@@ -3,6 +3,7 @@ import type { Resource } from "@/lib/model/resource";
 import { applicationSources } from "@/lib/syncers/argo-cd/application";
 import { expandApplicationSet } from "@/lib/syncers/argo-cd/application-set";
 import type { SyncInstructions } from "@/lib/syncers/contract";
+import { listAt, textAt } from "@/lib/syncers/spec";
 import type { Sync } from "../source";
 import { yieldToEventLoop } from "../yield";
 import { Search } from "./search";
@@ -32,7 +33,15 @@ async function ownSourcesOf(search: Search, application: Resource): Promise<Sync
 }
 
 export async function argoCdSourcesOf(search: Search, syncer: Resource): Promise<ArgoCdSources> {
-  if (syncer.kind === "Application") return { sources: await ownSourcesOf(search, syncer), excluded: [], problems: [] };
+  if (syncer.kind === "Application") {
+    // One in a cluster that an ApplicationSet owns is taken to go when its folder does.
+    const isGenerated = listAt(syncer, "metadata", "ownerReferences").some((owner) => textAt(owner, "kind") === "ApplicationSet");
+    const sources = (await ownSourcesOf(search, syncer)).map((source) => ({
+      ...source,
+      generatedFor: isGenerated && !source.settings.helm ? source.path : undefined,
+    }));
+    return { sources, excluded: [], problems: [] };
+  }
   const { applications, excluded, problems } = await expandApplicationSet(syncer, search.generatorFiles());
   const sources: ArgoCdSource[] = [];
   for (const { application, isAssumed, generatedFor } of applications) {

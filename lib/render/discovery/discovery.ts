@@ -7,7 +7,7 @@ import { Tree, type FileChange } from "@/lib/git/tree";
 import type { Resource } from "@/lib/model/resource";
 import { ignoreFileName } from "@/lib/syncers/flux/source-ignore";
 import { repositoryNameOf } from "@/lib/syncers/kinds";
-import type { Declaration, Source, Sync } from "../source";
+import { valueFilesIn, type Declaration, type Source, type Sync } from "../source";
 import type { Workspace } from "../workspace";
 import { candidatesIn, looksUndeployed, type Candidate } from "./entry-points";
 import { followSyncers, type Followed, type SyncerProblem } from "./follow";
@@ -81,7 +81,11 @@ async function followAll(search: Search, { entryPoints, clusterSyncers }: Discov
       "",
       resources.map((resource) => ({ resource })),
     );
-    return { ...followed, problems: [], syncs: followed.syncs.map((sync) => ({ ...sync, context })) };
+    // A cluster lags behind Git, so its syncers may still name directories that are gone. A chart's values there are not in Git at all.
+    const isHere = await Promise.all(
+      followed.syncs.map(async (sync) => (sync.path ? search.hasDirectory(sync.path) : valueFilesIn(sync).length > 0)),
+    );
+    return { ...followed, problems: [], syncs: followed.syncs.filter((_, index) => isHere[index]).map((sync) => ({ ...sync, context })) };
   });
   return [...inGit, ...(await Promise.all(fromClusters))];
 }

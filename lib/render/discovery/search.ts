@@ -64,7 +64,8 @@ export class Search {
 
   async pinOf(revision: string | undefined): Promise<Sync["pin"]> {
     const { repository } = this.workspace;
-    return (await repository.isMain(revision)) ? undefined : { revision: revision!, commit: await repository.commitOf(revision!) };
+    await repository.load();
+    return repository.isMain(revision) ? undefined : { revision: revision!, commit: await repository.commitOf(revision!) };
   }
 
   /** The syncers, Git sources and ConfigMaps of a source, or of one of its units. Only units that `isWanted` picks are read. */
@@ -72,7 +73,8 @@ export class Search {
     const { workspace, tree } = this;
     const paths = only ? [only] : ((await unitsIn(workspace, tree, source))?.units.map(({ path }) => path) ?? []);
     const wanted = paths.filter((path) => path === source.path || isWanted(path));
-    const read = (path: string, focus?: ReadOptions["focus"]): Promise<Inputs> => readInputs(workspace, tree, source, path, { skipsRemotes: true, focus });
+    const read = (path: string, focus?: ReadOptions["focus"]): Promise<Inputs> =>
+      readInputs(workspace, tree, source, path, { skipsRemotes: true, focus });
     const units = await Promise.all(wanted.map((path) => read(path, this.focus)));
     const results = await renderEach(workspace, units, groups);
     for (const [index, { path, top }] of units.entries()) {

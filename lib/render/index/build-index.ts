@@ -144,6 +144,7 @@ export async function renderedFrom(
       root: source.path,
       sourceKey: source.key,
       cluster: clusterOf(source),
+      syncer: source.sync?.syncer,
       wildcard: source.wildcard,
       unit: inputs.path,
       file: origin?.source.path ?? mainFileOf(inputs),

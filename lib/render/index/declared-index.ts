@@ -75,13 +75,14 @@ export class DeclaredIndex {
     for (const group of touched.values()) {
       await yieldToEventLoop();
       const keys = counterpartKeysOf(group.members);
-      group.declared = group.members.map(({ environment, file, root, sourceKey, resource, unknownFields }, index) => {
+      group.declared = group.members.map(({ environment, file, root, sourceKey, syncer, resource, unknownFields }, index) => {
         return {
           environment,
           resource: withEffectiveNamespace(resource, environments.get(environment)!, kinds),
           file,
           root,
           sourceKey,
+          ...(syncer && { syncer }),
           ...(unknownFields && { unknownFields }),
           lineage: keys[index]!,
         };

@@ -1,5 +1,6 @@
 import type { Environment } from "@/lib/config/platform-config";
 import type { Tree } from "@/lib/git/tree";
+import type { SyncerRef } from "@/lib/syncers/contract";
 import type { Discovery } from "../discovery/discovery";
 import type { Groups, Inputs, Output } from "../renderer";
 import type { Source } from "../source";
@@ -13,6 +14,7 @@ export interface RenderedResource extends Omit<Output, "built"> {
   /** The key of its source, which tells apart syncers that read one directory. */
   sourceKey: string;
   cluster: string;
+  syncer?: SyncerRef;
   /** What the `*` of the environment's path stands for. */
   wildcard?: string;
   unit: string;

@@ -17,7 +17,10 @@ async function isForOthers(recorder: InputRecorder, { directory }: Layer, { kind
   if (target) return !kinds.some((kind) => matchesWhole(valueAt(target, ["kind"]), kind));
   const [reference] = stringsAt(entry, "path");
   const { path, entry: file } = await recorder.find(pathFrom(directory, reference ?? ".") ?? ".");
-  const documents = file && !isDirectory(file) ? await outlineOf(recorder.workspace, recorder.inputs.tree, { path, entry: file }) : inlineDocuments(stringsAt(entry, "patch").join(""));
+  const documents =
+    file && !isDirectory(file)
+      ? await outlineOf(recorder.workspace, recorder.inputs.tree, { path, entry: file })
+      : inlineDocuments(stringsAt(entry, "patch").join(""));
   return Boolean(documents?.length && documents.every((document) => !kinds.includes(String(valueAt(document, ["kind"])))));
 }
 

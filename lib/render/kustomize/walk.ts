@@ -11,7 +11,17 @@ import { listingRules, listUnits } from "../plain/listing";
 import type { Inputs, Layer, ManifestSource } from "../renderer";
 import { documentsOf, type Workspace } from "../workspace";
 import { focusedSettings } from "./focus";
-import { filesNamedBy, filesNamedByPlugin, inlineDocuments, isAllowedRemote, isRemote, kustomizationNames, settingsAt, stringsAt, withoutRemotes } from "./references";
+import {
+  filesNamedBy,
+  filesNamedByPlugin,
+  inlineDocuments,
+  isAllowedRemote,
+  isRemote,
+  kustomizationNames,
+  settingsAt,
+  stringsAt,
+  withoutRemotes,
+} from "./references";
 import { renamesIn } from "./renames";
 
 const mostLayers = 50_000;
