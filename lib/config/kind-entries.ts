@@ -1,5 +1,6 @@
 // An entry of `kinds` in slipway.yaml names its kind as `Kind.group`, or by its CRD's name, which is `plural.group`.
 import { z } from "zod";
+import { helmValuesKind } from "@/lib/model/helm-values";
 import { guessPlural, type KindNames } from "@/lib/model/kind-schema";
 import { withGroup } from "@/lib/model/resource";
 
@@ -21,8 +22,9 @@ export function nameOfEntry({ kind, crd = "" }: KindEntry): string {
   return kind ?? crd;
 }
 
-/** Blank for a core kind. */
+/** Blank for a core kind. HelmValues is Slipway's own, and goes by its name alone. */
 export function groupOfEntry(entry: KindEntry): string {
+  if (entry.kind === helmValuesKind.kind) return helmValuesKind.group;
   return nameOfEntry(entry).split(".").slice(1).join(".");
 }
 

@@ -1,5 +1,6 @@
+import { formatImageReference } from "./image-reference";
 import { leavesOf } from "./json-walk";
-import { refOf, type Json, type Path, type Resource, type ResourceRef } from "./resource";
+import { refOf, valueAt, type Json, type Path, type Resource, type ResourceRef } from "./resource";
 
 /** The values of a Helm release that Argo CD renders, as a resource. No cluster has this kind. */
 export const helmValuesKind = { group: "slipway.internal", kind: "HelmValues" } as const;
@@ -23,4 +24,16 @@ export function imagePathsIn(values: Json | undefined, root: Path = []): Path[] 
     const isPart = /^image$|Image$/.test(parent ?? "") && ["registry", "repository", "name", "tag", "digest"].includes(key!);
     return isPart || (typeof value === "string" && /^image(Tag)?$/.test(String(path.at(-1)))) ? [path] : [];
   });
+}
+
+/** The image nearest the top of the values, as one reference. */
+export function mainImageIn(values: Json | undefined): string | undefined {
+  const hasVersion = (path: Path): boolean => ["image", "tag", "digest"].includes(String(path.at(-1))) && Boolean(valueAt(values, path));
+  const [path] = imagePathsIn(values)
+    .filter(hasVersion)
+    .sort((one, other) => one.length - other.length);
+  if (!path || path.at(-1) === "image") return path && String(valueAt(values, path));
+  const part = (key: string): string | undefined => String(valueAt(values, path.with(-1, key)) ?? "") || undefined;
+  const name = [part("registry"), part("repository") ?? part("name")].filter(Boolean).join("/");
+  return formatImageReference({ name: name || "image", tag: part("tag"), digest: part("digest") });
 }

@@ -1,26 +1,27 @@
+import type { Catalog } from "@/lib/catalog/contract";
 import { isApiError } from "@/lib/cluster/api-error";
 import { pathOf } from "@/lib/cluster/collection";
-import type { Declarations } from "@/lib/render/contract";
-import { diagnose, diagnoseMissing } from "@/lib/health/diagnosis";
 import { observedGenerationOf } from "@/lib/health/conditions";
+import { diagnose, diagnoseMissing } from "@/lib/health/diagnosis";
 import { assess } from "@/lib/health/health";
-import type { Pod } from "@/lib/model/native";
 import { containersOf, noWorkloads, summariseEvents, summarisePods, type Workloads } from "@/lib/health/workloads";
 import { isPortalError, PortalError } from "@/lib/model/errors";
+import { isHelmValues } from "@/lib/model/helm-values";
 import type { ResourceAddress } from "@/lib/model/links";
+import type { Pod } from "@/lib/model/native";
 import { refOf } from "@/lib/model/resource";
 import type { Log } from "@/lib/model/runtime";
 import { mostRevisions, type Diagnosis, type FieldSource, type ResourceDetail } from "@/lib/model/status";
 import type { User } from "@/lib/model/user";
 import { withTimeout } from "@/lib/model/with-timeout";
+import type { Declarations } from "@/lib/render/contract";
 import type { StatusStore, Syncing } from "./contract";
-import { entryKey, type StatusEntry } from "./status-entry";
-import type { Inventory } from "./inventory";
-import type { Catalog } from "@/lib/catalog/contract";
 import { covers, isStale, whyUnwatched, type EnvironmentKind } from "./environment-kinds";
 import { fieldSourcesOf } from "./field-sources";
-import type { RedactSyncing } from "./syncer-redaction";
+import type { Inventory } from "./inventory";
+import { entryKey, type StatusEntry } from "./status-entry";
 import type { SyncerIndex } from "./syncer-index";
+import type { RedactSyncing } from "./syncer-redaction";
 import { childName, createWorkloadReader } from "./workloads";
 
 const limits = { pods: 100, events: 50, logLines: 500, logBytes: 1_000_000 };
@@ -59,6 +60,7 @@ function diagnosisOf({ envKind, object, item }: StatusEntry, workloads: Workload
   if (object) return diagnose(object, assess(object, envKind.healthRule), workloads);
   const state = envKind.watch?.stateIn(item.namespace);
   if (item.health === "missing") return diagnoseMissing(syncer, seen);
+  if (isHelmValues(envKind.kind)) return { cause: item.message ?? "", nextStep: "See its Application in Argo CD." };
   const wanted =
     state === "absent" ? "install its CRD with that version" : "check the portal's connection to the cluster and its rights there";
   return { cause: item.message ?? "", nextStep: `Ask the platform team to ${wanted}.` };

@@ -1,11 +1,12 @@
+import type { Catalog, OfferedKind } from "@/lib/catalog/contract";
 import type { Cluster, Clusters, WatchDelta, WatchState } from "@/lib/cluster/contract";
 import { watchNamespaces, type NamespacesWatch } from "@/lib/cluster/watch-namespaces";
 import { coversNamespace, type Environment } from "@/lib/config/platform-config";
 import type { HealthRule } from "@/lib/health/health";
 import { compileHealthRule } from "@/lib/health/health-rule";
+import { isHelmValues } from "@/lib/model/helm-values";
 import { apiVersionOf, type Resource } from "@/lib/model/resource";
 import type { ResourceItem } from "@/lib/model/status";
-import type { OfferedKind, Catalog } from "@/lib/catalog/contract";
 import { columnReader } from "./printer-columns";
 
 /** One kind in one environment. */
@@ -36,6 +37,8 @@ export function isStale(state: WatchState | undefined): boolean {
 
 /** Why a cluster that answers does not let the portal watch the kind. Its resources may exist all the same. */
 export function whyUnwatched({ kind }: EnvironmentKind, state: WatchState | undefined): string | undefined {
+  if (isHelmValues(kind))
+    return "A release's values are not in the cluster, so its health is not known here. Its workloads have their own.";
   if (state === "absent") return `The cluster does not serve ${kind.kind} in ${apiVersionOf({ ...kind, version: kind.version.name })}.`;
   return state === "forbidden" ? `The portal may not list and watch ${kind.plural} here.` : undefined;
 }
@@ -101,7 +104,7 @@ export function createEnvironmentKinds(catalog: Catalog, clusters: Clusters, onD
         for (const environment of environments) {
           const cluster = clusters.get(environment.cluster);
           const key = JSON.stringify([cluster?.name, kind.group, kind.version.name, kind.plural]);
-          if (cluster && !watches.has(key)) watches.set(key, before.get(key) ?? open(cluster, kind));
+          if (cluster && !isHelmValues(kind) && !watches.has(key)) watches.set(key, before.get(key) ?? open(cluster, kind));
           const id = idOf(environment.name, kind);
           envKinds.set(id, { id, environment, kind, cluster, watch: watches.get(key), ...readers });
         }

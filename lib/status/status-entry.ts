@@ -1,13 +1,14 @@
 import type { WatchState } from "@/lib/cluster/contract";
-import type { Declared } from "@/lib/render/contract";
 import { driftBetween, leftoversIn } from "@/lib/health/drift";
 import { allConditionsOf, assess, type Assessment } from "@/lib/health/health";
+import { helmValuesPathOf, mainImageIn } from "@/lib/model/helm-values";
 import { pathsOfHint } from "@/lib/model/hint-paths";
 import { parseImageReference } from "@/lib/model/image-reference";
 import type { ResourceAddress } from "@/lib/model/links";
 import type { FieldChange } from "@/lib/model/merge-patch";
 import { ownerLabel, valueAt, type JsonObject, type Resource } from "@/lib/model/resource";
 import { healths, type Health, type ResourceItem } from "@/lib/model/status";
+import type { Declared } from "@/lib/render/contract";
 import { decode } from "@/lib/validation/decode";
 import { isStale, whyUnwatched, type EnvironmentKind } from "./environment-kinds";
 
@@ -70,6 +71,8 @@ function driftOf({ envKind, declared, object, earlier }: EntryInputs): FieldChan
 }
 
 function imageOf({ kind }: EnvironmentKind, resource: Resource): string | undefined {
+  const values = kind.hints.images ? undefined : helmValuesPathOf(resource);
+  if (values) return mainImageIn(valueAt(resource, values));
   const paths = (kind.hints.images ?? ["spec.image"]).flatMap((hint) => pathsOfHint(hint, [resource]));
   return paths.map((path) => valueAt(resource, path)).find((value) => typeof value === "string");
 }

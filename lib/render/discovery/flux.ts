@@ -87,7 +87,8 @@ export async function withVariables(surroundings: Surroundings, sync: Sync): Pro
   }
   // The parent could not fill this value in, so the fields that take it are not known either.
   const isParentUnsure = (sync.declaration?.source.sync?.variables?.others ?? "none") !== "none";
-  if (variables.others === "none" && isParentUnsure && Object.values(variables.values).some(hasUnresolvedVariable)) variables.others = "optional";
+  if (variables.others === "none" && isParentUnsure && Object.values(variables.values).some(hasUnresolvedVariable))
+    variables.others = "optional";
   return { ...sync, variables, variableSources };
 }
 
