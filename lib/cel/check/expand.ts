@@ -113,6 +113,23 @@ function integer(value: bigint): Expr {
   throw new CheckError("invalid int literal", { code: "syntax", detail: `${value} does not fit in 64 bits` });
 }
 
+/** The syntax tree has no node for parentheses, so they are looked for in the text from `from` on. */
+function isParenthesised({ input, start, end }: Node, from: number): boolean {
+  return input.slice(from, start).includes("(") && /^\s*(\)|\/\/)/.test(input.slice(end));
+}
+
+/** Refuses what the parser takes and CEL's grammar does not. */
+function checkGrammar(node: Node): void {
+  const refuse = (detail: string): never => {
+    throw new CheckError("Syntax error: mismatched input", { code: "syntax", detail });
+  };
+  if (node.op === "?:" && node.args[1].op === "?:" && !isParenthesised(node.args[1], node.args[0].end)) {
+    refuse("A conditional between ? and : needs parentheses");
+  }
+  const last = node.op === "call" ? node.args[1].at(-1) : node.op === "rcall" ? node.args[2].at(-1) : undefined;
+  if (last && /^[\s)]*,/.test(node.input.slice(last.end, node.end))) refuse("Remove the comma after the last argument");
+}
+
 /** Kubernetes reads a sign as a part of its number, and drops a doubled operator without checking its operand. */
 function expandUnary({ op, args: operand, start, input }: Extract<Node, { op: "!_" | "-_" }>): Expr {
   if (input.slice(start, operand.start).includes("(")) return call(op, expand(operand));
@@ -127,11 +144,12 @@ const operatorName = (op: string): string => (op === "in" ? "@in" : `_${op}_`);
 /** The parser binds `<` more tightly than `==`, but in CEL they are equals: `a == b < c` is `(a == b) < c`. */
 function expandEquality(op: string, left: Expr, afterLeft: number, right: Node): Expr {
   const isRelation = right.op === "<" || right.op === "<=" || right.op === ">" || right.op === ">=" || right.op === "in";
-  if (!isRelation || right.input.slice(afterLeft, right.start).includes("(")) return call(operatorName(op), left, expand(right));
+  if (!isRelation || isParenthesised(right, afterLeft)) return call(operatorName(op), left, expand(right));
   return call(operatorName(right.op), expandEquality(op, left, afterLeft, right.args[0]), expand(right.args[1]));
 }
 
 export function expand(node: Node): Expr {
+  checkGrammar(node);
   switch (node.op) {
     case "value": {
       const value = node.args;

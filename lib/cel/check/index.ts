@@ -19,7 +19,7 @@ function parseOrExplain(source: string): Node {
     return parse(source).root;
   } catch (error) {
     const { message, cause } = error as Error;
-    const isUnsupported = beyondParser.test(source) || /^Exceeded max(Ast|List|Map|Call)/.test(message);
+    const isUnsupported = beyondParser.test(source) || /^Exceeded max(Ast|List|Map|Call)|: (prototype|__proto__|\f)$/.test(message);
     // The parser names its own tokens, so the text at which it stopped says more.
     const start = /^(Une|E)xpected/.test(message) ? (cause as Partial<ParseError>).range?.start : undefined;
     const rest = source.slice(start).split("\n")[0]!.slice(0, 30);

@@ -1,14 +1,14 @@
 // A default must pass the schema that it stands in, as it is written: the defaults of its own fields are not filled in first.
 import { regexes } from "@/lib/cel/check";
 import type { Schema } from "@/lib/model/crd";
-import { formatPath, type Json, type JsonObject, type Resource } from "@/lib/model/resource";
+import { formatPath, valueAt, type Json, type JsonObject, type Resource } from "@/lib/model/resource";
 import type { FieldError, Verdict } from "@/lib/model/verdict";
 import { decode } from "../decode";
 import { checkEmbeddedResources } from "../embedded-resource";
 import { invalid } from "../errors";
 import { childPath, formatField, toPath } from "../field-path";
 import { compileRules } from "../rules";
-import { allSchemas } from "../schema-tree";
+import { allSchemas, fieldSchema } from "../schema-tree";
 import { checkStructure } from "../structure";
 import type { CrdError } from "./contract";
 import { isResourceMeta, lineageOf, type SchemaNode } from "./schema-nodes";
@@ -51,12 +51,39 @@ function metadataErrors(node: SchemaNode, steps: SchemaNode[]): FieldError[] {
   return cause ? [wholeDefaultError(node, `must result in valid metadata: ${cause.message}`, cause, [])] : [];
 }
 
-/** For a default, the server does not hold x-kubernetes-int-or-string to its two types. */
-function withoutIntOrString(schema: Schema): Schema {
-  if (!allSchemas(schema).some((part) => part["x-kubernetes-int-or-string"])) return schema;
+const label = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
+const nameFormats = new Map<string | undefined, Schema>([
+  ["k8s-short-name", { pattern: `^${label}$`, maxLength: 63 }],
+  ["k8s-long-name", { pattern: `^${label}(\\.${label})*$`, maxLength: 253 }],
+]);
+
+/** For a default, the server does not hold x-kubernetes-int-or-string to its two types, and it knows two more formats. */
+function schemaForDefault(schema: Schema): Schema {
   const copy = structuredClone(schema);
-  for (const part of allSchemas(copy)) delete part["x-kubernetes-int-or-string"];
+  for (const part of allSchemas(copy)) {
+    Object.assign(part, { ...nameFormats.get(part.format), ...part, "x-kubernetes-int-or-string": false });
+  }
   return copy;
+}
+
+/** In a default, any format lets text and lists through the check of the type, even a format that the server does not know. */
+function isExcusedByFormat({ expectedType, path }: FieldError, object: JsonObject, root: Schema): boolean {
+  const schema = path.reduce<Schema | undefined>(
+    (outer, step) => outer && (typeof step === "number" ? outer.items : fieldSchema(outer, step)),
+    root,
+  );
+  const value = valueAt(object, path);
+  return (
+    Boolean(schema?.format) &&
+    /^(string|boolean|array|object)$/.test(expectedType ?? "") &&
+    (typeof value === "string" || Array.isArray(value))
+  );
+}
+
+function structureErrors(object: JsonObject, schema: Schema): FieldError[] {
+  const [errors, root] = [[] as FieldError[], holding(schemaForDefault(schema))];
+  checkStructure(errors, object, undefined, root, regexes);
+  return errors.filter((error) => !isExcusedByFormat(error, object, root));
 }
 
 /** Rules see the default once as an unchanged value, and once as a new one. */
@@ -84,7 +111,7 @@ export async function defaultErrors(node: SchemaNode, runsRules: boolean): Promi
 
   const { unknown, errors } = inMetadata ? { unknown: [], errors: [] } : decodeErrors(value, schema);
   const object = { [holder]: value };
-  if (errors.length === 0) checkStructure(errors, object, undefined, holding(withoutIntOrString(schema)), regexes);
+  if (errors.length === 0) errors.push(...structureErrors(object, schema));
   if (errors.length === 0 && runsRules) errors.push(...(await ruleErrors(object, schema)));
   const pruned = unknown.map((cause) => ({ ...wholeDefaultError(node, "must not have unknown fields", cause), waiver: "pruned default" }));
   return [...pruned, ...errors.map((error) => moved(error, node))];

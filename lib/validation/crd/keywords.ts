@@ -92,7 +92,8 @@ export function keywordErrors(node: SchemaNode): CrdError[] {
 export function rootErrors({ schema, at }: SchemaNode, hasStatus: boolean): FieldError[] {
   if (schema.nullable)
     return [forbidden(childPath(at, "nullable"), "nullable cannot be true at the root", "Remove nullable from the root.")];
-  const keyword = hasStatus && Object.keys(schema).find((written) => !allowedBesideStatus.has(written));
+  const keyword =
+    hasStatus && (schema.type ?? "object") === "object" && Object.keys(schema).find((written) => !allowedBesideStatus.has(written));
   if (!keyword) return [];
   const detail = "only some fields are allowed at the root of the schema if the status subresource is enabled";
   const error = invalid(

@@ -39,7 +39,9 @@ function isIntOrStringChoice({ via, parent }: SchemaNode): boolean {
 
 function nestedErrors(node: SchemaNode): FieldError[] {
   const { schema, at } = node;
-  if (isIntOrStringChoice(node)) return [];
+  // A nested additionalProperties is refused as a whole.
+  const isInRefused = lineageOf(node).some(({ via, isNested }) => via === "additionalProperties" && isNested);
+  if (isInRefused || isIntOrStringChoice(node)) return [];
   const combination = lineageOf(node).find(isCombination)!.via;
   const errors = Object.entries(declaringKeywords).flatMap(([state, keywords]) =>
     keywords

@@ -90,6 +90,7 @@ export const keywordEdits: object[] = [
     { example: 1 },
     { externalDocs: { url: "a" } },
   ],
+  ...["a", "a.b", "A"].flatMap((value) => ["k8s-short-name", "k8s-long-name"].map((format) => ({ ...text, format, default: value }))),
   keyed(["a"], { type: "object", properties: { a: { ...text, default: "" } } }),
   keyed(["a"], { type: "object", required: ["a"], properties: { a: { ...text, nullable: true } } }),
   keyed(["a"], { type: "object", required: ["a"], properties: { a: { "x-kubernetes-int-or-string": true } } }),
@@ -179,6 +180,12 @@ export const fieldEdits: Record<string, unknown[]> = {
 
 /** Corners of the syntax, the type checker and the cost estimate that the grammar of expressions does not reach. */
 export const oddRules = [
+  ...[
+    "self.flag ? self.flag ? true : false : true",
+    "self.flag ? (self.flag ? true : false) : self.flag ? true : false",
+    "size(self.s,) > 0",
+  ],
+  ...["self.flag ? (self.i > 0) ? true : false : true", "self.flag == (self.i) > 0", "self.flag == (self.i > (0))", "size((self.s)) > 0"],
   ...["self.i > 0 == self.j > 0", "self.flag == self.i in [1]", "self.i == 1 in [true]", "(self.i > 0) == (self.j > 0)", "!!self.flag"],
   ...["self.i > -9223372036854775808", "self.i < 9223372036854775808", "--self.i > 0x1F", "self.i == 1.0", "self.i < 1.0", "self.d == 1"],
   ...["self.s == null", "self.ports[0] != null", "self.date != null", "self.?s == null", "self.ports == self.otherPorts", "self.either"],
