@@ -3,7 +3,7 @@ import { useRouter } from "next/navigation";
 import { useState } from "react";
 import { callApi } from "@/components/api";
 import { useApi } from "@/components/use-api";
-import type { Preview } from "@/lib/model/change";
+import type { Change, Preview, Unchanged } from "@/lib/model/change";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import type { Problem } from "@/lib/model/errors";
 import { changePath } from "@/lib/model/links";
@@ -21,26 +21,27 @@ export function usePreview(request: ChangeRequest | undefined, debounceMs = 0): 
 }
 
 export interface Submitter {
-  /** If a pull request is opened, navigates to the change's page and resolves to true. */
+  /** If a pull request is opened or withdrawn, navigates to the change's page and resolves to true. */
   submit(request: ChangeRequest): Promise<boolean>;
   busy: boolean;
   problem?: Problem;
   /** Git already has what was asked. */
-  unchanged: boolean;
+  unchanged?: Unchanged;
   clear(): void;
 }
 
 export function useSubmit(): Submitter {
   const router = useRouter();
-  const [state, setState] = useState<{ busy?: boolean; problem?: Problem; unchanged?: boolean }>({});
+  const [state, setState] = useState<{ busy?: boolean; problem?: Problem; unchanged?: Unchanged }>({});
 
   async function submit(request: ChangeRequest): Promise<boolean> {
     setState({ busy: true });
-    const { value, problem } = await callApi<{ id?: number }>("/api/changes", { body: request });
-    if (value?.id === undefined) setState({ problem, unchanged: !problem });
-    else router.push(changePath(value.id));
-    return value?.id !== undefined;
+    const { value, problem } = await callApi<Change | Unchanged>("/api/changes", { body: request });
+    const id = value && ("unchanged" in value ? value.withdrawn : value.id);
+    if (id === undefined) setState({ problem, unchanged: value as Unchanged | undefined });
+    else router.push(changePath(id));
+    return id !== undefined;
   }
 
-  return { submit, busy: state.busy ?? false, problem: state.problem, unchanged: state.unchanged ?? false, clear: () => setState({}) };
+  return { submit, busy: state.busy ?? false, problem: state.problem, unchanged: state.unchanged, clear: () => setState({}) };
 }

@@ -46,7 +46,7 @@ export function useFormProposal({ form, values, validation, validator, forgetDra
     problem: findings.length > 0 ? undefined : problem,
     findings,
     busy: submitter.busy,
-    unchanged: untouched || submitter.unchanged || previewState.preview?.patch === "",
+    unchanged: untouched || submitter.unchanged !== undefined || previewState.preview?.patch === "",
     async submit(wanted) {
       if (await submitter.submit(wanted)) forgetDraft();
     },

@@ -9,6 +9,7 @@ import type { Problem } from "@/lib/model/errors";
 import type { ResourceDetail } from "@/lib/model/status";
 import { ProposalDialog } from "./proposal-dialog";
 import { Byline, NewValues, VersionMark } from "./revision";
+import { useCounterpartVersion } from "./use-counterpart-version";
 import { rollbackChoices, rollbackFields, safestOf, versionOf, type History } from "./use-history";
 
 interface DialogProps {
@@ -31,6 +32,7 @@ function createLink({ kind, declared }: ResourceDetail, environment: string): st
 }
 
 export function PromoteDialog({ resource, history, to, onClose }: DialogProps & { history: History; to: string }): ReactNode {
+  const counterpartVersion = useCounterpartVersion(resource, to);
   // With no counterpart there is no dry run, which would otherwise give this warning.
   const status = history?.value?.items[0]?.status;
   const offerCreate = (problem: Problem): ReactNode =>
@@ -55,7 +57,7 @@ export function PromoteDialog({ resource, history, to, onClose }: DialogProps & 
     <ProposalDialog
       title={`Promote ${resource.name} to ${to}`}
       request={request}
-      version={versionOf(resource)}
+      version={versionOf(resource) + counterpartVersion}
       explain={resource.declared && offerCreate}
       onClose={onClose}
     />

@@ -1,10 +1,10 @@
 "use client";
 import { LoaderCircle } from "lucide-react";
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode, type SyntheticEvent } from "react";
+import { NothingToChange } from "@/components/changes/nothing-to-change";
 import { PreviewChecks, PreviewWarnings } from "@/components/changes/preview-notes";
 import { ProposalProblem, type Replacement } from "@/components/changes/proposal-problem";
 import { useSubmit } from "@/components/changes/use-proposal";
-import { Alert } from "@/components/ui/alert";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Dialog } from "@/components/ui/dialog";
@@ -39,7 +39,7 @@ export function ProposalDialog({ title, request, version, confirmWith, explain, 
   const result = useRef<HTMLDivElement>(null);
   const outdated = [pinned.problem, submitter.problem].find((each) => each?.code === "edited-meanwhile");
   const problem = outdated ? undefined : (submitter.problem ?? pinned.problem);
-  const unchanged = !outdated && (submitter.unchanged || pinned.preview?.patch === "");
+  const unchanged = !outdated && (submitter.unchanged !== undefined || pinned.preview?.patch === "");
   const preview = outdated || unchanged ? undefined : pinned.preview;
   const submittable = preview !== undefined && (!confirmWith || typed.trim() === confirmWith);
 
@@ -67,6 +67,10 @@ export function ProposalDialog({ title, request, version, confirmWith, explain, 
     void submitter.submit({ ...request, ...replacement, baseCommit: preview.baseCommit, reason: reason.text.trim() || undefined });
   }
 
+  function withdraw(replaces: number): void {
+    if (request) void submitter.submit({ ...request, replaces, baseCommit: pinned.preview?.baseCommit });
+  }
+
   function onSubmit(event: SyntheticEvent): void {
     event.preventDefault();
     submit();
@@ -84,7 +88,13 @@ export function ProposalDialog({ title, request, version, confirmWith, explain, 
               Working out the diff
             </p>
           )}
-          {unchanged && <Alert tone="info" title="There is nothing to change: Git already has this." />}
+          {unchanged && (
+            <NothingToChange
+              openChange={submitter.unchanged ? submitter.unchanged.open?.id : pinned.preview?.openChange}
+              busy={submitter.busy}
+              onWithdraw={withdraw}
+            />
+          )}
           {preview && (
             <>
               <PreviewWarnings preview={preview} />

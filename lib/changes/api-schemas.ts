@@ -106,6 +106,7 @@ const previewSchema = z.object({
   fields,
   checks: z.array(z.string()),
   baseCommit: z.string().describe("Submit with it, and nothing but this preview is proposed."),
+  openChange: z.int().optional().describe("A change to the same resource that is still open, to name in `replaces`."),
 }) satisfies z.ZodType<Preview>;
 
 export const submittedChangeSchema = changeSchema.extend({ warnings: z.array(z.string()) }) satisfies z.ZodType<SubmittedChange>;

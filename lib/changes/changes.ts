@@ -66,10 +66,12 @@ export function createChanges(parts: Parts): Changes {
     const named = await authorise(catalog, user, request);
     const head = (mirror.trouble() && mirror.head()) || (await fetchFor(parts, request)).head;
     const { plan, warnings, files, checks } = await prepare(parts, tracker, user, request, named, head, replacedBy(request, tracker));
+    let openChange: number | undefined;
     for (const item of plan.items) {
       const isSameResource = (other: PlanItem): boolean => addressKey(addressOf(other)) === addressKey(addressOf(item));
       const open = tracker.all().find(({ pull, record }) => pull.state === "open" && record.items.some(isSameResource));
       if (!open || open.pull.number === request.replaces) continue;
+      openChange ??= open.pull.number;
       const which = open.record.digest === digestOf(plan.items) ? "asks for the same" : "has to be merged, withdrawn or replaced first";
       warnings.unshift(`Change #${open.pull.number} to ${item.target.name} is still open, and ${which}.`);
     }
@@ -82,6 +84,7 @@ export function createChanges(parts: Parts): Changes {
       fields: fieldsOf(plan.items[0]!),
       checks,
       baseCommit: head,
+      openChange,
     };
   }
 

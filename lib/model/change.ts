@@ -113,6 +113,8 @@ export interface Preview {
   checks: string[];
   /** The commit of main that it was made from. A submission that carries it is refused if it would propose anything else. */
   baseCommit: string;
+  /** The id of a change to the same resource that is still open. */
+  openChange?: number;
 }
 
 /** The answer to a submission that has a pull request. */

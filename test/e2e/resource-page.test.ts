@@ -91,7 +91,8 @@ test("an open Roll back says what a colleague merged, and proposes only the prev
   await see(page.getByRole("status", { name: "Stage" })).toHaveText("Ready");
 });
 
-test("an open Promote swaps in no newer version, and is refused when its destination has changed", async () => {
+test("an open Promote swaps in no newer version, and is refused when its destination has changed unseen", async () => {
+  await page.route("**/api/overview/stream*", (route) => route.abort());
   await open("dev", "todo-api");
   await button("Promote to prod").click();
   await see(dialog()).toContainText("todo-api:0.2.0");
@@ -106,6 +107,27 @@ test("an open Promote swaps in no newer version, and is refused when its destina
   await see(dialog().getByRole("table")).toContainText(/In prod now.*0\.1\.0.*0\.2\.0/);
   expect(await openPulls()).toBe(0);
   await expectAccessible();
+  await page.unrouteAll();
+});
+
+test("an open Promote notices that its destination has caught up, and offers to withdraw a change that would undo that", async () => {
+  await button("Cancel").click();
+  await Promise.all([page.waitForResponse(/overview\/stream/), button("Promote to prod").click()]);
+  await see(button("Open pull request")).toBeEnabled();
+  await release("todo-api", "0.3.0", "ready", "prod");
+  await see(dialog()).toContainText("There is nothing to change");
+  await button("Cancel").click();
+
+  const { id } = JSON.parse(
+    (await propose("-e", "prod", "--name", "todo-api", "--image", imageOf("todo-api", "0.1.0"), "-o", "json")).stdout,
+  );
+  await button("Promote to prod").click();
+  await see(dialog()).toContainText(`Change #${id} is still in review`);
+  await expectAccessible();
+  await button("Withdraw it").click();
+  await page.waitForURL(`/changes/${id}`);
+  await see(page.getByRole("status", { name: "Stage" })).toHaveText("Withdrawn");
+  expect(await openPulls()).toBe(0);
 });
 
 test("a version that has not run, or has failed, is promoted with a warning, however healthy the cluster is", async () => {
