@@ -26,7 +26,7 @@ const isDate = succeeds(parseDate);
 const isAddress = (text: string): boolean => !text.includes("%") && succeeds(parseAddress)(text);
 
 /** `ipv4` and `cidr` still use Go's old parser, which allows leading zeros. */
-const withoutLeadingZeros = (text: string): string => text.replace(/(^|[.:])0+(?=[\da-f])/gi, "$1");
+export const withoutLeadingZeros = (text: string): string => text.replace(/(^|[.:])0+(?=[\da-f])/gi, "$1");
 
 function isCidr(text: string): boolean {
   const [address, bits = ""] = cut(text, "/");

@@ -19,7 +19,7 @@ function withExamples(requirement: string, source: string, examples: string[]): 
   return `${requirement} (e.g. ${examples.map((example) => `'${example}', `).join(" or ")}regex used for validation is '${source}')`;
 }
 
-function nameRule(maxLength: number, source: string, requirement: string, examples: string[]): NameRule {
+export function nameRule(maxLength: number, source: string, requirement: string, examples: string[]): NameRule {
   const pattern = new RegExp(`^${source}$`);
   return (name) => {
     const problems: NameProblem[] = exceedsBytes(name, maxLength)

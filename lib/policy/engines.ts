@@ -19,7 +19,13 @@ const unreadableFileEngine: PolicyEngine = async ({ unreadableFiles = [] }) => {
   return () => ({ errors: [], warnings: [], unchecked });
 };
 
-const engines = [unreadableFileEngine, webhookEngine, admissionPolicyEngine];
+/** Only native kinds hold pods, so a form for a custom resource does not download this engine. */
+const podSecurityEngine: PolicyEngine = async (admission, kind) =>
+  kind?.group.includes(".")
+    ? () => ({ errors: [], warnings: [], unchecked: [] })
+    : (await import("./pod-security/engine")).podSecurityEngine(admission);
+
+const engines = [unreadableFileEngine, webhookEngine, podSecurityEngine, admissionPolicyEngine];
 
 /** Asks every policy engine, and joins their answers. */
 export async function compilePolicies(admission: Admission, kind?: KindNames): Promise<Admit> {

@@ -71,6 +71,7 @@ export async function startControlPlane(directory: string): Promise<ControlPlane
         // Without a kubelet no token is mounted, so pods do not need to wait for their ServiceAccount.
         "disable-admission-plugins": "ServiceAccount",
         "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",
+        "allow-privileged": true,
         profiling: false,
       }),
     );

@@ -14,6 +14,7 @@ import {
   checkMetadata,
   dropRepeatedOwners,
   finalizerWarnings,
+  generatedName,
   pathSegmentNaming,
   subdomainNaming,
   type ObjectMeta,
@@ -81,8 +82,7 @@ function prepareForValidation(object: JsonObject, old: JsonObject | undefined, c
   const metadata = (object.metadata ??= {}) as ObjectMeta;
   if (crd.spec.scope === "Cluster") delete metadata.namespace;
   if (metadata.generation !== undefined && metadata.generation < 0) delete metadata.generation;
-  // The server's suffix is five random letters and digits.
-  if (!metadata.name && metadata.generateName) metadata.name = `${metadata.generateName.slice(0, 58)}xxxxx`;
+  if (!metadata.name && metadata.generateName) metadata.name = generatedName(metadata.generateName);
   if (definition.subresources?.status) {
     if (old?.status !== undefined) object.status = old.status;
     else if (object.status !== undefined) delete object.status;

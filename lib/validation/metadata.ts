@@ -36,6 +36,8 @@ export const pathSegmentNaming: Naming = {
   plain: 'Must not be "." or "..", nor contain "/" or "%".',
 };
 
+export const standardFinalizers = ["kubernetes", "orphan", "foregroundDeletion"];
+
 const maxAnnotationBytes = 256 * 1024;
 const plainKey =
   "use only letters, digits, hyphens, underscores and dots, starting and ending with a letter or digit, " +
@@ -57,7 +59,7 @@ function checkKey(errors: FieldError[], at: FieldPath, step: string | number, ke
   }
 }
 
-function checkLabels(errors: FieldError[], at: FieldPath, labels: Record<string, string>): void {
+export function checkLabels(errors: FieldError[], at: FieldPath, labels: Record<string, string>): void {
   for (const [key, value] of Object.entries(labels)) {
     checkKey(errors, at, key, key);
     for (const problem of labelValue(value))
@@ -65,7 +67,7 @@ function checkLabels(errors: FieldError[], at: FieldPath, labels: Record<string,
   }
 }
 
-function checkAnnotations(errors: FieldError[], at: FieldPath, annotations: Record<string, string>): void {
+export function checkAnnotations(errors: FieldError[], at: FieldPath, annotations: Record<string, string>): void {
   for (const key of Object.keys(annotations)) checkKey(errors, at, key, key, lowerCase(key));
   if (exceedsBytes(Object.entries(annotations).flat().join(""), maxAnnotationBytes)) {
     errors.push(tooLong(at, maxAnnotationBytes, "Annotations must be 256 KiB or less in all."));
@@ -106,6 +108,11 @@ function checkFinalizers(errors: FieldError[], at: FieldPath, finalizers: string
     const detail = "finalizer orphan and foregroundDeletion cannot be both set";
     errors.push(invalid(at, finalizers, detail, 'Use "orphan" or "foregroundDeletion", not both.'));
   }
+}
+
+/** The API server's suffix is five random letters and digits. */
+export function generatedName(prefix: string): string {
+  return `${prefix.slice(0, 58)}xxxxx`;
 }
 
 export function checkMetadata(errors: FieldError[], at: FieldPath, metadata: ObjectMeta, naming: Naming): void {
@@ -155,7 +162,7 @@ export function dropRepeatedOwners(at: FieldPath, metadata: ObjectMeta): FieldEr
 
 export function finalizerWarnings(at: FieldPath, { finalizers }: ObjectMeta, previous: ObjectMeta | undefined): FieldError[] {
   if (!finalizers) return [];
-  const known = ["kubernetes", "orphan", "foregroundDeletion", ...(previous?.finalizers ?? [])];
+  const known = [...standardFinalizers, ...(previous?.finalizers ?? [])];
   return finalizers
     .filter((name) => !name.includes("/") && !known.includes(name))
     .map((name) => {

@@ -10,12 +10,12 @@ import { withRatchetNotes } from "./ratchet-notes";
 export interface SchemaResult {
   verdict: Verdict;
   /** The new and old object as policies see them. Absent when the resource cannot be decoded. */
-  request?: { resource: Resource; previous?: Resource };
+  request?: { resource: Resource; previous?: Resource; lacksDefaults?: boolean };
 }
 
 export type ValidateSchema = (resource: unknown, previous?: unknown) => SchemaResult;
 
-export type AdmitKind = (objects: Pick<AdmissionRequest, "resource" | "previous">) => ReturnType<Admit>;
+export type AdmitKind = (objects: Pick<AdmissionRequest, "resource" | "previous" | "lacksDefaults">) => ReturnType<Admit>;
 
 function withoutSchema({ kind }: KindSchema): ValidateSchema {
   const unchecked = [{ field: "", rule: "schema", why: `There is no schema for ${kind}, so a misspelt or wrong field goes unnoticed.` }];
@@ -30,7 +30,7 @@ export async function compileSchema(kind: KindSchema): Promise<ValidateSchema> {
   if (!kind.crd && !kind.openApi) return withoutSchema(kind);
   return kind.crd
     ? withRatchetNotes(await compileCrdValidator(kind.crd))
-    : (await import("./native/structure")).compileNativeValidator(kind.openApi);
+    : (await import("./native/validator")).compileNativeValidator(kind);
 }
 
 export async function compilePoliciesFor(kind: KindSchema, admission: Admission | undefined): Promise<AdmitKind> {
@@ -38,7 +38,7 @@ export async function compilePoliciesFor(kind: KindSchema, admission: Admission 
   if (!admission || !plural) return () => ({ errors: [], warnings: [], unchecked: [] });
   const admit = await compilePolicies(admission, kind);
   const versions = crd?.spec.versions.map(({ name }) => name);
-  return (objects) => admit({ ...objects, plural, namespaced, versions, lacksDefaults: !crd });
+  return (objects) => admit({ lacksDefaults: !crd, ...objects, plural, namespaced, versions });
 }
 
 /** As in the API server, policies see only a resource that the schema accepts. */

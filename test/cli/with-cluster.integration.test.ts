@@ -57,7 +57,7 @@ const natives = [
   named("rbac.authorization.k8s.io/v1", "RoleBinding", { roleRef: { kind: "ClusterRole", name: "view" } }),
 ];
 
-test("with saved schemas and no cluster, native kinds get the API server's verdict on their structure", async () => {
+test("with saved schemas and no cluster, native kinds get the API server's verdict", async () => {
   const accepts = async (resource: Resource) =>
     plane.request("POST", `${(await plane.pathOf(resource)).replace(/\/a$/, "")}?dryRun=All&fieldValidation=Strict`, resource).then(
       () => true,
@@ -73,7 +73,7 @@ test("with saved schemas and no cluster, native kinds get the API server's verdi
   const { findings, summary } = await validate(cwd, ["."]);
   expect(natives.map((_resource, index) => !findings.some(({ file }: { file: string }) => file === `${index}.yaml`))).toEqual(accepted);
   expect(JSON.stringify(findings)).not.toContain("987654");
-  expect(summary).toMatchObject({ valid: 7, unchecked: 0, structureOnly: natives.length });
+  expect(summary).toMatchObject({ valid: 7, unchecked: 0, structureOnly: 0 });
 
   writeFiles(cwd, {
     "old.yaml": toYaml(named("extensions/v1beta1", "Ingress", {})),
@@ -82,7 +82,7 @@ test("with saved schemas and no cluster, native kinds get the API server's verdi
   });
   const { stdout } = await run(cwd, ["validate", "old.yaml", "rule.yaml", "one.yaml", "0.yaml"]);
   expect(stdout).toMatch(
-    /old\.yaml.*"apiVersion: networking\.k8s\.io\/v1".*one\.yaml:\d+:\d+: error.*0\.yaml:1:1: unchecked.*may fill in.*structure only/s,
+    /0\.yaml:\d+:\d+: error.*against the rule.*old\.yaml.*"apiVersion: networking\.k8s\.io\/v1".*one\.yaml:\d+:\d+: error/s,
   );
 
   const editor = join(cwd, ".slipway/schemas/editor");
@@ -108,7 +108,7 @@ test("validate contacts a cluster only with --cluster, and then takes its CRDs a
   const listener = await recordOnLoopback((_request, response) => response.end());
   const kubeconfig = readFileSync(plane.kubeconfig, "utf8").replace(plane.url, listener.url);
   const cwd = scratch({ "db.yaml": shipped("examples/todo-db.yaml"), "a.yaml": toYaml(deployment()), kubeconfig });
-  expect((await validate(cwd, ["."], { env: { KUBECONFIG: join(cwd, "kubeconfig") } })).summary.unchecked).toBe(2);
+  expect((await validate(cwd, ["."], { env: { KUBECONFIG: join(cwd, "kubeconfig") } })).summary).toMatchObject({ valid: 1, unchecked: 1 });
   expect(listener.requests).toEqual([]);
 
   await plane.apply(...parseAllDocuments(policy("databases", "object.spec.storageGiB < 20")).map((document) => document.toJS()));

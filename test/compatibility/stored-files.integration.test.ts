@@ -14,6 +14,10 @@ describe.each(releases)("what a user stored with $name", (release) => {
   });
 
   test("saved schemas give the same findings", async () => {
-    expect(await meaningOf.savedSchemas(release)).toMatchObject(recorded.savedSchemas);
+    // A later release may know the rules of more kinds.
+    const { structureOnly, ...summary } = recorded.savedSchemas.summary;
+    const meaning = await meaningOf.savedSchemas(release);
+    expect(meaning).toMatchObject({ ...recorded.savedSchemas, summary });
+    expect(meaning.summary.structureOnly).toBeLessThanOrEqual(structureOnly);
   });
 });

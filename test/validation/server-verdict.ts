@@ -27,11 +27,12 @@ function causesOf({ message, details }: Answer): Cause[] {
 export function connectForDryRuns({ url, kubeconfig }: TestControlPlane) {
   const { clusters, users } = parse(readFileSync(kubeconfig, "utf8"));
   const agent = new Agent({ ca: atob(clusters[0].cluster["certificate-authority-data"]), keepAlive: true });
-  const headers = { authorization: `Bearer ${users[0].user.token}`, "content-type": "application/json" };
+  const authorization = `Bearer ${users[0].user.token}`;
 
   async function dryRun(method: string, path: string, body?: unknown) {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const options = { method, agent, headers, signal: AbortSignal.timeout(60_000) };
+      const contentType = method === "PATCH" ? "application/merge-patch+json" : "application/json";
+      const options = { method, agent, headers: { authorization, "content-type": contentType }, signal: AbortSignal.timeout(60_000) };
       request(`${url}${path}?dryRun=All&fieldValidation=Strict`, options, resolve).on("error", reject).end(JSON.stringify(body));
     });
     const answer = (await json(response)) as Answer;

@@ -1,4 +1,5 @@
 import { spend } from "../cost";
+import { splitQuantity } from "../go/quantity";
 import { CelObject, attempt, fail, noSuchOverload, type Value } from "../values";
 import { comparisons, type Library } from "./overloads";
 
@@ -43,8 +44,6 @@ function compare(left: Quantity, right: Quantity): number {
   return Math.sign(Number(left.at(exponent) - right.at(exponent)));
 }
 
-const decimalSuffixes = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
-const binarySuffixes = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 const maxBinary = new Quantity(2n ** 63n - 1n, 0, true);
 
 /** Big decimals are rounded away from zero, to billionths. */
@@ -55,22 +54,18 @@ function roundedUp(digits: bigint, exponent: number): Quantity {
 }
 
 function parse(text: string): Quantity {
-  const parts = text && /^([+-]?)(\d*)(?:\.(\d*))?([eEinumkKMGTP]*[-+]?\d*)$/.exec(text);
-  if (!parts) return fail("quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'");
+  const parts = splitQuantity(text);
+  if (typeof parts === "string") return fail(parts);
   spend(Math.floor(text.length / 100) ** 2);
-  const [, sign, written = "", fraction = "", suffix = ""] = parts;
+  const { isNegative, written, fraction, doublings, power } = parts;
   const whole = written.replace(/^0+/, "") || "0";
-  const doublings = (binarySuffixes.indexOf(suffix) + 1) * 10;
-  const named = doublings ? 0 : decimalSuffixes.includes(suffix) ? (decimalSuffixes.indexOf(suffix) - 3) * 3 : undefined;
-  const power = named ?? (/^[eE][+-]?\d{1,18}$/.test(suffix) ? Number(suffix.slice(1)) : fail("unable to parse quantity's suffix"));
-
   const [digits, exponent] = [BigInt(whole + fraction) << BigInt(doublings), power - fraction.length];
   const isShort = doublings ? !fraction && whole.length + doublings * 0.3 <= 14 : whole.length + fraction.length <= 18;
   const isSmall = isShort && exponent >= -9;
   if (!isSmall && !written && !fraction) fail("unable to parse numeric part of quantity");
   const size = isSmall ? new Quantity(digits, exponent) : roundedUp(digits, exponent);
   const capped = doublings && compare(size, maxBinary) > 0 ? maxBinary : size;
-  return sign === "-" ? negated(capped) : capped;
+  return isNegative ? negated(capped) : capped;
 }
 
 function negated({ digits, exponent, isBig }: Quantity): Quantity {

@@ -41,7 +41,7 @@ async function copyCluster(context: string | undefined, notes: string[]): Promis
   );
   notes.push(
     source.crds
-      ? "Those API versions are checked for structure only."
+      ? "Native kinds whose rules Slipway lacks are checked for structure only."
       : "You may not list CRDs there, so custom kinds too are checked for structure only.",
   );
   return copy;

@@ -120,7 +120,7 @@ function summaryLines({ valid, invalid, unchecked, definitions, structureOnly }:
   return [
     ...(structureOnly
       ? [
-          `${counted(structureOnly, "resource")} checked against OpenAPI, which covers structure only: the API server has further rules for native kinds.`,
+          `${counted(structureOnly, "resource")} checked against OpenAPI, which covers structure only: the API server has further rules for such kinds.`,
         ]
       : []),
     ...(definitions

@@ -19,7 +19,7 @@ export interface Summary {
   valid: number;
   invalid: number;
   unchecked: number;
-  /** How many of the valid and invalid resources were checked only against the cluster's OpenAPI. */
+  /** How many of the valid and invalid resources were checked only against OpenAPI. */
   structureOnly: number;
   /** CRDs, policies and what those read, which were used but have no schema themselves. */
   definitions: number;
@@ -54,12 +54,12 @@ async function prepareKind(apiVersion: string, kind: string, batch: Batch, admis
     const lookup = new KindLookup(batch.definitions, run.source);
     const schema = await lookup.find(apiVersion, kind);
     if (!schema) return { noSchema: await lookup.explainMissing(apiVersion, kind, run.allowMissingSchemas) };
-    const policies = admission.policies.length > 0 ? admission : undefined;
     if (isCrdKind(apiVersion, kind)) {
-      return { validate: await (await import("@/lib/validation/crd")).compileCrdKind(schema, policies), schema, structureOnly: false };
+      return { validate: await (await import("@/lib/validation/crd")).compileCrdKind(schema, admission), schema, structureOnly: false };
     }
-    const validate = await compileValidator(schema, policies);
-    return { validate, schema, structureOnly: !schema.crd, crdChange: schema.crd && (await findCrdChange(schema.crd, batch)) };
+    const validate = await compileValidator(schema, admission);
+    const structureOnly = schema.openApi !== undefined && !(await import("@/lib/validation/native/validator")).hasRules(schema);
+    return { validate, schema, structureOnly, crdChange: schema.crd && (await findCrdChange(schema.crd, batch)) };
   } catch (error) {
     if (!isPortalError(error, "invalid") && !(error instanceof TypeError)) throw error;
     const plain = `${kind} cannot be checked, since its CRD or a policy is malformed: ${explain(error)}`;

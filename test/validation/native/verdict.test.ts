@@ -1,0 +1,95 @@
+// What Slipway adds to the API server's verdict on native kinds. The differential test holds the verdict itself to a real server.
+import { expect, test } from "vitest";
+import { applyMergePatch } from "@/lib/model/merge-patch";
+import { formatPath } from "@/lib/model/resource";
+import { compileValidator } from "@/lib/validation/validator";
+import { seeded } from "../differential/random";
+import { kindOf, mutated } from "./mutate";
+import { plainPod, samples } from "./samples";
+
+const sample = (kind: string, patch = {}) =>
+  applyMergePatch(
+    samples.find((each) => each.kind === kind)!,
+    patch,
+  );
+const withPod = (spec: object) => ({ spec: { template: { spec } } });
+const withContainer = (more: object) => withPod({ containers: [{ ...plainPod.containers[0], ...more }] });
+const verdictOf = async (resource, previous?) => (await compileValidator(kindOf(resource)))(resource, previous);
+const shown = (errors) => errors.map(({ path, plain }) => `${formatPath(path)}: ${plain}`);
+const pod = "spec.template.spec";
+
+test.each([
+  [
+    "Deployment",
+    withContainer({ resources: { requests: { memory: "1Gi" }, limits: { memory: "1G" } } }),
+    `${pod}.containers[0].resources.requests.memory: Must not be above the limit, which is 1G.`,
+  ],
+  [
+    "Deployment",
+    applyMergePatch(withContainer({ volumeMounts: [{ name: "confg", mountPath: "/a" }] }), withPod({ volumes: [{ name: "config" }] })),
+    `${pod}.containers[0].volumeMounts[0].name: The pod has no volume of this name. Add it under volumes. Did you mean "config"?`,
+  ],
+  [
+    "StatefulSet",
+    withPod({ volumes: [{ name: "keys", secret: { secretName: "keys", defaultMode: 644 } }] }),
+    `${pod}.volumes[0].secret.defaultMode: Must be a file mode from 0 to 0777 in octal. Write 0644 in YAML, or 420 in JSON.`,
+  ],
+  ["Job", { metadata: { name: "a".repeat(64) } }, "metadata.name: Must be 63 characters or fewer."],
+  ["Service", { spec: { type: "NodePort", clusterIP: "None" } }, "spec.clusterIP: May not be set to 'None' for NodePort services."],
+  ["StorageClass", { metadata: { labels: { a: "b".repeat(64) } } }, "metadata.labels.a: Must be 63 characters or fewer."],
+])("an error in a %s is shown where it is written, with its mend", async (kind, patch, expected) => {
+  const storageClass = { apiVersion: "storage.k8s.io/v1", kind, metadata: { name: "fast" }, provisioner: "example.com/disk" };
+  const resource = kind === "StorageClass" ? applyMergePatch(storageClass, patch) : sample(kind, patch);
+  expect(shown((await verdictOf(resource)).errors)).toEqual([expected]);
+});
+
+test("an immutable part is reported at the value that changed, unless the syncer recreates the resource", async () => {
+  const next = sample("Job", withContainer({ image: "example.com/web:2" }));
+  expect((await verdictOf(next, sample("Job"))).errors).toMatchObject([
+    { field: "spec.template", path: ["spec", "template", "spec", "containers", 0, "image"] },
+  ]);
+  const hook = applyMergePatch(next, { metadata: { annotations: { "argocd.argoproj.io/hook": "PreSync" } } });
+  expect((await verdictOf(hook, sample("Job"))).errors).toEqual([]);
+});
+
+test("a selector that never worked can be mended", async () => {
+  const broken = sample("Deployment", { spec: { selector: { matchLabels: { app: "typo" } } } });
+  expect(await verdictOf(sample("Deployment"), broken)).toMatchObject({ errors: [], unchecked: [{ field: "spec.selector" }] });
+});
+
+test("a claim may be respelt, cannot shrink, and grows only if the cluster agrees", async () => {
+  const resized = (storage: string) =>
+    verdictOf(sample("PersistentVolumeClaim", { spec: { resources: { requests: { storage } } } }), sample("PersistentVolumeClaim"));
+  expect(await resized("1073741824")).toMatchObject({ errors: [], unchecked: [] });
+  expect(await resized("1G")).toMatchObject({ errors: [{ plain: expect.stringContaining("cannot shrink") }] });
+  expect(await resized("2Gi")).toMatchObject({ errors: [], unchecked: [{ rule: "Growing a claim" }] });
+});
+
+test("a field that the server drops without a word gets a warning", async () => {
+  const { errors, warnings } = await verdictOf(sample("Deployment", withPod({ hostnameOverride: "web" })));
+  expect([errors, shown(warnings)]).toEqual([[], [expect.stringMatching(/hostnameOverride: .*feature gate HostnameOverride/)]]);
+});
+
+test("no error repeats a Secret's value", async () => {
+  const secret = (password: string) =>
+    sample("Secret", { type: "kubernetes.io/dockerconfigjson", immutable: true, stringData: { ".dockerconfigjson": password } });
+  const { errors } = await verdictOf(secret("hunter2"), secret("{}"));
+  expect(errors.map(({ field }) => field)).toEqual(["data[.dockerconfigjson]", "data"]);
+  expect(JSON.stringify(errors)).not.toMatch(new RegExp(`hunter2|${btoa("hunter2")}`));
+});
+
+test("any value in any place gets a verdict, and the resource is not modified", async () => {
+  const random = seeded(1);
+  const oddities = [null, [null], {}, [], [{}], [[]], "", "constructor", 1e30, 1.5, true, { constructor: null }];
+  for (const start of samples) {
+    const validate = await compileValidator(kindOf(start), { policies: [], bindings: [], params: [], namespaces: [], webhooks: [] });
+    for (let round = 0; round < 40; round++) {
+      const text = JSON.stringify(mutated(random, mutated(random, start)), (key, value) =>
+        key && key !== "apiVersion" && random.chance(0.04) ? structuredClone(random.pick(oddities)) : value,
+      );
+      const resource = JSON.parse(text);
+      for (const { plain } of [...validate(resource, start).errors, ...validate(start, resource).errors]) expect(plain).toMatch(/\w/);
+      expect(JSON.stringify(resource)).toBe(text);
+    }
+  }
+});
