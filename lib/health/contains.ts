@@ -5,12 +5,12 @@ export interface ContainsOptions {
   /** Lets the live list have more items, in any order. By default, lists have the same length and are compared by position. */
   allowExtraItems?: boolean;
   /** Names further pairs of values that count as a match. It is asked at every depth. */
-  alsoMatches?(live: Json | undefined, wanted: Json | undefined): boolean;
+  alsoMatches?(live: Json | undefined, wanted: Json | undefined, path: Path): boolean;
 }
 
 /** The fields that stop `live` from containing `wanted`. In each, `before` is the wanted value and `after` is the live one. */
 export function mismatches(live: Json | undefined, wanted: Json | undefined, options: ContainsOptions, path: Path = []): FieldChange[] {
-  if ((live ?? null) === (wanted ?? null) || options.alsoMatches?.(live, wanted)) return [];
+  if ((live ?? null) === (wanted ?? null) || options.alsoMatches?.(live, wanted, path)) return [];
   if (isJsonObject(wanted) && (live === undefined || isJsonObject(live))) {
     return Object.entries(wanted).flatMap(([key, value]) => mismatches(valueAt(live, [key]), value, options, [...path, key]));
   }

@@ -2,6 +2,7 @@ import { deepEqual } from "fast-equals";
 import type { FieldChange } from "@/lib/model/merge-patch";
 import { isJsonObject, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
 import { contains, mismatches } from "./contains";
+import { isNative, isRespelled } from "./stored-form";
 
 function isEmpty(value: Json): boolean {
   if (Array.isArray(value)) return value.length === 0;
@@ -18,6 +19,11 @@ function isExpectedDifference(live: Json | undefined, declared: Json | undefined
   return typeof declared === "string" && /\$\{\w[^}]*\}/.test(declared);
 }
 
+/** Go also leaves out most fields that are false or 0. */
+function isExpectedOfNative(live: Json | undefined, declared: Json | undefined, path: Path): boolean {
+  return isExpectedDifference(live, declared) || isRespelled(live, declared, path) || (live === undefined && !declared);
+}
+
 function comparedPartOf({ apiVersion, kind, metadata, status, ...content }: Resource): Json {
   return { metadata: { labels: metadata.labels ?? {}, annotations: metadata.annotations ?? {} }, ...content } as Json;
 }
@@ -27,7 +33,8 @@ function comparedPartOf({ apiVersion, kind, metadata, status, ...content }: Reso
  * A key that only the cluster has is not drift, but an extra item in a list is.
  */
 export function driftBetween(declared: Resource, live: Resource): FieldChange[] {
-  return mismatches(live as Json, comparedPartOf(declared), { alsoMatches: isExpectedDifference });
+  const alsoMatches = isNative(live) ? isExpectedOfNative : isExpectedDifference;
+  return mismatches(live as Json, comparedPartOf(declared), { alsoMatches });
 }
 
 /**

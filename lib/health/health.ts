@@ -5,6 +5,7 @@ import { conditionsOf, messageOf, observedGenerationOf, textIn } from "./conditi
 import { objectionOf, readinessTypesOf } from "./conventions";
 import { conditionsOfParts, silentParentOf } from "./gateway-api";
 import { assessBackupTarget, assessVolume } from "./longhorn";
+import { assessNative } from "./native";
 
 export interface Assessment {
   health: Health;
@@ -127,7 +128,7 @@ export function assess(object: Resource, rule?: HealthRule): Assessment {
     return byObjections(current, object) ?? (reportedOn === -1 ? unseen : awaitingController(object));
   }
   // A kind that has no status at all can still be given a rule, such as plain 'ready'.
-  const ruled = rule?.(object);
+  const ruled = rule ? rule(object) : assessNative(object);
   if (hasNoStatus(object, conditions) && (!ruled || ruled.health === "unknown")) return unseen;
   return (
     ruled ?? byKind.get(`${object.kind}.${groupOf(object.apiVersion)}`)?.(object) ?? byConditions(conditions, object) ?? byPhase(object)

@@ -39,6 +39,7 @@ export function createWorkloadReader(log: Log): (envKind: EnvironmentKind, objec
 
   async function read(cluster: Cluster, envKind: EnvironmentKind, object: Resource): Promise<Workloads> {
     const { namespace, resourceVersion } = object.metadata;
+    const isController = object.apiVersion === "apps/v1";
 
     function list(collection: Collection): Promise<Resource[]> {
       // A new status usually means new pods, so the lists that are specific to this resource are cached by its version.
@@ -57,11 +58,11 @@ export function createWorkloadReader(log: Log): (envKind: EnvironmentKind, objec
     async function candidates(): Promise<Resource[][]> {
       if (!namespace) return [];
       const name = childName(envKind, object, "deployment");
-      if (!name) return Promise.all([deployments, replicaSets, ...otherControllers, pods].map(list));
+      if (!name && !isController) return Promise.all([deployments, replicaSets, ...otherControllers, pods].map(list));
       // A namespace can hold thousands of services, so only this one's are asked for.
-      const named = await list({ ...deployments, fieldSelector: `metadata.name=${name}` });
+      const named = name ? await list({ ...deployments, fieldSelector: `metadata.name=${name}` }) : [object];
       const labels = valueAt(named[0], ["spec", "selector", "matchLabels"]);
-      if (!isJsonObject(labels)) return [named];
+      if (!isJsonObject(labels)) return name ? [named] : Promise.all([replicaSets, pods].map(list));
       const labelSelector = Object.entries(labels)
         .map(([label, value]) => `${label}=${String(value)}`)
         .join();
@@ -70,12 +71,12 @@ export function createWorkloadReader(log: Log): (envKind: EnvironmentKind, objec
 
     const owned = ownedBy(object, (await candidates()).flat());
     const found = {
-      controllers: owned.filter(({ kind }) => kind !== "Pod"),
+      controllers: [...(isController ? [object] : []), ...owned.filter(({ kind }) => kind !== "Pod")],
       pods: owned.filter(({ kind }) => kind === "Pod") as Pod[],
       events: [],
     };
     const unreadyFirst = currentPods(found).sort((a, b) => Number(isPodReady(a)) - Number(isPodReady(b)));
-    const active = found.controllers.filter(({ spec }) => spec?.replicas !== 0);
+    const active = found.controllers.filter((each) => each !== object && each.spec?.replicas !== 0);
     const subjects = [object, ...unreadyFirst.slice(0, 3), ...active].slice(0, maxEventSubjects);
     // The events of a cluster-scoped object are kept in `default`.
     const events = { apiVersion: "v1", plural: "events", namespace: namespace ?? "default" };

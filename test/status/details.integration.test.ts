@@ -110,3 +110,39 @@ test("another kind's pods are found by owner references, and its health by its e
   });
   expect((await detail()).address).toBeUndefined();
 });
+
+test("a plain Deployment has its version, health, pods, logs and cause, and no drift from what the server respells", async () => {
+  const labels = { app: "plain" };
+  const deployment = (tag: string) => {
+    const container = {
+      name: "app",
+      image: `registry.example.com/plain:${tag}`,
+      env: [{ name: "A", value: "" }],
+      resources: { limits: { cpu: 0.5 } },
+    };
+    const template = { metadata: { labels }, spec: { containers: [container] } };
+    return {
+      apiVersion: "apps/v1",
+      kind: "Deployment",
+      metadata: { name: "plain", namespace: "todo" },
+      spec: { selector: { matchLabels: labels }, template },
+    };
+  };
+  await plane.apply(deployment("1"));
+  const { store, commit } = await startCatalog(plane.kubeconfig, { environments, kinds: [{ kind: "Deployment.apps" }] });
+  await commit({ "dev/plain.yaml": deployment("1") });
+  const address = { ...addressIn("dev", "todo", "plain", "Deployment"), group: "apps" };
+  const detail = () => store.detail(admin, address);
+  await expect
+    .poll(detail)
+    .toMatchObject({ health: "ready", version: "1", declared: { file: "dev/plain.yaml" }, drift: [], pods: [{ ready: true }] });
+  expect(await store.logs(admin, address, (await detail()).pods[0].name)).toContain("Started.");
+
+  await plane.apply(deployment("broken"));
+  await expect.poll(detail).toMatchObject({
+    health: "progressing",
+    drifted: true,
+    diagnosis: { cause: expect.stringContaining("plain:broken cannot be pulled") },
+    pods: [{ outdated: false }, { ready: true, outdated: true }],
+  });
+});

@@ -1,8 +1,9 @@
 // How far a change has come in the cluster. This is pure: what it needs to remember is in the value that it returns.
 import { deepEqual } from "fast-equals";
-import { contains } from "@/lib/health/contains";
+import { contains, mismatches } from "@/lib/health/contains";
 import { conditionsOf, messageOf } from "@/lib/health/conditions";
 import { allConditionsOf, namesGeneration } from "@/lib/health/health";
+import { isNative, isRespelled } from "@/lib/health/stored-form";
 import { valueAt, type Condition, type Json, type Path, type Resource } from "@/lib/model/resource";
 import type { Observation } from "@/lib/status/contract";
 
@@ -40,19 +41,20 @@ export function hasReached({ level }: Pick<Progress, "level">, wanted: Progress[
 }
 
 function hasChange(object: Resource, { paths, before, after }: Goal): boolean {
+  const options = isNative(object) ? { alsoMatches: isRespelled } : {};
   return paths.every((path) => {
     const [live, old, wanted] = [object, before, after].map((side) => valueAt(side, path));
     // A key that the change removes from a list's item would otherwise pass for a webhook's addition.
     const stillOld = old !== undefined && contains(live, old) && !contains(wanted, old);
-    return deepEqual(live, wanted) || (contains(live, wanted) && !stillOld);
+    return deepEqual(live, wanted) || (mismatches(live, wanted, options, path).length === 0 && !stillOld);
   });
 }
 
 /** Whether its status could be about the spec from before the change, with nothing in it to say so. */
 function isUndated(object: Resource, goal: Goal): boolean {
   const changesSpec = goal.paths.some(([field]) => field !== "metadata") && object.metadata.generation !== 1;
-  // A kind with no status at all is judged by its spec, which cannot be old.
-  return changesSpec && object.status !== undefined && !namesGeneration(object);
+  // A kind with no status at all is judged by its spec, which cannot be old. So are the native kinds that name no generation.
+  return changesSpec && object.status !== undefined && !isNative(object) && !namesGeneration(object);
 }
 
 function turnedSince(time: string | undefined, { lastTransitionTime = "" }: Condition): boolean {
