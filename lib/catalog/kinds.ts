@@ -4,6 +4,7 @@ import { builtInKind } from "@/lib/config/built-in-kinds";
 import { groupOfEntry, isEntryFor, kindOfEntry, nameOfEntry } from "@/lib/config/kind-entries";
 import { hintsFor } from "@/lib/config/kind-hints";
 import type { KindHints } from "@/lib/config/platform-config";
+import { isClusterScoped } from "@/lib/model/cluster-scoped";
 import { microserviceCrdName, type Crd } from "@/lib/model/crd";
 import { hasSchema, kindSchemaOfCrd, kindWithoutSchema } from "@/lib/model/kind-schema";
 import { versionOf, type Resource } from "@/lib/model/resource";
@@ -42,8 +43,9 @@ function asDeclared(entry: KindHints, resources: Resource[]): FoundKind {
   const counts = new Map<string, number>(entry.version ? [[entry.version, Infinity]] : []);
   for (const { apiVersion } of resources) counts.set(versionOf(apiVersion), (counts.get(versionOf(apiVersion)) ?? 0) + 1);
   const versions = [...counts].sort(([, one], [, other]) => other - one).map(([name]) => name);
-  const namespaced = resources.length === 0 || resources.some(({ metadata }) => metadata.namespace);
-  return inVersions(kindWithoutSchema({ group: groupOfEntry(entry), kind: kindOfEntry(entry)! }, namespaced), versions);
+  const names = { group: groupOfEntry(entry), kind: kindOfEntry(entry)! };
+  const namespaced = !isClusterScoped(names) && (resources.length === 0 || resources.some(({ metadata }) => metadata.namespace));
+  return inVersions(kindWithoutSchema(names, namespaced), versions);
 }
 
 function findKind(entry: KindHints, sources: KindSources): Sourced | "loading" | undefined {

@@ -158,6 +158,15 @@ describe("doctor", () => {
     });
   });
 
+  test("asks the cluster for each kind, and warns of one that grants rights", async () => {
+    const kinds = "[{kind: ConfigMap}, {kind: RoleBinding.rbac.authorization.k8s.io}, {kind: Deployment.app}]";
+    const cwd = scratch({ "slipway.yaml": `kinds: ${kinds}\nenvironments: [{name: dev, path: dev}]\n`, "dev/a.yaml": service("a") });
+    expect((await doctor(cwd, env)).remarks.filter((remark) => /RoleBinding|Deployment|ConfigMap/.test(remark))).toEqual([
+      expect.stringMatching(/^warning These kinds grant rights.*RoleBinding/),
+      expect.stringMatching(/^problem It does not serve Deployment\.app\./),
+    ]);
+  });
+
   test("lists missing rights, contexts and CRDs, duplicates and manifests that nothing renders", async () => {
     const cwd = scratch({
       "slipway.yaml":

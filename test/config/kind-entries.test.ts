@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { builtInIndex } from "@/lib/config/built-in-kinds";
 import { isEntryFor, resourceOfEntry } from "@/lib/config/kind-entries";
+import { helmValuesKind } from "@/lib/model/helm-values";
 import { withGroup } from "@/lib/model/resource";
 
 const release = { group: "helm.toolkit.fluxcd.io", kind: "HelmRelease", plural: "helmreleases" };
@@ -12,6 +13,10 @@ test.each([
   [{ kind: "HelmRelease.helm.fluxcd.io" }, false],
 ])("the entry %j names Flux's HelmRelease: %s", (entry, expected) => {
   expect(isEntryFor(entry, release)).toBe(expected);
+});
+
+test("HelmValues needs no group", () => {
+  expect(isEntryFor({ kind: "HelmValues" }, { ...helmValuesKind, plural: "" })).toBe(true);
 });
 
 test("the guess at a plural is right for every built-in kind", () => {

@@ -11,7 +11,7 @@ import { namespace, startControlPlane, type TestControlPlane } from "../support/
 import { scratch } from "../support/scratch";
 
 const chart = packageFile("deploy/chart");
-const kinds = ["microservices.platform.example.io", "databases.platform.example.io"];
+const kinds = ["microservices.platform.example.io", "databases.platform.example.io", "configmaps"];
 const production = {
   kinds,
   image: { repository: "registry.example.com/slipway", pullSecrets: ["pull"] },
@@ -79,12 +79,17 @@ test.each([
     expect(pod).toMatchObject({ spec: { containers: [{ securityContext: { readOnlyRootFilesystem: true } }] } });
 });
 
+test("refuses to put Secrets among the kinds", async () => {
+  await expect(helm(["template", "slipway"], { kinds: ["secrets"] })).rejects.toThrow(/kinds/);
+});
+
 test("grants people what their role says, and the programs no more than they need", async () => {
   await helm(["upgrade", "--install", "slipway"], production);
   const [portal, operator] = ["portal", "operator"].map((part) => ({ user: `system:serviceaccount:slipway:slipway-${part}` }));
   const [owner, reviewer] = [{ groups: ["oidc:todo-team"] }, { user: "oidc:reviewer" }];
   const questions: [object, string, string, string | undefined, boolean][] = [
     [owner, "propose", kinds[1], "todo-dev", true],
+    [owner, "propose", "configmaps", "todo-dev", true],
     [owner, "get", "pods/log", "todo-dev", true],
     [owner, "update", kinds[0], "todo-dev", false],
     [owner, "list", kinds[0], "other", false],
