@@ -10,6 +10,8 @@ export interface Hints {
   order?: string[];
   first?: string[];
   images?: string[];
+  /** For a kind with so many fields that those beside the `first` ones stay folded, even with a value. */
+  foldsRest?: boolean;
 }
 
 interface FieldBase {
@@ -26,6 +28,7 @@ interface FieldBase {
   isItem: boolean;
   /** Whether the `first` hint names it. */
   first: boolean;
+  folded?: boolean;
   /** Why it cannot change once it is set. */
   immutable?: string;
 }
@@ -84,6 +87,8 @@ function childrenOf(schema: Schema, { id, hints, inherited, listKeys = [] }: Bui
       inherited: inherited.filter(({ path }) => path[0] === key).map(({ path, reason }) => ({ path: path.slice(1), reason })),
     });
   });
+  const leadsToFirst = hints.foldsRest && hints.first?.some((each) => each.startsWith(`${id}.`));
+  for (const field of leadsToFirst ? fields : []) field.folded = !field.first;
   return fields.sort((one, other) => rank(one) - rank(other) || hinted(one) - hinted(other));
 }
 

@@ -89,7 +89,8 @@ export function Fold({ children, ...props }: FieldProps & { children: ReactNode 
   const blank = value === null || isBlank(field, value);
   // Some of its fields are at the top of the form, so this fold must not clear or summarise the whole group.
   const partlyLifted = form.lifted.some((lifted) => lifted.path.length > path.length && isWithin(lifted.path, path));
-  const open = opened.get(pathKey(path)) ?? (!blank || findings.length > 0 || (!partlyLifted && (field.required || field.first)));
+  const open =
+    opened.get(pathKey(path)) ?? (findings.length > 0 || (blank ? !partlyLifted && (field.required || field.first) : !field.folded));
   const own = field.shape === "free-form" ? [] : findings.filter((finding) => finding.path.length === path.length);
   const set = value === undefined || (blank && (field.required || partlyLifted)) ? "" : blank ? flowText(value) : summariseValue(value);
   const summary = open ? (

@@ -143,9 +143,12 @@ export function GroupBody(props: FieldProps<Group>): ReactNode {
   const { lifted } = useFieldsContext().form;
   const locked = Boolean(useLock(path));
   const fields = field.fields.filter(({ id }) => !lifted.some((placed) => placed.field.id === id));
+  const rows = rowsOf(fields, path, value, findings);
+  const leading = fields.some(({ folded }) => folded) ? rows.filter(isProminent) : [];
   return (
     <div className="space-y-3 empty:hidden">
-      <OptionalRows rows={rowsOf(fields, path, value, findings)} locked={locked} />
+      <Rows rows={leading} />
+      <OptionalRows rows={rows.filter((row) => !leading.includes(row))} locked={locked} />
       <UnknownFields {...props} />
     </div>
   );
