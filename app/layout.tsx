@@ -1,5 +1,6 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
+import { CheckoutProvider } from "@/components/shell/checkout";
 import { Header } from "@/components/shell/header";
 import { Notices } from "@/components/shell/notices";
 import { portal } from "@/lib/server/current";
@@ -20,11 +21,13 @@ export default async function RootLayout({ children }: { children: ReactNode }):
         <a href="#content" className="absolute -top-12 left-2 z-50 rounded-md bg-surface px-3 py-2 focus:top-2">
           Skip to content
         </a>
-        <Header user={user} repository={user && portal().repository} />
-        <main id="content" className="mx-auto max-w-[88rem] px-4 pt-6 pb-16 sm:px-6">
-          {user && <Notices initial={portal().notices()} />}
-          {children}
-        </main>
+        <CheckoutProvider path={user && portal().checkout}>
+          <Header user={user} repository={user && portal().repository} />
+          <main id="content" className="mx-auto max-w-[88rem] px-4 pt-6 pb-16 sm:px-6">
+            {user && <Notices initial={portal().notices()} />}
+            {children}
+          </main>
+        </CheckoutProvider>
       </body>
     </html>
   );

@@ -18,8 +18,8 @@ const inReview = { stage: "in-review", limit: 8 } as const;
 
 export default async function DashboardPage({ searchParams }: { searchParams: SearchParams }): Promise<ReactNode> {
   const user = await requireUser();
-  const { status, changes, catalog } = portal();
-  const { page = 1, ...filter } = dashboardFilterOf(await queryOf(searchParams));
+  const { status, changes, catalog, checkout } = portal();
+  const { page = 1, columns: _columns, ...filter } = dashboardFilterOf(await queryOf(searchParams));
   const [overview, open, { creatable, rights }] = await Promise.all([
     status.overview(user, filter, page),
     changes.list(user, inReview),
@@ -35,16 +35,20 @@ export default async function DashboardPage({ searchParams }: { searchParams: Se
     </ButtonLink>
   );
   return (
-    <Page title="Services" actions={create}>
+    <Page
+      title="Services"
+      subtitle={checkout && `What the last commit of ${checkout} declares. No cluster is connected, so their health is not known.`}
+      actions={create}
+    >
       <FollowRights rights={rights} />
-      <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_20rem]">
+      <div className={checkout ? undefined : "grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_20rem]"}>
         <Dashboard
           initial={overview}
           environments={catalog.config().environments.map(({ name }) => name)}
           kinds={kinds}
           createPath={createPath}
         />
-        <OpenChanges initial={open} filter={inReview} />
+        {!checkout && <OpenChanges initial={open} filter={inReview} />}
       </div>
     </Page>
   );

@@ -5,14 +5,22 @@ import { withQuery } from "@/components/api";
 import { ConnectionAlert } from "@/components/live/connection-alert";
 import { useLive } from "@/components/live/use-live";
 import { useUrlFilter } from "@/components/live/use-url-filter";
+import { useCheckout } from "@/components/shell/checkout";
 import { Alert } from "@/components/ui/alert";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Card, Empty } from "@/components/ui/card";
 import type { Overview } from "@/lib/model/status";
+import { ColumnPicker } from "./column-picker";
+import { chosenColumns, defaultColumns } from "./columns";
 import { dashboardFilterOf, type DashboardFilter } from "./filter";
 import { FilterBar } from "./filter-bar";
 import { HealthCounts } from "./health-counts";
 import { ServiceTable } from "./service-table";
+import { useWidth } from "./use-width";
+
+function fewOf(names: string[]): string {
+  return names.length > 5 ? `${names.slice(0, 4).join(", ")} and ${names.length - 4} more` : names.join(", ");
+}
 
 function Pager({ overview: { page, pageSize, totalRows }, onPage }: { overview: Overview; onPage(page: number): void }): ReactNode {
   if (totalRows <= pageSize && page === 1) return null;
@@ -53,6 +61,7 @@ interface NoRowsProps {
 }
 
 function NoRows({ loading, stale, filtered, createPath, onClear }: NoRowsProps): ReactNode {
+  const checkout = useCheckout();
   if (loading)
     return (
       <Empty icon={LoaderCircle} title="Looking for services">
@@ -60,6 +69,12 @@ function NoRows({ loading, stale, filtered, createPath, onClear }: NoRowsProps):
       </Empty>
     );
   if (filtered) return <Empty icon={SearchX} title="Nothing matches" action={<Button onClick={onClear}>Clear the filters</Button>} />;
+  if (checkout)
+    return (
+      <Empty icon={Boxes} title="Nothing of the kinds on offer is committed here">
+        Run <code>slipway init</code> to write slipway.yaml, list your kinds and environments in it, and start again.
+      </Empty>
+    );
   if (stale)
     return (
       <Empty icon={CloudOff} title="No services can be shown now">
@@ -83,18 +98,23 @@ interface DashboardProps {
 }
 
 export function Dashboard({ initial, environments, kinds, createPath }: DashboardProps): ReactNode {
-  const [filter, setFilter] = useUrlFilter(dashboardFilterOf);
+  const [{ columns, ...filter }, setFilter] = useUrlFilter(dashboardFilterOf);
+  const checkout = useCheckout();
+  const [width, measured] = useWidth(checkout ? 1230 : 894);
   const live = useLive(withQuery("/api/overview/stream", filter), initial);
   const overview = live.value;
   const narrow = (change: DashboardFilter): void => setFilter({ page: undefined, ...change });
   const lost = overview.environments.filter(({ stale }) => stale).map(({ name }) => name);
-  const unwatched = overview.environments.flatMap(({ name, unwatched }) => unwatched.map((why) => `${name}: ${why}`));
+  const unwatched = [...new Set(overview.environments.flatMap((each) => each.unwatched))].map(
+    (why) => `${fewOf(overview.environments.filter((each) => each.unwatched.includes(why)).map(({ name }) => name))}: ${why}`,
+  );
+  const shown = filter.environment ? [filter.environment] : (chosenColumns(environments, columns) ?? defaultColumns(environments, width));
 
   return (
-    <div className="min-w-0 space-y-4">
+    <div ref={measured} className="min-w-0 space-y-4">
       <ConnectionAlert live={live} />
       {lost.length > 0 && !overview.loading && (
-        <Alert tone="warn" title={`Stale in ${lost.join(", ")}: the cluster cannot be reached.`}>
+        <Alert tone="warn" title={`Stale in ${fewOf(lost)}: the cluster cannot be reached.`}>
           What is shown was last known, and some services may be left out. The page recovers by itself.
         </Alert>
       )}
@@ -107,12 +127,14 @@ export function Dashboard({ initial, environments, kinds, createPath }: Dashboar
           </ul>
         </Alert>
       )}
-      <HealthCounts
-        counts={overview.counts}
-        chosen={filter.health}
-        stale={live.stale || lost.length > 0}
-        onChoose={(health) => narrow({ health })}
-      />
+      {!checkout && (
+        <HealthCounts
+          counts={overview.counts}
+          chosen={filter.health}
+          stale={live.stale || lost.length > 0}
+          onChoose={(health) => narrow({ health })}
+        />
+      )}
       <Card>
         <FilterBar
           filter={filter}
@@ -122,11 +144,14 @@ export function Dashboard({ initial, environments, kinds, createPath }: Dashboar
           loading={live.loading || overview.loading}
           onChange={narrow}
         />
+        {!filter.environment && (columns || shown.length < environments.length) && (
+          <ColumnPicker environments={environments} shown={shown} onChoose={(names) => setFilter({ columns: names?.join() })} />
+        )}
         {overview.indexing && <Indexing {...overview.indexing} />}
         {overview.rows.length > 0 ? (
           <ServiceTable
             rows={overview.rows}
-            environments={overview.environments.filter(({ name }) => !filter.environment || name === filter.environment)}
+            environments={overview.environments.filter(({ name }) => shown.includes(name))}
             kindTitles={Object.fromEntries(kinds.length > 1 ? kinds.map(({ kind, title }) => [kind, title]) : [])}
             stale={live.stale}
             onOwner={(owner) => narrow({ owner })}
@@ -137,7 +162,7 @@ export function Dashboard({ initial, environments, kinds, createPath }: Dashboar
             stale={lost.length + unwatched.length > 0}
             filtered={Object.values(filter).some(Boolean)}
             createPath={createPath}
-            onClear={() => setFilter(dashboardFilterOf({}))}
+            onClear={() => setFilter(dashboardFilterOf({ columns }))}
           />
         )}
         {overview.rows.length > 0 && <Pager overview={overview} onPage={(page) => setFilter({ page: page > 1 ? page : undefined })} />}

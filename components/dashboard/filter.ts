@@ -1,6 +1,10 @@
 import { healths, type ResourceFilter } from "@/lib/model/status";
 
-export type DashboardFilter = ResourceFilter & { page?: number };
+export type DashboardFilter = ResourceFilter & {
+  page?: number;
+  /** The environments that get a column, with commas. It narrows no rows. */
+  columns?: string;
+};
 
 /** Invalid values in a hand-edited URL are ignored. */
 export function dashboardFilterOf({
@@ -11,6 +15,7 @@ export function dashboardFilterOf({
   owner,
   health,
   page,
+  columns,
 }: Record<string, string | undefined>): DashboardFilter {
   const pageNumber = Number.isSafeInteger(Number(page)) && Number(page) > 1 ? Number(page) : undefined;
   return {
@@ -21,5 +26,6 @@ export function dashboardFilterOf({
     owner,
     health: healths.find((name) => name === health),
     page: pageNumber,
+    columns,
   };
 }

@@ -1,10 +1,12 @@
 import type { ReactNode } from "react";
+import { useCheckout } from "@/components/shell/checkout";
 import { Tag } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Status } from "@/components/ui/status";
 import { Age } from "@/components/ui/time";
 import { resourcePath } from "@/lib/model/links";
 import type { Overview, ServiceRow } from "@/lib/model/status";
+import { OtherCells } from "./other-cells";
 
 type Cell = ServiceRow["cells"][number];
 
@@ -12,6 +14,7 @@ type Cell = ServiceRow["cells"][number];
 const repeatedColumns = /^(age|ready|phase|status|message|reason)$/i;
 
 function ResourceCell({ cell, stale }: { cell: Cell; stale: boolean }): ReactNode {
+  const checkout = useCheckout();
   const columns = cell.columns.filter(({ name, value }) => value && !repeatedColumns.test(name)).slice(0, 4);
   return (
     <Link href={resourcePath(cell)} className="-mx-2 block rounded-md px-2 py-1.5 hover:bg-sunken">
@@ -19,8 +22,12 @@ function ResourceCell({ cell, stale }: { cell: Cell; stale: boolean }): ReactNod
         {cell.name} in {cell.environment}:{" "}
       </span>
       <span className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
-        <Status name={cell.health} stale={stale || cell.stale} />
-        {cell.version && <code className="min-w-0 truncate text-xs">{cell.version}</code>}
+        {checkout ? !cell.version && "In Git" : <Status name={cell.health} stale={stale || cell.stale} />}
+        {cell.version && (
+          <code title={cell.version} className="min-w-0 truncate text-xs">
+            {cell.version}
+          </code>
+        )}
         {cell.drifted && <Tag className="text-warn!">Drifted</Tag>}
         {cell.unmanaged && <Tag className="text-warn!">Not in Git</Tag>}
       </span>
@@ -37,7 +44,7 @@ function ResourceCell({ cell, stale }: { cell: Cell; stale: boolean }): ReactNod
           ))}
         </span>
       )}
-      {cell.health !== "ready" && cell.message && (
+      {!checkout && cell.health !== "ready" && cell.message && (
         <span className="mt-0.5 line-clamp-2 text-xs wrap-anywhere max-md:line-clamp-3">{cell.message}</span>
       )}
     </Link>
@@ -46,6 +53,7 @@ function ResourceCell({ cell, stale }: { cell: Cell; stale: boolean }): ReactNod
 
 interface ServiceTableProps {
   rows: ServiceRow[];
+  /** Those that get a column. The others share the last one. */
   environments: Overview["environments"];
   /** Empty where only one kind is offered. */
   kindTitles: Record<string, string>;
@@ -54,26 +62,33 @@ interface ServiceTableProps {
 }
 
 export function ServiceTable({ rows, environments, kindTitles, stale, onOwner }: ServiceTableProps): ReactNode {
+  const othersOf = (cells: Cell[]): Cell[] => cells.filter((cell) => !environments.some(({ name }) => name === cell.environment));
+  const hasOthers = rows.some(({ cells }) => othersOf(cells).length > 0);
   return (
     <div className="overflow-x-auto">
       <table className="w-full table-fixed text-left max-md:block">
         <thead className="text-xs text-muted max-md:hidden">
-          <tr className="border-b bg-sunken/60 *:w-48 *:px-4 *:py-2 *:font-medium">
+          <tr className="border-b bg-sunken/60 *:w-44 *:px-4 *:py-2 *:font-medium">
             <th scope="col" className="w-40!">
               Name
             </th>
             {environments.map(({ name, stale: lost }) => (
-              <th key={name} scope="col">
+              <th key={name} scope="col" className="wrap-anywhere">
                 {name} {lost && <Tag className="ml-1 text-warn!">Stale</Tag>}
               </th>
             ))}
+            {hasOthers && (
+              <th scope="col" className="w-40!">
+                Elsewhere
+              </th>
+            )}
           </tr>
         </thead>
         <tbody className="divide-y max-md:block">
           {rows.map(({ key, kind, name, owner, cells }) => (
             <tr key={key} className="align-top max-md:block max-md:py-2">
               <th scope="row" className="px-4 py-2.5 font-normal max-md:block max-md:py-1">
-                <Link href={resourcePath(cells[0]!)} className="font-semibold wrap-anywhere hover:underline">
+                <Link href={resourcePath(cells[0]!)} className="inline-block font-semibold wrap-anywhere hover:underline">
                   {name}
                 </Link>
                 <span className="mt-0.5 flex flex-wrap items-center gap-x-1.5 text-xs text-muted">
@@ -102,7 +117,7 @@ export function ServiceTable({ rows, environments, kindTitles, stale, onOwner }:
                   );
                 return (
                   <td key={environment} className="px-4 py-1 max-md:flex max-md:gap-3 max-md:py-0">
-                    <span aria-hidden className="w-12 shrink-0 truncate pt-2 text-xs font-medium text-muted md:hidden">
+                    <span aria-hidden className="w-20 shrink-0 pt-2 wrap-anywhere text-xs font-medium text-muted md:hidden">
                       {environment}
                     </span>
                     <div className="min-w-0 flex-1">
@@ -113,6 +128,18 @@ export function ServiceTable({ rows, environments, kindTitles, stale, onOwner }:
                   </td>
                 );
               })}
+              {hasOthers && (
+                <td className="px-4 py-2 max-md:flex max-md:gap-3 max-md:py-0 max-md:empty:hidden">
+                  {othersOf(cells).length > 0 && (
+                    <>
+                      <span aria-hidden className="w-20 shrink-0 pt-3.5 text-xs font-medium text-muted md:hidden">
+                        Elsewhere
+                      </span>
+                      <OtherCells cells={othersOf(cells)} stale={stale} />
+                    </>
+                  )}
+                </td>
+              )}
             </tr>
           ))}
         </tbody>

@@ -6,6 +6,7 @@ import { Button } from "@/components/ui/button";
 import { CardNote } from "@/components/ui/card";
 import { CopyButton } from "@/components/ui/copy-button";
 import { Diff } from "@/components/ui/diff";
+import { download } from "@/components/ui/download";
 import { FieldMessages } from "@/components/ui/field";
 import type { Finding } from "@/lib/fields/findings";
 import { namePath } from "@/lib/fields/form";
@@ -34,12 +35,6 @@ function diagnosticsOf(text: string, parsed: ParsedResource | undefined, finding
   ].sort((one, other) => one.line - other.line);
 }
 
-function download(text: string, name: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/yaml" }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  URL.revokeObjectURL(href);
-}
-
 /** The previous diff stays on screen, dimmed, while the next one loads. */
 function DiffView({ previewState: { preview, loading }, idle }: { previewState: PreviewState; idle: string }): ReactNode {
   const [last, setLast] = useState(preview);
@@ -64,7 +59,8 @@ function DiffView({ previewState: { preview, loading }, idle }: { previewState: 
 
 interface PaneProps {
   view: PaneView;
-  onView(view: PaneView): void;
+  /** Without it, the pane shows one view only. */
+  onView?(view: PaneView): void;
   resource: JsonObject;
   /** The text that the user typed or pasted, if any. */
   yaml: string | null;
@@ -94,7 +90,7 @@ export function ManifestPane({ view, onView, resource, yaml, parsed, findings, d
       size="small"
       aria-pressed={current}
       className="aria-pressed:bg-sunken aria-pressed:text-ink"
-      onClick={() => current || onView(target)}
+      onClick={() => current || onView?.(target)}
     >
       {label}
     </Button>
@@ -102,24 +98,33 @@ export function ManifestPane({ view, onView, resource, yaml, parsed, findings, d
 
   return (
     <section
-      aria-label="Manifest"
+      aria-label={onView || view !== "diff" ? "Manifest" : "What changes"}
       className="flex max-h-[36rem] min-h-56 flex-col overflow-clip rounded-lg border bg-surface lg:max-h-none lg:min-h-40 lg:flex-1"
     >
       <div className="flex flex-wrap items-center gap-0.5 border-b p-1.5">
-        {tab("YAML", "yaml", view !== "diff")}
-        {diff && tab("Diff", "diff", view === "diff")}
+        {!onView && <h2 className="px-2 text-xs/7 font-medium">{view === "diff" ? "Diff" : "YAML"}</h2>}
+        {onView && tab("YAML", "yaml", view !== "diff")}
+        {onView && diff && tab("Diff", "diff", view === "diff")}
         <span className="flex-1" />
-        {view !== "editor" && (
+        {onView && view !== "editor" && (
           <Button variant="ghost" size="small" onClick={() => onView("editor")}>
             <Pencil />
             Edit<span className="sr-only"> YAML</span>
           </Button>
         )}
-        <CopyButton text={text} what="YAML" />
-        <Button variant="ghost" size="small" onClick={() => download(text, `${String(valueAt(resource, namePath) ?? "resource")}.yaml`)}>
-          <Download />
-          <span className="max-sm:sr-only">Download</span>
-        </Button>
+        {(onView || view !== "diff") && (
+          <>
+            <CopyButton text={text} what="YAML" />
+            <Button
+              variant="ghost"
+              size="small"
+              onClick={() => download(text, `${String(valueAt(resource, namePath) ?? "resource")}.yaml`)}
+            >
+              <Download />
+              <span className="max-sm:sr-only">Download</span>
+            </Button>
+          </>
+        )}
       </div>
       <div className="flex min-h-0 flex-1 flex-col *:min-h-0 *:flex-1">
         {view === "diff" && diff ? (

@@ -2,12 +2,14 @@
 import { useEffect, useMemo, useState, type FormEvent, type KeyboardEvent, type ReactNode } from "react";
 import { flushSync } from "react-dom";
 import { ProposalProblem, type Replacement } from "@/components/changes/proposal-problem";
+import { Alert } from "@/components/ui/alert";
 import { Button } from "@/components/ui/button";
 import type { Finding } from "@/lib/fields/findings";
 import { namePath, namespacePath } from "@/lib/fields/form";
 import type { FormSetup } from "@/lib/fields/form-setup";
 import { locksOf, type Lock } from "@/lib/fields/locks";
 import { pathKey } from "@/lib/fields/values";
+import { hasSchema } from "@/lib/model/kind-schema";
 import { valueAt } from "@/lib/model/resource";
 import { Conflicts } from "./conflicts";
 import { ErrorSummary } from "./error-summary";
@@ -48,7 +50,8 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
   const { actions, opened, touched, removal } = useEditing(model);
   const bulkEdits = useBulkEdits(model, setup);
   const proposal = useFormProposal(model, setup);
-  const [view, setView] = useState<PaneView>(existing ? "diff" : "yaml");
+  const hasFields = hasSchema(setup.kindSchema);
+  const [view, setView] = useState<PaneView>(!hasFields ? "editor" : existing ? "diff" : "yaml");
   const [submitFailed, setSubmitFailed] = useState(false);
   const [hydrated, setHydrated] = useState(false);
   useEffect(() => setHydrated(true), []);
@@ -93,6 +96,36 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
   const replace = (replacement: Replacement): void =>
     void state.handleSubmit((request) => proposal.submit({ ...request, ...replacement }))();
 
+  const pane = (shownView: PaneView, onView?: typeof setView): ReactNode => (
+    <ManifestPane
+      view={shownView}
+      onView={onView}
+      resource={resource}
+      yaml={values.yaml}
+      parsed={parsed}
+      findings={shown}
+      diff={
+        setup.repository && {
+          previewState: proposal.previewState,
+          idle: existing && validation.valid ? "Change a field to see the diff." : "The diff appears once the form is complete.",
+        }
+      }
+      onYaml={bulkEdits.typeYaml}
+      recoveryActions={
+        <>
+          {bulkEdits.openAsOther && (
+            <Button size="small" onClick={bulkEdits.openAsOther}>
+              Open it as {parsed?.other?.kind}
+            </Button>
+          )}
+          <Button size="small" onClick={() => state.setValue("yaml", null)}>
+            Back to the form's values
+          </Button>
+        </>
+      }
+    />
+  );
+
   const { problem } = proposal;
   return (
     <FieldsContext value={context}>
@@ -110,6 +143,11 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
           >
             <div className="min-w-0 space-y-3">
               <FormNotice model={model} />
+              {!hasFields && (
+                <Alert tone="warn" title={`Unchecked: no schema was found for ${form.kind}.`}>
+                  Edit it as YAML. A misspelt or wrong field will not be noticed here.
+                </Alert>
+              )}
               <fieldset disabled={unreadableYaml} className="min-w-0 rounded-lg border bg-surface">
                 {!existing && presets.length > 0 && (
                   <div role="group" aria-label="Presets" className="flex flex-wrap items-center gap-1.5 border-b px-4 py-2.5 sm:px-5">
@@ -130,38 +168,13 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
                     onEnvironment={existing ? undefined : bulkEdits.chooseEnvironment}
                   />
                 </div>
-                <SpecFields resource={resource} findings={shown} />
+                {hasFields && <SpecFields resource={resource} findings={shown} />}
               </fieldset>
+              {!hasFields && <div className="flex flex-col lg:h-[32rem]">{pane("editor")}</div>}
               <RemovalNotice removal={removal} />
             </div>
             <div className="flex min-w-0 flex-col gap-4 lg:sticky lg:top-4 lg:h-full lg:max-h-[calc(100dvh-2rem)] lg:min-h-[clamp(35rem,100dvh-13.5rem,48rem)] lg:contain-size">
-              <ManifestPane
-                view={view}
-                onView={setView}
-                resource={resource}
-                yaml={values.yaml}
-                parsed={parsed}
-                findings={shown}
-                diff={
-                  setup.repository && {
-                    previewState: proposal.previewState,
-                    idle: existing && validation.valid ? "Change a field to see the diff." : "The diff appears once the form is complete.",
-                  }
-                }
-                onYaml={bulkEdits.typeYaml}
-                recoveryActions={
-                  <>
-                    {bulkEdits.openAsOther && (
-                      <Button size="small" onClick={bulkEdits.openAsOther}>
-                        Open it as {parsed?.other?.kind}
-                      </Button>
-                    )}
-                    <Button size="small" onClick={() => state.setValue("yaml", null)}>
-                      Back to the form's values
-                    </Button>
-                  </>
-                }
-              />
+              {hasFields ? pane(view, setView) : setup.repository && pane("diff")}
               <SubmitPanel setup={setup} model={model} proposal={proposal} reason={state.register("reason")}>
                 <ErrorSummary shown={shown} waiting={findings.filter(isDeferred)} submitFailed={submitFailed} />
                 {problem?.code === "edited-meanwhile" && existing ? (

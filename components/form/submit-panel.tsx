@@ -1,7 +1,9 @@
 import { Check, CircleHelp, Ellipsis, GitPullRequest } from "lucide-react";
 import type { ReactNode } from "react";
 import type { UseFormRegisterReturn } from "react-hook-form";
+import { CopyPatch } from "@/components/changes/copy-patch";
 import { PreviewNotes } from "@/components/changes/preview-notes";
+import { useCheckout } from "@/components/shell/checkout";
 import { Alert } from "@/components/ui/alert";
 import { Button } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
@@ -9,6 +11,7 @@ import { FilePath } from "@/components/ui/file-path";
 import { Input } from "@/components/ui/input";
 import { ExternalLink } from "@/components/ui/link";
 import { namePath } from "@/lib/fields/form";
+import { hasSchema } from "@/lib/model/kind-schema";
 import { valueAt } from "@/lib/model/resource";
 import type { FormSetup } from "@/lib/fields/form-setup";
 import type { FormProposal } from "./use-form-proposal";
@@ -24,12 +27,16 @@ function Line({ icon, children }: { icon: ReactNode; children: ReactNode }): Rea
 }
 
 /** The checks that a valid form has passed: the browser's own at first, and the dry run's once that has answered. */
-function Checks({ model: { validation, validator }, proposal: { previewState } }: Pick<PanelProps, "model" | "proposal">): ReactNode {
+function Checks({
+  setup,
+  model: { validation, validator },
+  proposal: { previewState },
+}: Pick<PanelProps, "setup" | "model" | "proposal">): ReactNode {
   if (previewState.preview) return <PreviewNotes preview={previewState.preview} />;
   const unchecked = new Set(validation.unchecked.map(({ why }) => why));
   return (
     <div className="space-y-1">
-      {validator.validate && <Line icon={<Check className="text-good" />}>Valid against the schema</Line>}
+      {validator.validate && hasSchema(setup.kindSchema) && <Line icon={<Check className="text-good" />}>Valid against the schema</Line>}
       {validator.failure && <Line icon={<CircleHelp />}>Not checked in the browser: {validator.failure}</Line>}
       {[...unchecked].map((why) => (
         <Line key={why} icon={<CircleHelp />}>
@@ -50,14 +57,19 @@ interface PanelProps {
   children: ReactNode;
 }
 
-export function SubmitPanel({ setup: { repository }, model, proposal, reason, children }: PanelProps): ReactNode {
+export function SubmitPanel({ setup, model, proposal, reason, children }: PanelProps): ReactNode {
+  const { repository } = setup;
+  const checkout = useCheckout();
   const { previewState, unchanged, busy, problem, findings } = proposal;
   // Only the dry run knows the files: an edit often goes to an overlay, not to the manifest.
   const expected = model.environment.path.split("*").join(String(valueAt(model.validation.resource, namePath) ?? "*"));
   const paths = previewState.preview?.files.length ? previewState.preview.files : [expected];
   return (
-    <section aria-label="Pull request" className="flex min-h-0 shrink-0 flex-col gap-3 rounded-lg border bg-surface p-4 lg:max-h-[68%]">
-      {repository && (
+    <section
+      aria-label={checkout ? "Patch" : "Pull request"}
+      className="flex min-h-0 shrink-0 flex-col gap-3 rounded-lg border bg-surface p-4 lg:max-h-[68%]"
+    >
+      {repository && !checkout && (
         <Field label="Reason" aside="optional">
           {(control) => (
             <Input
@@ -92,11 +104,17 @@ export function SubmitPanel({ setup: { repository }, model, proposal, reason, ch
             You cannot propose in {model.unavailableEnvironment} just now, so this goes to {model.environment.name}.
           </Alert>
         )}
-        {model.validation.valid && !problem && findings.length === 0 && !unchanged && <Checks model={model} proposal={proposal} />}
+        {model.validation.valid && !problem && findings.length === 0 && !unchanged && (
+          <Checks setup={setup} model={model} proposal={proposal} />
+        )}
       </div>
-      <Button type="submit" variant="primary" busy={busy} disabled={!repository || unchanged}>
-        {!busy && <GitPullRequest />}Open pull request
-      </Button>
+      {checkout ? (
+        <CopyPatch preview={previewState.preview} disabled={unchanged || previewState.loading} />
+      ) : (
+        <Button type="submit" variant="primary" busy={busy} disabled={!repository || unchanged}>
+          {!busy && <GitPullRequest />}Open pull request
+        </Button>
+      )}
       {!repository && <p className="text-xs text-muted">No repository is connected. Copy or download the YAML, and commit it yourself.</p>}
       {repository && unchanged && (
         <p role="status" className="-mt-1 text-center text-xs text-muted">

@@ -1,5 +1,6 @@
 import { useEffect, useEffectEvent } from "react";
 import { usePreview, useSubmit, type PreviewState } from "@/components/changes/use-proposal";
+import { useCheckout } from "@/components/shell/checkout";
 import { findingsOf, type Finding } from "@/lib/fields/findings";
 import { namePath } from "@/lib/fields/form";
 import type { ChangeRequest } from "@/lib/model/change-request";
@@ -32,6 +33,7 @@ export function useFormProposal({ form, values, validation, validator, forgetDra
   const validatorLoaded = Boolean(validator.validate ?? validator.failure);
   const previewState = usePreview(setup.repository && validatorLoaded && valid && !untouched ? request : undefined, previewDebounceMs);
 
+  const checkout = useCheckout();
   const submitter = useSubmit();
   const asked = JSON.stringify(request);
   const clearSubmitResult = useEffectEvent(() => (submitter.problem || submitter.unchanged) && submitter.clear());
@@ -48,7 +50,7 @@ export function useFormProposal({ form, values, validation, validator, forgetDra
     busy: submitter.busy,
     unchanged: untouched || submitter.unchanged !== undefined || previewState.preview?.patch === "",
     async submit(wanted) {
-      if (await submitter.submit(wanted)) forgetDraft();
+      if (!checkout && (await submitter.submit(wanted))) forgetDraft();
     },
   };
 }

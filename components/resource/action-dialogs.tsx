@@ -145,7 +145,7 @@ export function DeleteDialog({ resource, onClose }: DialogProps): ReactNode {
       confirmWith={resource.name}
       onClose={onClose}
     >
-      <p className="text-muted">It keeps running until the pull request is merged. Other environments are not touched.</p>
+      <p className="text-muted">It keeps running until the change is merged. Other environments are not touched.</p>
     </ProposalDialog>
   );
 }

@@ -1,10 +1,12 @@
 "use client";
 import { LoaderCircle } from "lucide-react";
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode, type SyntheticEvent } from "react";
+import { CopyPatch } from "@/components/changes/copy-patch";
 import { NothingToChange } from "@/components/changes/nothing-to-change";
 import { PreviewChecks, PreviewWarnings } from "@/components/changes/preview-notes";
 import { ProposalProblem, type Replacement } from "@/components/changes/proposal-problem";
 import { useSubmit } from "@/components/changes/use-proposal";
+import { useCheckout } from "@/components/shell/checkout";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Dialog } from "@/components/ui/dialog";
@@ -36,6 +38,7 @@ export function ProposalDialog({ title, request, version, confirmWith, explain, 
   const [typed, setTyped] = useState("");
   const pinned = usePinnedPreview(request, version);
   const submitter = useSubmit();
+  const checkout = useCheckout();
   const result = useRef<HTMLDivElement>(null);
   const outdated = [pinned.problem, submitter.problem].find((each) => each?.code === "edited-meanwhile");
   const problem = outdated ? undefined : (submitter.problem ?? pinned.problem);
@@ -63,7 +66,7 @@ export function ProposalDialog({ title, request, version, confirmWith, explain, 
   }
 
   function submit(replacement?: Replacement): void {
-    if (!request || !submittable) return;
+    if (!request || !submittable || checkout) return;
     void submitter.submit({ ...request, ...replacement, baseCommit: preview.baseCommit, reason: reason.text.trim() || undefined });
   }
 
@@ -102,36 +105,44 @@ export function ProposalDialog({ title, request, version, confirmWith, explain, 
                 <Diff patch={preview.patch} />
               </Card>
               <PreviewChecks preview={preview} />
-              <Field
-                label="Reason"
-                aside={reason.isOld ? "written for the earlier preview: does it still hold?" : "optional, for the reviewer"}
-              >
-                {(control) => (
-                  <Input
-                    {...control}
-                    maxLength={2000}
-                    value={reason.text}
-                    onChange={(event) => setReason({ text: event.target.value, isOld: false })}
-                  />
-                )}
-              </Field>
+              {!checkout && (
+                <Field
+                  label="Reason"
+                  aside={reason.isOld ? "written for the earlier preview: does it still hold?" : "optional, for the reviewer"}
+                >
+                  {(control) => (
+                    <Input
+                      {...control}
+                      maxLength={2000}
+                      value={reason.text}
+                      onChange={(event) => setReason({ text: event.target.value, isOld: false })}
+                    />
+                  )}
+                </Field>
+              )}
             </>
           )}
           {problem && (explain?.(problem) ?? <ProposalProblem problem={problem} onReplace={submittable ? submit : undefined} />)}
         </div>
-        <div className="sticky bottom-0 -mx-5 flex flex-wrap items-end justify-end gap-2 border-t bg-surface px-5 py-3">
-          {confirmWith && preview && (
-            <div className="min-w-0 grow basis-full sm:basis-0">
-              <Field label={`Type ${confirmWith} to confirm`}>
-                {(control) => <Input {...control} value={typed} onChange={(event) => setTyped(event.target.value)} />}
-              </Field>
-            </div>
-          )}
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant={confirmWith ? "danger" : "primary"} disabled={!submittable} busy={submitter.busy}>
-            Open pull request
-          </Button>
-        </div>
+        {checkout ? (
+          <div className="sticky bottom-0 -mx-5 border-t bg-surface px-5 py-3">
+            <CopyPatch preview={preview} disabled={!preview} />
+          </div>
+        ) : (
+          <div className="sticky bottom-0 -mx-5 flex flex-wrap items-end justify-end gap-2 border-t bg-surface px-5 py-3">
+            {confirmWith && preview && (
+              <div className="min-w-0 grow basis-full sm:basis-0">
+                <Field label={`Type ${confirmWith} to confirm`}>
+                  {(control) => <Input {...control} value={typed} onChange={(event) => setTyped(event.target.value)} />}
+                </Field>
+              </div>
+            )}
+            <Button onClick={onClose}>Cancel</Button>
+            <Button type="submit" variant={confirmWith ? "danger" : "primary"} disabled={!submittable} busy={submitter.busy}>
+              Open pull request
+            </Button>
+          </div>
+        )}
       </form>
     </Dialog>
   );

@@ -1,10 +1,11 @@
 "use client";
 import { ArrowUpFromLine, Pencil, Trash2, Undo2 } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { lazy, Suspense, useState, type ReactNode } from "react";
 import { withQuery } from "@/components/api";
 import { FieldTable } from "@/components/changes/field-table";
 import { ConnectionAlert } from "@/components/live/connection-alert";
 import { useLive } from "@/components/live/use-live";
+import { useCheckout } from "@/components/shell/checkout";
 import { Alert } from "@/components/ui/alert";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -21,6 +22,8 @@ import { ResourceTitle } from "./resource-title";
 import { Conditions, Details, Events } from "./sections";
 import { Summary } from "./summary";
 import { rollbackChoices, useHistory } from "./use-history";
+
+const DeclaredManifest = lazy(() => import("./declared-manifest"));
 
 interface ResourceViewProps {
   initial: ResourceDetail;
@@ -60,6 +63,7 @@ export function ResourceView({ initial, initialChanges, kindTitle, promoteTo, st
   const live = useLive(`/api${path}/stream`, initial);
   const changes = useLive(withQuery("/api/changes/stream", { environment, kind, namespace, name, limit: 10 }), initialChanges).value.items;
   const resource = live.value;
+  const checkout = useCheckout();
   const history = useHistory(resource, changes, live.problem);
   const [dialog, setDialog] = useState<{ action: "promote" | "rollback" | "delete"; commit?: string } | undefined>(
     startWithRollback ? { action: "rollback" } : undefined,
@@ -124,12 +128,14 @@ export function ResourceView({ initial, initialChanges, kindTitle, promoteTo, st
     <Page title={<ResourceTitle address={initial} />} trail={[{ label: "Services", href: "/" }]} subtitle={subtitle} actions={actions}>
       <ConnectionAlert live={live} />
       {deletion && resource.unmanaged && !live.problem && <DeletionAlert name={name} deletion={deletion} stillRuns />}
-      <Summary resource={resource} lastChange={changes.find(({ stage }) => stage !== "declined")} stale={stale} />
-      <WhyNotReady
-        resource={resource}
-        change={changes.find(({ mergeCommit }) => mergeCommit)}
-        onRollback={changeable && earlier.length > 0 ? () => rollBack() : undefined}
-      />
+      {!checkout && <Summary resource={resource} lastChange={changes.find(({ stage }) => stage !== "declined")} stale={stale} />}
+      {!checkout && (
+        <WhyNotReady
+          resource={resource}
+          change={changes.find(({ mergeCommit }) => mergeCommit)}
+          onRollback={changeable && earlier.length > 0 ? () => rollBack() : undefined}
+        />
+      )}
       <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,1fr)_26rem]">
         <div className="min-w-0 space-y-4">
           {resource.drift.length > 0 && (
@@ -137,9 +143,17 @@ export function ResourceView({ initial, initialChanges, kindTitle, promoteTo, st
               <FieldTable fields={resource.drift} headings={["In Git", "In the cluster"]} />
             </Card>
           )}
-          <Conditions resource={resource} />
-          <Pods resource={resource} stale={stale} />
-          <Events resource={resource} />
+          {checkout ? (
+            <Suspense>
+              <DeclaredManifest declared={resource.declared} />
+            </Suspense>
+          ) : (
+            <>
+              <Conditions resource={resource} />
+              <Pods resource={resource} stale={stale} />
+              <Events resource={resource} />
+            </>
+          )}
         </div>
         <div className="min-w-0 space-y-4">
           <Details resource={resource} />

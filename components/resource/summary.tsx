@@ -30,7 +30,7 @@ function syncOf({ declared, health, drifted, unmanaged, comparing }: ResourceDet
 }
 
 /** The manifest comes last, and is left out if other files decide every field. */
-function Sources({ sources }: { sources: FieldSource[] }): ReactNode {
+export function Sources({ sources }: { sources: FieldSource[] }): ReactNode {
   if (sources.length === 1) return <FilePath path={sources[0]!.file} />;
   return sources.map(({ file, fields }) => {
     const names = fields.map((field) => field.replace(/^spec\./, ""));

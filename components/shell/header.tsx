@@ -6,7 +6,7 @@ import type { User } from "@/lib/model/user";
 import { Navigation } from "./navigation";
 import { SignOutForm } from "./session";
 
-export function Header({ user, repository }: { user?: User; repository?: { name: string; url: string } }): ReactNode {
+export function Header({ user, repository }: { user?: User; repository?: { name: string; url?: string } }): ReactNode {
   return (
     <header className="border-b bg-surface">
       <div className="mx-auto flex h-13 max-w-[88rem] items-center gap-3 px-4 sm:gap-6 sm:px-6">
@@ -17,9 +17,11 @@ export function Header({ user, repository }: { user?: User; repository?: { name:
         {user && <Navigation />}
         <div className="ml-auto flex min-w-0 items-center gap-4">
           {repository && (
-            <ExternalLink href={repository.url} className="text-xs text-muted hover:text-ink max-md:hidden">
-              {repository.name}
-            </ExternalLink>
+            <span className="text-xs text-muted max-md:hidden">
+              <ExternalLink href={repository.url} className="hover:text-ink">
+                {repository.name}
+              </ExternalLink>
+            </span>
           )}
           {user && !user.local && (
             <SignOutForm className="flex min-w-0 items-center gap-2">

@@ -1,14 +1,21 @@
 "use client";
 import { Check, Copy } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { useState, type ComponentProps, type ReactNode } from "react";
 import { Button } from "./button";
 
-/** `what` completes the accessible name: "Copy …". */
-export function CopyButton({ text, what }: { text: string; what: string }): ReactNode {
+interface CopyButtonProps extends Pick<ComponentProps<typeof Button>, "variant" | "size" | "type" | "disabled" | "className"> {
+  /** With no text, there is nothing to copy yet. */
+  text: string | undefined;
+  /** It completes the name, "Copy …", and is shown only on a primary button. */
+  what: string;
+}
+
+export function CopyButton({ text, what, variant = "ghost", size = "small", ...props }: CopyButtonProps): ReactNode {
   const [last, setLast] = useState<{ text: string; outcome: "Copied" | "Could not copy" }>();
-  const label = last?.text === text ? last.outcome : "Copy";
+  const label = last && last.text === text ? last.outcome : "Copy";
 
   async function copy(): Promise<void> {
+    if (text === undefined) return;
     // Over plain http there is no clipboard, and elsewhere the browser may refuse.
     try {
       await navigator.clipboard.writeText(text);
@@ -19,10 +26,11 @@ export function CopyButton({ text, what }: { text: string; what: string }): Reac
   }
 
   return (
-    <Button variant="ghost" size="small" onClick={() => void copy()} onBlur={() => setLast(undefined)}>
+    <Button {...props} variant={variant} size={size} onClick={() => void copy()} onBlur={() => setLast(undefined)}>
       {label === "Copied" ? <Check /> : <Copy />}
-      <span aria-live="polite">{label}</span>
-      <span className="sr-only">{what}</span>
+      <span>
+        <span aria-live="polite">{label}</span> <span className={variant === "primary" ? undefined : "sr-only"}>{what}</span>
+      </span>
     </Button>
   );
 }

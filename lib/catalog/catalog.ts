@@ -22,6 +22,8 @@ interface CatalogParts {
   declarations?: Declarations;
   /** The configuration to use while the repository has none. */
   fallback?: PlatformConfig;
+  /** Having no cluster is then as meant, and gets no notice. */
+  isOffline?: boolean;
 }
 
 /** Returns the old value when it equals the new one, so that caches keyed by identity stay valid. */
@@ -29,7 +31,7 @@ function keepIfEqual<Value>(old: Value | undefined, next: Value): Value {
   return deepEqual(old, next) ? (old as Value) : next;
 }
 
-export function createCatalog({ clusters, access, declarations, fallback = defaultPlatformConfig() }: CatalogParts): Catalog {
+export function createCatalog({ clusters, access, declarations, isOffline, fallback = defaultPlatformConfig() }: CatalogParts): Catalog {
   const changed = createEmitter();
   const watches = createWatchPool(refresh);
   const kindSources = createKindSources(declarations, watches, refresh);
@@ -99,6 +101,7 @@ export function createCatalog({ clusters, access, declarations, fallback = defau
   }
 
   function clusterNotices(): Notice[] {
+    if (isOffline) return [];
     const unserved = config.environments.filter((environment) => !clusterOf(environment));
     if (unserved.length === config.environments.length && unserved.every(({ cluster }) => !cluster)) {
       return [{ message: "No cluster is connected, so there is no live status.", remedy: "Set KUBECONFIG and restart the portal." }];

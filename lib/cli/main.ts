@@ -9,7 +9,7 @@ interface CommandModule {
 
 // Only the chosen command is loaded, which keeps `validate` and `plan` quick to start.
 const commands: [name: string, summary: string, load: () => Promise<CommandModule>][] = [
-  ["serve", "Run the portal.", () => import("./serve")],
+  ["serve", "Run the portal, or show a local checkout in it.", () => import("./serve")],
   ["operator", "Run the Microservice controller.", () => import("./operator")],
   ["validate", "Give the API server's verdict on manifests, offline.", () => import("./validate/command")],
   ["plan", "Print the patch that makes a change to this checkout.", () => import("./plan")],

@@ -16,6 +16,7 @@ import { createPortal } from "@/lib/server/create-portal";
 import { installPortal } from "@/lib/server/current";
 import { requestGuard } from "@/lib/server/http/request-guard";
 import { sendConsoleTo } from "./console-log";
+import { greeting, localCheckout } from "./local-checkout";
 
 /** Requests in flight get this long to finish, which is less than Kubernetes' default grace period of 30 s. */
 const drainMs = 20_000;
@@ -86,15 +87,21 @@ async function stopRequested(): Promise<void> {
 
 export function define(command: Command): void {
   command
+    .argument("[checkout]", "a local clone to show, with no token and no cluster; its forms give patches to copy")
     .option("--port <number>", "the port to listen on, in place of SLIPWAY_PORT")
     .addOption(new Option("--dev", "compile the pages on demand, in a checkout").hideHelp())
     .addHelpText("after", "\nSettings come from SLIPWAY_* variables and KUBECONFIG: see docs/settings.md.")
-    .action(async ({ port, dev = false }: { port?: string; dev?: boolean }) => {
+    .action(async (path: string | undefined, { port, dev = false }: { port?: string; dev?: boolean }) => {
       // On a machine with memory to spare, V8 lets the heap reach four times its live size between collections.
       setFlagsFromString("--heap-growing-percent=30");
-      const variables = { ...process.env, SLIPWAY_PORT: port ?? process.env.SLIPWAY_PORT };
+      const variables = {
+        ...(path !== undefined && { SLIPWAY_LOG_LEVEL: "warn" }),
+        ...process.env,
+        SLIPWAY_PORT: port ?? process.env.SLIPWAY_PORT,
+      };
       const log = pino({ level: readSettings(variables).logLevel, base: undefined, timestamp: pino.stdTimeFunctions.isoTime });
-      const portal = createPortal(variables, log);
+      const checkout = path === undefined ? undefined : await localCheckout(path, readSettings(variables).configFile);
+      const portal = createPortal(variables, log, checkout);
       checkListening(portal.settings, portal.hasSignIn);
       installPortal(portal);
       if (!dev) sendConsoleTo(log);
@@ -103,6 +110,7 @@ export function define(command: Command): void {
       await listen(server, portal.settings);
       portal.start();
       log.info({ url: portal.settings.publicUrl }, "the portal is listening");
+      if (checkout) process.stdout.write(greeting(checkout, portal.settings.publicUrl));
 
       await stopRequested();
       portal.closeStreams();

@@ -5,6 +5,8 @@ import { createCluster } from "./cluster";
 import type { Cluster, Clusters } from "./contract";
 import { brokenKubeconfig, readKubeconfig } from "./kubeconfig";
 
+export const noClusters: Clusters = { get: () => undefined, openWatches: () => 0 };
+
 /** Reads the kubeconfig once. No cluster is contacted until a request is made. */
 export function loadClusters(variables: Variables, log: Log): Clusters {
   const kubeconfig = readKubeconfig(variables) ?? new KubeConfig();

@@ -27,7 +27,7 @@ export interface FormSetup {
   offered: { apiVersion: string; kind: string }[];
   /** The hosts that the portal looks images up on. */
   registries: string[];
-  repository?: { name: string; url: string };
+  repository?: { name: string; url?: string };
   /** Drafts are stored under the user's name, so that the next person to use the tab does not get them. */
   user: string;
   /** The query of a link that prefills a new resource. */

@@ -33,11 +33,21 @@ export interface DeclarationsOptions extends OwnRepositoryOptions {
   cacheDir: string;
   /** A local file that stands in for the repository's `slipway.yaml`. */
   configFile?: string;
+  /** A draft that stands in for a `slipway.yaml` that does not exist yet. */
+  draft?: PlatformConfig;
   kustomizeRemotes: string[];
   log: Log;
 }
 
-export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemotes, log, ...own }: DeclarationsOptions): Declarations {
+export function createDeclarations({
+  gitDir,
+  cacheDir,
+  configFile,
+  draft,
+  kustomizeRemotes,
+  log,
+  ...own
+}: DeclarationsOptions): Declarations {
   const repository = new IndexedRepository(createWorkspace(new OwnRepository(gitDir, own), join(cacheDir, "render"), kustomizeRemotes));
   const folders = new FolderReader(repository.workspace);
   const index = new DeclaredIndex();
@@ -55,6 +65,10 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
   const knownKinds = (): KindSchema[] => definitions?.crds.map(kindSchemaOfCrd) ?? [];
   const announce = (): void => changed.emit({ upserts: [], removals: [] });
 
+  async function configIn(tree: Tree): Promise<Pick<Definitions, "config" | "configError">> {
+    return { config: draft, ...(await readConfig(tree, configFile)) };
+  }
+
   async function lastGoodConfig(commit: string): Promise<PlatformConfig | undefined> {
     if (definitions || configFile) return definitions?.config;
     const versions = await git(gitDir, ["rev-list", "--first-parent", `-n${mostConfigVersionsTried}`, commit, "--", configName]);
@@ -66,7 +80,7 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
   }
 
   async function readDefinitions(commit: string, tree: Tree): Promise<Definitions> {
-    const reading = await readConfig(tree, configFile);
+    const reading = await configIn(tree);
     const found = reading.config ?? (await lastGoodConfig(commit));
     // Others key their caches by these objects.
     const config = deepEqual(found, definitions?.config) ? definitions?.config : found;
@@ -147,7 +161,7 @@ export function createDeclarations({ gitDir, cacheDir, configFile, kustomizeRemo
     },
     flush: () => saving,
     definitions: () => definitions,
-    configAt: async (commit) => (await readConfig(await repository.objects.treeAt(commit), configFile)).config,
+    configAt: async (commit) => (await configIn(await repository.objects.treeAt(commit))).config,
     state: () => state,
     all: () => index.all(),
     get: (environment, ref) => index.get(environment, ref),

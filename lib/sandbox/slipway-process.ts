@@ -2,6 +2,7 @@ import { respondsOk, launch, type Server } from "./processes";
 
 export interface SlipwayLaunch {
   command: "serve" | "operator";
+  args?: string[];
   port: number;
   variables: Record<string, string>;
   logFile: string;
@@ -12,6 +13,7 @@ export interface SlipwayLaunch {
 /** Starts the portal or the operator on loopback and waits until it is ready. */
 export async function startSlipway({
   command,
+  args = [],
   port,
   variables,
   logFile,
@@ -27,7 +29,7 @@ export async function startSlipway({
   const server = launch({
     name: `slipway ${command}`,
     program: process.execPath,
-    args: [...cli, command],
+    args: [...cli, command, ...args],
     logFile,
     options: { env, extendEnv: false },
   });

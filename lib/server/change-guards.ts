@@ -1,4 +1,5 @@
 import type { Changes } from "@/lib/changes/contract";
+import { previewPatch, type PatchParts } from "@/lib/changes/submit/patch";
 import { PortalError } from "@/lib/model/errors";
 import type { Repository } from "./repository";
 
@@ -21,6 +22,19 @@ export function changesWithoutRepository(): Changes {
     describeRevisions: async (_user, _address, revisions) => revisions,
     trouble: () => undefined,
     subscribe: () => () => {},
+  };
+}
+
+const onlyPatches = {
+  message: "This portal shows a local checkout, so it opens no pull request.",
+  remedy: "Ask for a dry run, and give its patch to `git apply`.",
+};
+
+export function changesInCheckout(parts: PatchParts): Changes {
+  return {
+    ...changesWithoutRepository(),
+    preview: (user, request) => previewPatch(parts, user, request),
+    submit: () => Promise.reject(new PortalError("refused", onlyPatches)),
   };
 }
 

@@ -27,7 +27,9 @@ export interface Portal extends Runnable {
   /** Without a repository, its lists are empty and its requests are refused as `misconfigured`. */
   changes: Changes;
   /** This is absent when no repository is configured. */
-  repository?: { name: string; url: string; declarations: Declarations };
+  repository?: { name: string; url?: string; declarations: Declarations };
+  /** The folder that is shown, when the repository is a local checkout. */
+  checkout?: string;
   notices(): Notice[];
   /** True while the repository or a cluster has neither answered nor failed. It does not wait for the Git index. */
   loading(): boolean;

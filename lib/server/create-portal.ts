@@ -5,7 +5,7 @@ import { createAuth } from "@/lib/auth/auth";
 import { createStatusStore } from "@/lib/status/status-store";
 import { createCatalog } from "@/lib/catalog/catalog";
 import { createChanges } from "@/lib/changes/changes";
-import { loadClusters } from "@/lib/cluster/clusters";
+import { loadClusters, noClusters } from "@/lib/cluster/clusters";
 import type { Variables } from "@/lib/config/check";
 import { readPlatformConfigFile } from "@/lib/config/platform-config-file";
 import { readRegistrySettings } from "@/lib/config/registry-settings";
@@ -14,37 +14,42 @@ import { readSettings } from "@/lib/config/settings";
 import { readSignInSettings } from "@/lib/config/sign-in-settings";
 import { createRegistries } from "@/lib/registry/registries";
 import { createAudit } from "./audit";
+import { openCheckout, type Checkout } from "./checkout";
 import type { Portal } from "./contract";
 import { createMetrics } from "./metrics";
 import { noticesOf } from "./notices";
 import { connectRepository } from "./repository";
 import { createRights } from "./rights";
 import { createStreamSlots } from "./stream-slots";
-import { changesWithoutRepository, onceConfigured } from "./change-guards";
+import { changesInCheckout, changesWithoutRepository, onceConfigured } from "./change-guards";
 
 /** The composition root: builds the long-lived parts and hands each what it needs of another. */
-export function createPortal(variables: Variables, log: Logger): Portal {
+export function createPortal(variables: Variables, log: Logger, local?: Checkout): Portal {
   const settings = readSettings(variables);
-  const repositorySettings = readRepositorySettings(variables);
+  const repositorySettings = local ? undefined : readRepositorySettings(variables);
   const signIn = readSignInSettings(variables);
   const fallback = settings.configFile ? readPlatformConfigFile(settings.configFile) : undefined;
 
-  const clusters = loadClusters(variables, log);
+  // The kubeconfig's cluster may have nothing to do with a checkout, and would then make every service look missing.
+  const clusters = local ? noClusters : loadClusters(variables, log);
   const access = createAccess(clusters, log);
-  // The audit log has its own level, so that SLIPWAY_LOG_LEVEL cannot switch it off.
-  const auditLog = log.child({ audit: true }, { level: "info" });
+  // The audit log has its own level, so that SLIPWAY_LOG_LEVEL cannot switch it off. A checkout takes no changes to record.
+  const auditLog = log.child({ audit: true }, { level: local ? log.level : "info" });
   const audit = createAudit(auditLog);
   const streams = createStreamSlots();
   const metrics = createMetrics({ streams: streams.taken, watches: clusters.openWatches });
   const repository = repositorySettings && connectRepository(repositorySettings, settings, log, { onCall: metrics.forgeCall });
-  const declarations = repository?.declarations;
-  const catalog = createCatalog({ clusters, access, declarations, fallback });
+  const source = local ? openCheckout(local, settings, log) : repository;
+  const declarations = source?.declarations;
+  const catalog = createCatalog({ clusters, access, declarations, fallback, isOffline: local !== undefined });
   const status = createStatusStore({ catalog, clusters, declarations, repositoryName: repository?.name, settings, log });
   const changes = repository
     ? onceConfigured(createChanges({ ...repository, catalog, status, settings, log }), repository)
-    : changesWithoutRepository();
+    : source
+      ? changesInCheckout({ catalog, declarations: source.declarations })
+      : changesWithoutRepository();
 
-  const parts = [catalog, ...(repository ? [repository] : []), status, changes];
+  const parts = [catalog, ...(source ? [source] : []), status, changes];
   const closing = new AbortController();
   // Every open stream listens for shutdown.
   setMaxListeners(0, closing.signal);
@@ -62,9 +67,10 @@ export function createPortal(variables: Variables, log: Logger): Portal {
     status,
     changes: audit.recording(metrics.counting(changes)),
     registries: createRegistries(readRegistrySettings(variables), log),
-    repository: repository && { name: repository.name, url: repository.url, declarations: repository.declarations },
-    notices: () => noticesOf({ catalog, changes, repository, hasSignIn: signIn !== undefined, clusters }),
-    loading: () => catalog.loading() || (repository?.loading() ?? false),
+    repository: source && { name: source.name, url: source.url, declarations: source.declarations },
+    checkout: local?.root,
+    notices: () => noticesOf({ catalog, changes, source, repository, hasSignIn: signIn !== undefined, clusters }),
+    loading: () => catalog.loading() || (source?.loading() ?? false),
     closing: closing.signal,
     closeStreams: () => closing.abort(),
     start() {

@@ -2,12 +2,13 @@ import type { Catalog, Notice } from "@/lib/catalog/contract";
 import type { Changes } from "@/lib/changes/contract";
 import type { Clusters } from "@/lib/cluster/contract";
 import { noRepository } from "./change-guards";
-import type { Repository } from "./repository";
+import type { IndexedSource, Repository } from "./repository";
 
 interface NoticeSources {
   catalog: Catalog;
   changes: Changes;
   clusters: Clusters;
+  source?: IndexedSource;
   repository?: Repository;
   hasSignIn: boolean;
 }
@@ -26,9 +27,9 @@ function accessNotices(catalog: Catalog, clusters: Clusters): Notice[] {
 }
 
 /** The banners that say what is missing or wrong in the set-up. */
-export function noticesOf({ catalog, changes, clusters, repository, hasSignIn }: NoticeSources): Notice[] {
+export function noticesOf({ catalog, changes, clusters, source, repository, hasSignIn }: NoticeSources): Notice[] {
   const trouble = changes.trouble();
-  const ofRepository = repository?.notices() ?? [noRepository];
+  const ofRepository = source?.notices() ?? [noRepository];
   const ofForge =
     trouble && !repository?.mirror.trouble() ? [{ message: "Pull requests cannot be followed at the moment.", remedy: trouble }] : [];
   return [...ofRepository, ...ofForge, ...catalog.notices(), ...(hasSignIn ? accessNotices(catalog, clusters) : [])];

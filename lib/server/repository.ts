@@ -12,15 +12,42 @@ import { createDeclarations } from "@/lib/render/declarations";
 
 const retryMs = 5_000;
 
-export interface Repository extends Runnable {
+/** A repository on a forge, or a local checkout. */
+export interface IndexedSource extends Runnable {
   name: string;
-  url: string;
-  forge: Forge;
-  mirror: Mirror;
+  url?: string;
   declarations: Declarations;
   /** True until the repository has been read, or reading it has failed. */
   loading(): boolean;
   notices(): Notice[];
+}
+
+export interface Repository extends IndexedSource {
+  url: string;
+  forge: Forge;
+  mirror: Mirror;
+}
+
+export function indexNotices(name: string, declarations: Declarations, indexError: string | undefined): Notice[] {
+  const definitions = declarations.definitions();
+  const { failures } = declarations.state();
+  const found: Notice[] = [];
+  if (indexError) found.push({ message: `${name} could not be indexed.`, remedy: indexError });
+  if (definitions?.configError) {
+    const message = definitions.config
+      ? "slipway.yaml has a mistake, so its last good version is in force."
+      : "No changes can be proposed yet.";
+    found.push({ message, remedy: definitions.configError });
+  }
+  // Every user sees the banners, so this one does not name the directories, which belong to teams.
+  if (failures.length > 0) {
+    const environments = [...new Set(failures.map(({ environment }) => environment))].join(", ");
+    found.push({
+      message: `Part of the repository does not render in ${environments}.`,
+      remedy: "Run `slipway doctor` in a checkout to see where.",
+    });
+  }
+  return found;
 }
 
 /** Joins the forge, the mirror and the index: the mirror gets the forge's credentials, and the index follows the mirror. */
@@ -66,27 +93,9 @@ export function connectRepository(given: RepositorySettings, settings: Settings,
   }
 
   function notices(): Notice[] {
-    const definitions = declarations.definitions();
     const unreachable = mirror.trouble();
-    const { failures } = declarations.state();
-    const found: Notice[] = [];
-    if (unreachable) found.push({ message: `${given.name} cannot be read.`, remedy: unreachable });
-    if (indexError) found.push({ message: `${given.name} could not be indexed.`, remedy: indexError });
-    if (definitions?.configError) {
-      const message = definitions.config
-        ? "slipway.yaml has a mistake, so its last good version is in force."
-        : "No changes can be proposed yet.";
-      found.push({ message, remedy: definitions.configError });
-    }
-    // Every user sees the banners, so this one does not name the directories, which belong to teams.
-    if (failures.length > 0) {
-      const environments = [...new Set(failures.map(({ environment }) => environment))].join(", ");
-      found.push({
-        message: `Part of the repository does not render in ${environments}.`,
-        remedy: "Run `slipway doctor` in a checkout to see where.",
-      });
-    }
-    return found;
+    const ofMirror = unreachable ? [{ message: `${given.name} cannot be read.`, remedy: unreachable }] : [];
+    return [...ofMirror, ...indexNotices(given.name, declarations, indexError)];
   }
 
   return {

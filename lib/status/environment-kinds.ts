@@ -43,8 +43,9 @@ export function whyUnwatched({ kind }: EnvironmentKind, state: WatchState | unde
   return state === "forbidden" ? `The portal may not list and watch ${kind.plural} here.` : undefined;
 }
 
-export function covers({ kind, environment }: EnvironmentKind, namespace: string): boolean {
-  return kind.namespaced ? namespace !== "" && coversNamespace(environment, namespace) : namespace === "";
+/** Where Git leaves the namespace to the syncer, only a cluster can tell it. Without one, the resource is shown with none. */
+export function covers({ kind, environment, watch }: EnvironmentKind, namespace: string): boolean {
+  return namespace === "" ? !kind.namespaced || !watch : kind.namespaced && coversNamespace(environment, namespace);
 }
 
 const idOf = (environment: string, { group, kind }: { group: string; kind: string }): string => `${environment}/${group}/${kind}`;

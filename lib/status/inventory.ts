@@ -138,7 +138,7 @@ export function createInventory(catalog: Catalog, clusters: Clusters, declaratio
       const { envKind, namespace, name } = location;
       if (index < removals.length) inGit.delete(entryKey(envKind, namespace, name));
       else inGit.set(entryKey(envKind, namespace, name), declared);
-      if (envKind.kind.namespaced && !namespace) withoutNamespace.add(envKind);
+      if (envKind.kind.namespaced && !namespace && envKind.watch) withoutNamespace.add(envKind);
       else update(sharingWatchWith(envKind), namespace, name);
     });
     for (const envKind of withoutNamespace) updateAllOf(sharingWatchWith(envKind));

@@ -9,18 +9,23 @@ let browser: Browser, complaints: string[];
 
 export const commit = (files: Record<string, string>) => sandbox.gitea.commit(sandbox.forge.repository, files);
 
-/** A sandbox and a browser for the file, and for each test a fresh page that must not throw or break its policy. */
 export function withSandboxAndPage() {
   beforeAll(async () => {
-    [sandbox, browser] = await Promise.all([startSandbox(), launchBrowser()]);
+    sandbox = await startSandbox();
     registry = `${new URL(sandbox.forge.api).host}/platform`;
   });
-  afterAll(async () => {
-    await browser?.close();
-    await sandbox?.stop();
+  afterAll(() => sandbox?.stop());
+  withPage(() => sandbox.portal);
+}
+
+/** A browser for the file, and for each test a fresh page that must not throw or break its policy. */
+export function withPage(baseUrl?: () => string) {
+  beforeAll(async () => {
+    browser = await launchBrowser();
   });
+  afterAll(() => browser?.close());
   beforeEach(async () => {
-    page = await (await browser.newContext({ baseURL: sandbox.portal, permissions: ["clipboard-read", "clipboard-write"] })).newPage();
+    page = await (await browser.newContext({ baseURL: baseUrl?.(), permissions: ["clipboard-read", "clipboard-write"] })).newPage();
     page.setDefaultTimeout(60_000);
     complaints = [];
     page.on("pageerror", (error) => complaints.push(error.message));

@@ -6,11 +6,11 @@ import { builtCli } from "./sandbox";
 import { scratch } from "./scratch";
 
 /** The built `slipway serve` with only those settings and an empty home, until the running test ends. */
-export async function serveForTest(settings: Record<string, string> = {}) {
+export async function serveForTest(settings: Record<string, string> = {}, args: string[] = []) {
   const [port, home] = [await freePort(), scratch()];
   const logFile = join(home, "portal.log");
   const variables = { HOME: home, SLIPWAY_CACHE_DIR: join(home, "cache"), ...settings };
-  const server = await startSlipway({ command: "serve", port, variables, logFile, cli: [builtCli] });
+  const server = await startSlipway({ command: "serve", args, port, variables, logFile, cli: [builtCli] });
   onTestFinished(() => server.stop());
   return { url: `http://127.0.0.1:${port}`, server, logFile };
 }

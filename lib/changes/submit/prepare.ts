@@ -27,13 +27,17 @@ export interface Prepared extends Findings {
   plan: Plan;
 }
 
-export async function resolveInPortal({ declarations, catalog }: Parts, requests: ChangeRequest[], commit: string): Promise<Resolution> {
+export async function resolveInPortal(
+  { declarations, catalog }: Pick<Parts, "declarations" | "catalog">,
+  requests: ChangeRequest[],
+  commit: string,
+): Promise<Resolution> {
   const source = { repository: declarations.repository, commit, config: catalog.config(), kinds: catalog.kinds() };
   return withInheritedMetadata(await resolveRequests(source, requests));
 }
 
 /** Throws what the API server would refuse. An item that changes nothing has no verdict. */
-export async function validateItems({ catalog }: Parts, { config, items }: Resolution): Promise<(Verdict | undefined)[]> {
+export async function validateItems({ catalog }: Pick<Parts, "catalog">, { config, items }: Resolution): Promise<(Verdict | undefined)[]> {
   const changed = items.filter(({ before, after }) => !deepEqual(before, after));
   const changes = changed.map(async (item) => {
     const [environment, { kind }] = [environmentNamed(config, item.environment), item];

@@ -13,7 +13,7 @@ import { readVersionStatus } from "../version-history";
 /** The API server calls the resource as a whole `<nil>`. */
 const isField = (field: string): boolean => field !== "" && field !== "<nil>";
 
-function remarksOf({ warnings, unchecked }: Verdict): string[] {
+export function remarksOf({ warnings, unchecked }: Verdict): string[] {
   const reasons = [...new Set(unchecked.map(({ field, why }) => `Not checked${isField(field) ? ` (${field})` : ""}: ${why}`))];
   return [...warnings.map(({ field, plain }) => (isField(field) ? `${field}: ${plain}` : plain)), ...reasons];
 }
