@@ -1,5 +1,6 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
+import { DraftChangeProvider } from "@/components/changes/draft-change";
 import { CheckoutProvider } from "@/components/shell/checkout";
 import { Header } from "@/components/shell/header";
 import { Notices } from "@/components/shell/notices";
@@ -22,11 +23,13 @@ export default async function RootLayout({ children }: { children: ReactNode }):
           Skip to content
         </a>
         <CheckoutProvider path={user && portal().checkout}>
-          <Header user={user} repository={user && portal().repository} />
-          <main id="content" className="mx-auto max-w-[88rem] px-4 pt-6 pb-16 sm:px-6">
-            {user && <Notices initial={portal().notices()} />}
-            {children}
-          </main>
+          <DraftChangeProvider user={user?.name}>
+            <Header user={user} repository={user && portal().repository} />
+            <main id="content" className="mx-auto max-w-[88rem] px-4 pt-6 pb-16 sm:px-6">
+              {user && <Notices initial={portal().notices()} />}
+              {children}
+            </main>
+          </DraftChangeProvider>
         </CheckoutProvider>
       </body>
     </html>

@@ -5,6 +5,7 @@ import { ButtonLink } from "@/components/ui/button";
 import { TextLink } from "@/components/ui/link";
 import type { ChangeDetail, LaterCommit } from "@/lib/model/change";
 import { changePath } from "@/lib/model/links";
+import { RevertButton } from "./revert-button";
 
 function LaterCommitLink({ later: { commit, change } }: { later: LaterCommit }): ReactNode {
   return change ? <TextLink href={changePath(change)}>change #{change}</TextLink> : <>commit {commit.slice(0, 7)}</>;
@@ -45,9 +46,37 @@ function Failure({ change, page }: { change: ChangeDetail; page: string }): Reac
   );
 }
 
+function BatchFailure({ change }: { change: ChangeDetail }): ReactNode {
+  const { items, cause, canPropose, hiddenItems } = change;
+  const failures = items.filter(({ stage }) => stage === "failed");
+  const standing = failures.filter(({ overtakenBy }) => !overtakenBy);
+  if (failures[0] && standing.length === 0)
+    return (
+      <Alert
+        tone="info"
+        title={
+          <>
+            What failed was {failures[0].overtakenBy!.undoes ? "undone" : "replaced"} by{" "}
+            <LaterCommitLink later={failures[0].overtakenBy!} />.
+          </>
+        }
+      >
+        {cause}
+      </Alert>
+    );
+  return (
+    <Alert tone="bad" title={cause} action={canPropose && hiddenItems === 0 && <RevertButton change={change} size="small" />}>
+      {failures.length > 0 && `${failures.length} of ${items.length} items failed, and can still become ready if the cause goes away.`}
+    </Alert>
+  );
+}
+
 /** The one thing to know about a change, at the top of its page. `page` is its resource's. */
 export function ChangeOutcome({ change, page }: { change: ChangeDetail; page: string }): ReactNode {
   const { stage, action, cause, target, environment, proof, closure, overtakenBy } = change;
+  const size = change.items.length + change.hiddenItems;
+  if (size > 1 && stage === "ready") return <Alert tone="good" title={`All ${size} items became ready.`} />;
+  if (size > 1 && stage === "failed") return <BatchFailure change={change} />;
   if (stage === "ready")
     return <Alert tone="good" title={`${target.name} ${action === "delete" ? "is gone from" : "became ready in"} ${environment}.`} />;
   if (stage === "failed") return <Failure change={change} page={page} />;

@@ -3,18 +3,25 @@ import type { ReactNode } from "react";
 import { ExternalLink, Link } from "@/components/ui/link";
 import { Status, type StatusName } from "@/components/ui/status";
 import { Age } from "@/components/ui/time";
-import type { Change } from "@/lib/model/change";
+import type { Change, TrackedItem } from "@/lib/model/change";
 import { changePath } from "@/lib/model/links";
 
 const closureWords = { declined: "Declined", withdrawn: "Withdrawn", replaced: "Replaced" };
 
 /** A stage covers several situations, so the word and the icon are those of the situation. */
-function lookOf({ stage, action, closure, overtakenBy, proof, reviews }: Change): { name: StatusName; word?: string } {
-  if (stage === "ready" && action === "delete") return { name: stage, word: "Deleted" };
+function lookOf({ stage, items, closure, proof, reviews }: Change): { name: StatusName; word?: string } {
+  const failures = items.filter((item) => item.stage === "failed");
+  const overtakenBy = failures.every((item) => item.overtakenBy) ? failures[0]?.overtakenBy : undefined;
+  if (stage === "ready" && items.every(({ action }) => action === "delete")) return { name: stage, word: "Deleted" };
   if (stage === "declined") return { name: stage, word: closure ? closureWords[closure.reason] : "Closed" };
   if (stage === "failed" && overtakenBy) return { name: "superseded", word: overtakenBy.undoes ? "Failed, undone" : "Failed, replaced" };
   if (proof?.state === "failed") return { name: "failed", word: "Out of date" };
   return { name: stage === "in-review" && reviews.some(({ state }) => state === "changes-requested") ? "changes-requested" : stage };
+}
+
+/** The change as it stands for one of its items. */
+export function narrowedTo(change: Change, item: TrackedItem): Change {
+  return { ...change, cause: undefined, overtakenBy: undefined, ...item, items: [item] };
 }
 
 export function StageStatus({ change, stale }: { change: Change; stale: boolean }): ReactNode {
@@ -47,6 +54,8 @@ export function ChangeRows({ changes, stale, compact }: { changes: Change[]; sta
             </Link>
             <p className="mt-0.5 text-xs wrap-anywhere text-muted">
               #{change.id} by {change.requester} · <Age at={change.createdAt} />
+              {change.items.length + change.hiddenItems > 1 && ` · ${change.items.length + change.hiddenItems} items`}
+              {change.hiddenItems > 0 && `, ${change.hiddenItems} hidden`}
               {awaitedBy(change) && ` · awaits ${awaitedBy(change)}`}
             </p>
             {compact && lookOf(change).name !== "in-review" && <Status {...lookOf(change)} className="mt-0.5 text-xs" />}

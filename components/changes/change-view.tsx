@@ -1,4 +1,5 @@
 "use client";
+import clsx from "clsx";
 import type { ReactNode } from "react";
 import { ConnectionAlert } from "@/components/live/connection-alert";
 import { useLive } from "@/components/live/use-live";
@@ -6,15 +7,17 @@ import { Alert } from "@/components/ui/alert";
 import { buttonClasses, ButtonLink } from "@/components/ui/button";
 import { Card, CardNote } from "@/components/ui/card";
 import { Diff } from "@/components/ui/diff";
-import { ExternalLink } from "@/components/ui/link";
+import { ExternalLink, TextLink } from "@/components/ui/link";
 import { Page } from "@/components/ui/page";
 import { Status } from "@/components/ui/status";
 import { Age } from "@/components/ui/time";
-import { proofCheckStates, type ChangeDetail } from "@/lib/model/change";
-import { resourcePath } from "@/lib/model/links";
+import { proofCheckStates, sharedSteps, type ChangeDetail } from "@/lib/model/change";
+import { changePath, resourcePath } from "@/lib/model/links";
+import { ChangeItems, pageOf } from "./change-items";
 import { ChangeOutcome } from "./change-outcome";
 import { StageStatus } from "./change-rows";
 import { FieldTable } from "./field-table";
+import { RevertButton } from "./revert-button";
 import { Timeline } from "./timeline";
 import { WithdrawButton } from "./withdraw-button";
 
@@ -66,7 +69,10 @@ export function ChangeView({ initial }: { initial: ChangeDetail }): ReactNode {
   const change = live.value;
   const page = resourcePath({ environment: change.environment, ...change.target });
   const inReview = change.stage === "in-review";
-  const hasPage = change.action === "create" ? change.mergeCommit !== undefined : !(change.action === "delete" && change.stage === "ready");
+  const isBatch = change.items.length + change.hiddenItems > 1;
+  const hasPage = !isBatch && pageOf(change, change) !== undefined;
+  // A failure has its own button, and a later commit has already overwritten what was superseded.
+  const canRevert = change.canPropose && change.hiddenItems === 0 && ["merged", "synced", "ready"].includes(change.stage);
 
   const subtitle = (
     <p className="flex flex-wrap items-center gap-x-3 gap-y-1">
@@ -75,12 +81,19 @@ export function ChangeView({ initial }: { initial: ChangeDetail }): ReactNode {
       </span>
       <span>
         #{change.id} by {change.requester} · <Age at={change.createdAt} />
+        {change.reverts && (
+          <>
+            {" "}
+            · undoes <TextLink href={changePath(change.reverts)}>#{change.reverts}</TextLink>
+          </>
+        )}
       </span>
     </p>
   );
   const actions = (
     <>
       {change.canWithdraw && inReview && <WithdrawButton id={change.id} />}
+      {canRevert && <RevertButton change={change} />}
       {hasPage && (
         <ButtonLink href={page} variant={inReview ? "secondary" : "primary"}>
           Go to {change.target.name}
@@ -103,9 +116,16 @@ export function ChangeView({ initial }: { initial: ChangeDetail }): ReactNode {
             : "This page shows what was merged, which is not what was first asked for."}
         </Alert>
       )}
-      <div className="grid items-start gap-4 lg:grid-cols-[26rem_minmax(0,1fr)]">
+      {change.hiddenItems > 0 && (
+        <Alert tone="info">
+          This change has {change.hiddenItems === 1 ? "1 more item" : `${change.hiddenItems} more items`} that you may not see.
+        </Alert>
+      )}
+      <div
+        className={clsx("grid items-start gap-4", isBatch ? "lg:grid-cols-[20rem_minmax(0,1fr)]" : "lg:grid-cols-[26rem_minmax(0,1fr)]")}
+      >
         <Card title="Timeline">
-          <Timeline change={change} />
+          <Timeline change={change} steps={change.timeline.filter(({ step }) => !isBatch || sharedSteps.includes(step))} />
         </Card>
         <div className="min-w-0 space-y-4">
           {change.reason && (
@@ -113,7 +133,8 @@ export function ChangeView({ initial }: { initial: ChangeDetail }): ReactNode {
               <p className="px-4 py-3 whitespace-pre-wrap wrap-anywhere">{change.reason}</p>
             </Card>
           )}
-          {change.action !== "create" && change.action !== "delete" && (
+          {isBatch && <ChangeItems change={change} stale={live.stale} />}
+          {!isBatch && change.action !== "create" && change.action !== "delete" && (
             <Card title={`What changes in ${change.environment}`}>
               <FieldTable fields={change.fields} headings={["Before", "After"]} />
             </Card>

@@ -7,16 +7,23 @@ function Value({ value }: { value?: Json }): ReactNode {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
+interface FieldTableProps {
+  fields: FieldChange[];
+  headings: [before: string, after: string];
+  /** A new resource has no earlier values. */
+  onlyAfter?: boolean;
+}
+
 /** Fields with two values each, under the two headings. */
-export function FieldTable({ fields, headings }: { fields: FieldChange[]; headings: [before: string, after: string] }): ReactNode {
+export function FieldTable({ fields, headings, onlyAfter }: FieldTableProps): ReactNode {
   return (
     <table className="w-full table-fixed text-left text-xs">
       <thead className="text-muted">
         <tr className="border-b bg-sunken/60 *:py-1.5 *:pl-4 *:font-medium">
-          <th scope="col" className="w-[26%]">
+          <th scope="col" className={onlyAfter ? "w-[58%]" : "w-[26%]"}>
             Field
           </th>
-          {headings.map((heading) => (
+          {(onlyAfter ? ["Value"] : headings).map((heading) => (
             <th key={heading} scope="col">
               {heading}
             </th>
@@ -29,9 +36,11 @@ export function FieldTable({ fields, headings }: { fields: FieldChange[]; headin
             <th scope="row" className="font-normal">
               {formatPath(path)}
             </th>
-            <td>
-              <Value value={before} />
-            </td>
+            {!onlyAfter && (
+              <td>
+                <Value value={before} />
+              </td>
+            )}
             <td>
               <Value value={after} />
             </td>

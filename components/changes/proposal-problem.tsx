@@ -14,7 +14,10 @@ export function ProposalProblem({ problem, onReplace }: { problem: Problem; onRe
   const open = problem.code === "change-open" ? (problem.change as Change | undefined) : undefined;
   if (open) {
     const canCombine = problem.canCombine === true;
-    const actions = onReplace && (
+    const canReplace = problem.canReplace !== false;
+    const size = open.items.length + open.hiddenItems;
+    const closing = `${canCombine ? "Either way, its pull request is closed" : "Replacing closes its pull request"}${size > 1 ? `, with all ${size} of its items` : ""}.`;
+    const actions = onReplace && canReplace && (
       <div className="flex flex-wrap gap-2">
         {canCombine && (
           <Button size="small" onClick={() => onReplace({ replaces: open.id, combine: true })}>
@@ -27,12 +30,16 @@ export function ProposalProblem({ problem, onReplace }: { problem: Problem; onRe
       </div>
     );
     return (
-      <Alert tone="warn" title="A change to this is already in review." action={actions}>
+      <Alert
+        tone="warn"
+        title={(problem.others as number[]).length > 0 ? problem.detail : "A change to this is already in review."}
+        action={actions}
+      >
         <TextLink href={changePath(open.id)}>
           #{open.id} {open.title}
         </TextLink>{" "}
         by {open.requester}. {canCombine && "It changes other fields, so one new pull request can do both. "}
-        {canCombine ? "Either way, its pull request is closed." : "Replacing closes its pull request."}
+        {canReplace ? closing : problem.remedy}
       </Alert>
     );
   }

@@ -23,16 +23,24 @@ const stateLooks: Record<TimelineEntry["state"], [word: string, icon: LucideIcon
   skipped: ["skipped", CircleMinus, "text-muted"],
 };
 
-function nameOf({ step, state }: TimelineEntry, { action }: Change): string {
+function nameOf({ step, state }: TimelineEntry, action: Change["action"]): string {
   if (step === "ready" && action === "delete") return "Gone";
   if (step === "ready" && state === "failed") return "Not ready";
   return step === "merged" && state === "failed" ? "Not merged" : stepNames[step];
 }
 
-export function Timeline({ change }: { change: Change }): ReactNode {
+interface TimelineProps {
+  change: Change;
+  /** These are the first item's by default. */
+  action?: Change["action"];
+  steps?: TimelineEntry[];
+  label?: string;
+}
+
+export function Timeline({ change, action = change.action, steps = change.timeline, label = "Timeline" }: TimelineProps): ReactNode {
   return (
-    <ol aria-label="Timeline" className="p-4">
-      {change.timeline.map((entry) => {
+    <ol aria-label={label} className="p-4">
+      {steps.map((entry) => {
         const [word, Icon, colour] = stateLooks[entry.state];
         const quiet = entry.state === "pending" || entry.state === "skipped";
         return (
@@ -43,7 +51,7 @@ export function Timeline({ change }: { change: Change }): ReactNode {
             </div>
             <div className="min-w-0 flex-1 pb-4 group-last:pb-0">
               <p className="flex items-baseline justify-between gap-3">
-                <span className={quiet ? "text-muted" : "font-medium"}>{nameOf(entry, change)}</span>
+                <span className={quiet ? "text-muted" : "font-medium"}>{nameOf(entry, action)}</span>
                 <span className="shrink-0 text-xs text-muted tabular-nums">
                   <span className={clsx((entry.at || entry.state === "pending") && "sr-only")}>{word} </span>
                   {entry.at && <Moment at={entry.at} />}

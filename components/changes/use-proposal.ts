@@ -4,7 +4,7 @@ import { useState } from "react";
 import { callApi } from "@/components/api";
 import { useApi } from "@/components/use-api";
 import type { Change, Preview, Unchanged } from "@/lib/model/change";
-import type { ChangeRequest } from "@/lib/model/change-request";
+import type { PortalRequest } from "@/lib/model/change-request";
 import type { Problem } from "@/lib/model/errors";
 import { changePath } from "@/lib/model/links";
 
@@ -15,14 +15,14 @@ export interface PreviewState {
 }
 
 /** Sends a dry run once the request has stayed the same for `debounceMs`. It never returns the result of an earlier request. */
-export function usePreview(request: ChangeRequest | undefined, debounceMs = 0): PreviewState {
+export function usePreview(request: PortalRequest | undefined, debounceMs = 0): PreviewState {
   const { result } = useApi<Preview>(request && "/api/changes?dryRun=true", { body: request, debounceMs });
   return { preview: result?.value, problem: result?.problem, loading: request !== undefined && !result };
 }
 
 export interface Submitter {
   /** If a pull request is opened or withdrawn, navigates to the change's page and resolves to true. */
-  submit(request: ChangeRequest): Promise<boolean>;
+  submit(request: PortalRequest): Promise<boolean>;
   busy: boolean;
   problem?: Problem;
   /** Git already has what was asked. */
@@ -34,7 +34,7 @@ export function useSubmit(): Submitter {
   const router = useRouter();
   const [state, setState] = useState<{ busy?: boolean; problem?: Problem; unchanged?: Unchanged }>({});
 
-  async function submit(request: ChangeRequest): Promise<boolean> {
+  async function submit(request: PortalRequest): Promise<boolean> {
     setState({ busy: true });
     const { value, problem } = await callApi<Change | Unchanged>("/api/changes", { body: request });
     const id = value && ("unchanged" in value ? value.withdrawn : value.id);

@@ -15,7 +15,9 @@ import { chosenColumns, defaultColumns } from "./columns";
 import { dashboardFilterOf, type DashboardFilter } from "./filter";
 import { FilterBar } from "./filter-bar";
 import { HealthCounts } from "./health-counts";
+import { PromoteBar } from "./promote-bar";
 import { ServiceTable } from "./service-table";
+import { useSelection } from "./use-selection";
 import { useWidth } from "./use-width";
 
 function fewOf(names: string[]): string {
@@ -103,6 +105,7 @@ export function Dashboard({ initial, environments, kinds, createPath }: Dashboar
   const [width, measured] = useWidth(checkout ? 1230 : 894);
   const live = useLive(withQuery("/api/overview/stream", filter), initial);
   const overview = live.value;
+  const selection = useSelection(overview.rows, environments);
   const narrow = (change: DashboardFilter): void => setFilter({ page: undefined, ...change });
   const lost = overview.environments.filter(({ stale }) => stale).map(({ name }) => name);
   const unwatched = [...new Set(overview.environments.flatMap((each) => each.unwatched))].map(
@@ -151,6 +154,8 @@ export function Dashboard({ initial, environments, kinds, createPath }: Dashboar
         {overview.rows.length > 0 ? (
           <ServiceTable
             rows={overview.rows}
+            order={environments}
+            selection={createPath ? selection : undefined}
             environments={overview.environments.filter(({ name }) => shown.includes(name))}
             kindTitles={Object.fromEntries(kinds.length > 1 ? kinds.map(({ kind, title }) => [kind, title]) : [])}
             stale={live.stale}
@@ -166,6 +171,7 @@ export function Dashboard({ initial, environments, kinds, createPath }: Dashboar
           />
         )}
         {overview.rows.length > 0 && <Pager overview={overview} onPage={(page) => setFilter({ page: page > 1 ? page : undefined })} />}
+        <PromoteBar selection={selection} environments={environments} />
       </Card>
     </div>
   );

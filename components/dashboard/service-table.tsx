@@ -6,14 +6,18 @@ import { Status } from "@/components/ui/status";
 import { Age } from "@/components/ui/time";
 import { resourcePath } from "@/lib/model/links";
 import type { Overview, ServiceRow } from "@/lib/model/status";
+import { LagTag } from "./lag-tag";
 import { OtherCells } from "./other-cells";
+import { sourceFor } from "./promotion";
+import { SelectBox } from "./select-box";
+import type { Selection } from "./use-selection";
 
 type Cell = ServiceRow["cells"][number];
 
 /** The cell already shows these in its own way. */
 const repeatedColumns = /^(age|ready|phase|status|message|reason)$/i;
 
-function ResourceCell({ cell, stale }: { cell: Cell; stale: boolean }): ReactNode {
+function ResourceCell({ cell, source, stale }: { cell: Cell; source?: Cell; stale: boolean }): ReactNode {
   const checkout = useCheckout();
   const columns = cell.columns.filter(({ name, value }) => value && !repeatedColumns.test(name)).slice(0, 4);
   return (
@@ -28,6 +32,7 @@ function ResourceCell({ cell, stale }: { cell: Cell; stale: boolean }): ReactNod
             {cell.version}
           </code>
         )}
+        <LagTag cell={cell} source={source} />
         {cell.drifted && <Tag className="text-warn!">Drifted</Tag>}
         {cell.unmanaged && <Tag className="text-warn!">Not in Git</Tag>}
       </span>
@@ -57,11 +62,15 @@ interface ServiceTableProps {
   environments: Overview["environments"];
   /** Empty where only one kind is offered. */
   kindTitles: Record<string, string>;
+  /** Every environment, in the order of promotion. */
+  order: string[];
+  /** Absent for someone who may promote nothing. */
+  selection?: Selection;
   stale: boolean;
   onOwner(owner: string): void;
 }
 
-export function ServiceTable({ rows, environments, kindTitles, stale, onOwner }: ServiceTableProps): ReactNode {
+export function ServiceTable({ rows, environments, kindTitles, order, selection, stale, onOwner }: ServiceTableProps): ReactNode {
   const othersOf = (cells: Cell[]): Cell[] => cells.filter((cell) => !environments.some(({ name }) => name === cell.environment));
   const hasOthers = rows.some(({ cells }) => othersOf(cells).length > 0);
   return (
@@ -70,7 +79,10 @@ export function ServiceTable({ rows, environments, kindTitles, stale, onOwner }:
         <thead className="text-xs text-muted max-md:hidden">
           <tr className="border-b bg-sunken/60 *:w-44 *:px-4 *:py-2 *:font-medium">
             <th scope="col" className="w-40!">
-              Name
+              <span className="flex gap-2.5">
+                <SelectBox selection={selection} />
+                Name
+              </span>
             </th>
             {environments.map(({ name, stale: lost }) => (
               <th key={name} scope="col" className="wrap-anywhere">
@@ -88,23 +100,28 @@ export function ServiceTable({ rows, environments, kindTitles, stale, onOwner }:
           {rows.map(({ key, kind, name, owner, cells }) => (
             <tr key={key} className="align-top max-md:block max-md:py-2">
               <th scope="row" className="px-4 py-2.5 font-normal max-md:block max-md:py-1">
-                <Link href={resourcePath(cells[0]!)} className="inline-block font-semibold wrap-anywhere hover:underline">
-                  {name}
-                </Link>
-                <span className="mt-0.5 flex flex-wrap items-center gap-x-1.5 text-xs text-muted">
-                  {kindTitles[kind]}
-                  {kindTitles[kind] && owner && <span>·</span>}
-                  {owner && (
-                    <button
-                      type="button"
-                      title={`Show only what ${owner} owns`}
-                      onClick={() => onOwner(owner)}
-                      className="truncate hover:text-ink hover:underline"
-                    >
-                      {owner}
-                    </button>
-                  )}
-                </span>
+                <div className="flex gap-2.5">
+                  <SelectBox selection={selection} rowKey={key} />
+                  <div className="min-w-0">
+                    <Link href={resourcePath(cells[0]!)} className="inline-block font-semibold wrap-anywhere hover:underline">
+                      {name}
+                    </Link>
+                    <span className="mt-0.5 flex flex-wrap items-center gap-x-1.5 text-xs text-muted">
+                      {kindTitles[kind]}
+                      {kindTitles[kind] && owner && <span>·</span>}
+                      {owner && (
+                        <button
+                          type="button"
+                          title={`Show only what ${owner} owns`}
+                          onClick={() => onOwner(owner)}
+                          className="truncate hover:text-ink hover:underline"
+                        >
+                          {owner}
+                        </button>
+                      )}
+                    </span>
+                  </div>
+                </div>
               </th>
               {environments.map(({ name: environment }) => {
                 const here = cells.filter((cell) => cell.environment === environment);
@@ -122,7 +139,12 @@ export function ServiceTable({ rows, environments, kindTitles, stale, onOwner }:
                     </span>
                     <div className="min-w-0 flex-1">
                       {here.map((cell) => (
-                        <ResourceCell key={`${cell.namespace}/${cell.name}`} cell={cell} stale={stale} />
+                        <ResourceCell
+                          key={`${cell.namespace}/${cell.name}`}
+                          cell={cell}
+                          source={sourceFor({ cells }, environment, order)}
+                          stale={stale}
+                        />
                       ))}
                     </div>
                   </td>

@@ -17,6 +17,7 @@ import { FieldsContext, ResourceContext } from "./fields/context";
 import { FormNotice } from "./form-notice";
 import { IdentityFields } from "./identity-fields";
 import { ManifestPane, type PaneView } from "./manifest-pane";
+import { OtherEnvironments } from "./other-environments";
 import { RemovalNotice } from "./removal-notice";
 import { SpecFields } from "./spec-fields";
 import { SubmitPanel } from "./submit-panel";
@@ -76,7 +77,8 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
   function onSubmit(event: FormEvent<HTMLFormElement>): void {
     const controls = event.currentTarget;
     flushSync(() => setSubmitFailed(!validation.valid));
-    void state.handleSubmit(proposal.submit, () => {
+    const collects = (event.nativeEvent as SubmitEvent).submitter?.getAttribute("name") === "add-to-change";
+    void state.handleSubmit(collects ? proposal.addToChange : proposal.submit, () => {
       const firstOnScreen = controls.querySelector<HTMLElement>("[aria-invalid=true]");
       if (unreadableYaml) setView("editor");
       else if (firstOnScreen) firstOnScreen.focus();
@@ -167,6 +169,7 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
                     environments={setup.environments}
                     onEnvironment={existing ? undefined : bulkEdits.chooseEnvironment}
                   />
+                  {!existing && setup.repository && <OtherEnvironments model={model} environments={setup.environments} />}
                 </div>
                 {hasFields && <SpecFields resource={resource} findings={shown} />}
               </fieldset>

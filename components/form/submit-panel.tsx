@@ -111,9 +111,16 @@ export function SubmitPanel({ setup, model, proposal, reason, children }: PanelP
       {checkout ? (
         <CopyPatch preview={previewState.preview} disabled={unchanged || previewState.loading} />
       ) : (
-        <Button type="submit" variant="primary" busy={busy} disabled={!repository || unchanged}>
-          {!busy && <GitPullRequest />}Open pull request
-        </Button>
+        <div className="flex flex-wrap gap-2">
+          <Button type="submit" variant="primary" className="grow" busy={busy} disabled={!repository || unchanged}>
+            {!busy && <GitPullRequest />}Open pull request
+          </Button>
+          {repository && (
+            <Button type="submit" name="add-to-change" className="max-sm:grow" disabled={busy || unchanged}>
+              Add to a change
+            </Button>
+          )}
+        </div>
       )}
       {!repository && <p className="text-xs text-muted">No repository is connected. Copy or download the YAML, and commit it yourself.</p>}
       {repository && unchanged && (

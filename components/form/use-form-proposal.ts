@@ -1,9 +1,10 @@
 import { useEffect, useEffectEvent } from "react";
+import { useAddToChange } from "@/components/changes/use-add-to-change";
 import { usePreview, useSubmit, type PreviewState } from "@/components/changes/use-proposal";
 import { useCheckout } from "@/components/shell/checkout";
 import { findingsOf, type Finding } from "@/lib/fields/findings";
 import { namePath } from "@/lib/fields/form";
-import type { ChangeRequest } from "@/lib/model/change-request";
+import type { ChangeOrBatch } from "@/lib/model/change-request";
 import type { Problem } from "@/lib/model/errors";
 import type { FormSetup } from "@/lib/fields/form-setup";
 import type { FormModel } from "./use-resource-form";
@@ -20,7 +21,8 @@ export interface FormProposal {
   busy: boolean;
   /** Whether Git already has these values. */
   unchanged: boolean;
-  submit(request: ChangeRequest): Promise<void>;
+  submit(request: ChangeOrBatch): Promise<void>;
+  addToChange(request: ChangeOrBatch): void;
 }
 
 /** The dry run and the submission. Neither is sent while the form has errors. */
@@ -35,20 +37,27 @@ export function useFormProposal({ form, values, validation, validator, forgetDra
 
   const checkout = useCheckout();
   const submitter = useSubmit();
+  const addToChange = useAddToChange();
   const asked = JSON.stringify(request);
   const clearSubmitResult = useEffectEvent(() => (submitter.problem || submitter.unchanged) && submitter.clear());
   useEffect(() => void clearSubmitResult(), [asked]);
 
   const problem = submitter.problem ?? previewState.problem;
+  // Another environment's refusal is shown whole, because it names that environment.
+  const errors = problem?.item ? [] : (problem?.errors ?? []);
   const taken: Finding[] =
     problem?.code === "name-taken" ? [{ path: namePath, level: "error", text: `${problem.detail} ${problem.remedy ?? ""}`.trim() }] : [];
-  const findings = [...taken, ...findingsOf(form, resource, problem?.errors ?? []).map((finding) => ({ ...finding, unfilled: false }))];
+  const findings = [...taken, ...findingsOf(form, resource, errors).map((finding) => ({ ...finding, unfilled: false }))];
   return {
     previewState,
     problem: findings.length > 0 ? undefined : problem,
     findings,
     busy: submitter.busy,
     unchanged: untouched || submitter.unchanged !== undefined || previewState.preview?.patch === "",
+    addToChange(wanted) {
+      addToChange(wanted);
+      forgetDraft();
+    },
     async submit(wanted) {
       if (!checkout && (await submitter.submit(wanted))) forgetDraft();
     },

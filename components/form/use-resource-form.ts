@@ -4,7 +4,7 @@ import { useEffect, useMemo, useRef, useState } from "react";
 import { useForm, useWatch, type UseFormReturn } from "react-hook-form";
 import * as z from "zod/mini";
 import { formOf, type Form } from "@/lib/fields/form";
-import type { ChangeRequest } from "@/lib/model/change-request";
+import type { ChangeOrBatch } from "@/lib/model/change-request";
 import { currentAddress, loadDraft, saveDraft } from "./drafts";
 import { validateForm, type FormValidation } from "@/lib/fields/validate-form";
 import type { EnvironmentChoice, FormSetup } from "@/lib/fields/form-setup";
@@ -19,7 +19,7 @@ export interface Notice {
 
 export interface FormModel {
   form: Form;
-  state: UseFormReturn<FormValues, unknown, ChangeRequest>;
+  state: UseFormReturn<FormValues, unknown, ChangeOrBatch>;
   values: FormValues;
   environment: EnvironmentChoice;
   /** The environment that the user chose, if it is no longer on offer and `environment` has replaced it. */

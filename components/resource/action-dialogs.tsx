@@ -1,13 +1,13 @@
 "use client";
 import { useState, type ReactNode } from "react";
 import { withQuery } from "@/components/api";
+import { ProposalDialog } from "@/components/changes/proposal-dialog";
 import { ProposalProblem } from "@/components/changes/proposal-problem";
 import { Alert } from "@/components/ui/alert";
 import { ButtonLink } from "@/components/ui/button";
 import type { Target } from "@/lib/model/change-request";
 import type { Problem } from "@/lib/model/errors";
 import type { ResourceDetail } from "@/lib/model/status";
-import { ProposalDialog } from "./proposal-dialog";
 import { Byline, NewValues, VersionMark } from "./revision";
 import { useCounterpartVersion } from "./use-counterpart-version";
 import { rollbackChoices, rollbackFields, safestOf, versionOf, type History } from "./use-history";

@@ -2,6 +2,7 @@
 import { ArrowUpFromLine, Pencil, Trash2, Undo2 } from "lucide-react";
 import { lazy, Suspense, useState, type ReactNode } from "react";
 import { withQuery } from "@/components/api";
+import { narrowedTo } from "@/components/changes/change-rows";
 import { FieldTable } from "@/components/changes/field-table";
 import { ConnectionAlert } from "@/components/live/connection-alert";
 import { useLive } from "@/components/live/use-live";
@@ -11,7 +12,7 @@ import { Button, ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { TextLink } from "@/components/ui/link";
 import { Page } from "@/components/ui/page";
-import type { Change, ChangeList } from "@/lib/model/change";
+import type { Change, ChangeList, TrackedItem } from "@/lib/model/change";
 import { changePath, resourcePath } from "@/lib/model/links";
 import type { ResourceDetail } from "@/lib/model/status";
 import { DeleteDialog, PromoteDialog, RollbackDialog } from "./action-dialogs";
@@ -61,7 +62,10 @@ export function ResourceView({ initial, initialChanges, kindTitle, promoteTo, st
   const { environment, kind, namespace, name } = initial;
   const path = resourcePath(initial);
   const live = useLive(`/api${path}/stream`, initial);
-  const changes = useLive(withQuery("/api/changes/stream", { environment, kind, namespace, name, limit: 10 }), initialChanges).value.items;
+  const listed = useLive(withQuery("/api/changes/stream", { environment, kind, namespace, name, limit: 10 }), initialChanges).value.items;
+  // Another item of a batch may have failed, which says nothing about this resource.
+  const isOwn = (item: TrackedItem): boolean => resourcePath({ environment: item.environment, ...item.target }) === resourcePath(initial);
+  const changes = listed.flatMap((change) => change.items.filter(isOwn).map((item) => narrowedTo(change, item)));
   const resource = live.value;
   const checkout = useCheckout();
   const history = useHistory(resource, changes, live.problem);

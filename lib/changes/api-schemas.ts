@@ -37,17 +37,45 @@ export const changeQuerySchema = z.object({
     .optional(),
 });
 
-export const changeSchema = z.object({
-  id: z.int().describe("The pull request's number."),
-  title: z.string(),
+const itemSummarySchema = z.object({
   action: z.enum(["create", "update", "delete", "promote", "rollback"]),
   environment: z.string(),
   target,
+  fields,
+});
+
+const itemSchema = itemSummarySchema.extend({
+  stage,
+  cause: optionalText.describe("Why it failed, or what it is waiting for."),
+  timeline: z.array(
+    z.object({
+      step: z.enum(["proposed", "checks", "reviews", "merged", "synced", "observed", "ready"]),
+      state: z.enum(["done", "current", "pending", "failed", "skipped"]),
+      at: optionalText.describe("Absent when nobody observed the moment."),
+      detail: optionalText,
+      url: optionalText,
+    }),
+  ),
+  overtakenBy: z
+    .object({ commit: z.string(), change: z.int().optional(), undoes: z.boolean() })
+    .optional()
+    .describe("The first later commit that changed one of the same fields."),
+});
+
+/** The members that it shares with an item describe its first item, except for `stage` and `cause`. */
+export const changeSchema = itemSchema.extend({
+  id: z.int().describe("The pull request's number."),
+  title: z.string(),
   requester: z.string(),
   reason: optionalText,
   createdAt: z.string(),
-  stage,
-  cause: optionalText.describe("Why it failed, or what it is waiting for."),
+  stage: stage.describe("`failed` if any item has failed, and otherwise that of its least advanced item."),
+  items: z
+    .array(itemSchema)
+    .describe("Those that the caller may see. `action`, `environment`, `target`, `fields` and `timeline` are the first one's."),
+  hiddenItems: z.int().describe("How many more items it has."),
+  external: z.boolean().describe("The portal did not open it."),
+  reverts: z.int().optional().describe("The change that it undoes."),
   pullRequest: z.object({ number: z.int(), url: z.string() }),
   mergeCommit: optionalText,
   proof: z
@@ -63,21 +91,7 @@ export const changeSchema = z.object({
     })
     .optional()
     .describe("Why it was closed without merging."),
-  overtakenBy: z
-    .object({ commit: z.string(), change: z.int().optional(), undoes: z.boolean() })
-    .optional()
-    .describe("The first later commit that changed one of the same fields."),
   amended: z.boolean().optional().describe("The title, fields and diff are what was or would be merged, which is not what was asked for."),
-  timeline: z.array(
-    z.object({
-      step: z.enum(["proposed", "checks", "reviews", "merged", "synced", "observed", "ready"]),
-      state: z.enum(["done", "current", "pending", "failed", "skipped"]),
-      at: optionalText.describe("Absent when nobody observed the moment."),
-      detail: optionalText,
-      url: optionalText,
-    }),
-  ),
-  fields,
   reviews: z.array(z.object({ reviewer: z.string(), state: z.enum(["awaited", "approved", "changes-requested"]), at: optionalText })),
   checks: z.array(
     z.object({ name: z.string(), state: z.enum(["pending", "passed", "failed"]), description: optionalText, url: optionalText }),
@@ -86,7 +100,7 @@ export const changeSchema = z.object({
 }) satisfies z.ZodType<Change>;
 
 export const changeDetailSchema = changeSchema.extend({
-  patch: z.string(),
+  patch: z.string().describe("Empty while items are hidden."),
   canWithdraw: z.boolean(),
   canPropose: z.boolean(),
 }) satisfies z.ZodType<ChangeDetail>;
@@ -101,12 +115,13 @@ export const changeListSchema = z.object({
 const previewSchema = z.object({
   patch: z.string().describe("Empty when nothing would change."),
   warnings: z.array(z.string()),
+  items: z.array(itemSummarySchema).describe("Those that would change or, if none would, all of them."),
   target,
   files: z.array(z.string()),
   fields,
   checks: z.array(z.string()),
   baseCommit: z.string().describe("Submit with it, and nothing but this preview is proposed."),
-  openChange: z.int().optional().describe("A change to the same resource that is still open, to name in `replaces`."),
+  openChange: z.int().optional().describe("A change to the same resource that is still open, if the caller may name it in `replaces`."),
 }) satisfies z.ZodType<Preview>;
 
 export const submittedChangeSchema = changeSchema.extend({ warnings: z.array(z.string()) }) satisfies z.ZodType<SubmittedChange>;

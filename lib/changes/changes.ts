@@ -1,40 +1,48 @@
 import type { Change, Preview } from "@/lib/model/change";
-import type { ChangeRequest } from "@/lib/model/change-request";
+import type { PortalRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
 import type { ResourceRef } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
 import { withTimeout } from "@/lib/model/with-timeout";
-import type { PlanItem } from "@/lib/plan/contract";
 import type { ChangeFilter, Changes, Submission } from "./contract";
 import type { Parts } from "./parts";
 import { createRateLimit } from "./rate-limit";
-import { addressKey, addressOf, digestOf, fieldsOf, type ChangeItem } from "./record/record";
-import { authorise, mayForAll, maySee, mayWithdraw } from "./rights";
+import { addressOf, digestOf, itemKey, shareResource, summaryOf, type ChangeItem, type ChangeRecord } from "./record/record";
+import { authorise, mayForAll, mayWithdraw } from "./rights";
 import { withdrawChange } from "./submit/close";
 import { prepare } from "./submit/prepare";
+import { requestListOf, requestListToUndo, type AuthorisedList, type RequestList } from "./submit/request-list";
 import { createSubmitter, fetchFor, replacedBy } from "./submit/submit";
+import { changeOf } from "./text/change";
+import { blockedBy, namesIn } from "./text/open-change";
 import { requesterOf } from "./text/pull-request";
-import { changeOf } from "./text/timeline";
+import type { TimelineContext } from "./text/timeline";
 import { effectiveRecord, stageOf } from "./track/stage";
 import type { ChangeState } from "./track/state";
 import { createTracker } from "./track/tracker";
 import { describeRevisions } from "./version-history";
-import { createVisibleOf } from "./visible";
+import { createVisibleOf, visiblePartOf, visibleTo, type Visible } from "./visible";
 
 const previewsPerSubmission = 5;
 
 /** A page is better shown as stale than not at all. */
 const briefly = (work: Promise<unknown>): Promise<unknown> => withTimeout(3_000, work, undefined);
 
-function matches(change: ChangeState, user: User, { stage, environment, mine, resource, ...parts }: ChangeFilter): boolean {
+function matches(visible: Visible, user: User, { stage, environment, mine, resource, ...parts }: ChangeFilter): boolean {
   const wanted: Partial<ResourceRef> = { ...parts, ...resource };
   const isWanted = (item: ChangeItem): boolean =>
     [environment, resource?.environment].every((name) => name === undefined || name === item.environment) &&
     (["group", "kind", "namespace", "name"] as const).every((part) => wanted[part] === undefined || wanted[part] === item.target[part]);
+  const { change, positions } = visible;
+  const { items, requester } = change.record;
   return (
-    change.record.items.some(isWanted) && (!mine || change.record.requester.name === user.name) && (!stage || stageOf(change) === stage)
+    positions.some((position) => isWanted(items[position]!)) &&
+    (!mine || requester.name === user.name) &&
+    (!stage || stageOf(change) === stage)
   );
 }
+
+const whole = (change: ChangeState): Visible => ({ change, positions: [...change.items.keys()] });
 
 export function createChanges(parts: Parts): Changes {
   const { status, mirror, catalog, settings } = parts;
@@ -46,74 +54,96 @@ export function createChanges(parts: Parts): Changes {
   const countPreview = createRateLimit(settings.submissionsPerMinute * previewsPerSubmission, "previews");
   const countLookUp = createRateLimit(60, "requests for changes that are not listed");
 
-  const latest = (change: ChangeState): ChangeState => tracker.get(change.pull.number) ?? change;
+  const latest = ({ change, positions }: Visible): Visible => ({ change: tracker.get(change.pull.number) ?? change, positions });
 
-  async function describe(user: User, change: ChangeState): Promise<Change> {
+  async function describe(user: User, visible: Visible): Promise<Change> {
+    const change = visiblePartOf(visible);
     const { pull, record, items } = change;
     const syncing = record.items.map((item, position) =>
       pull.state === "merged" && !items[position]!.outcome ? status.syncerOf(user, addressOf(item), item.root) : { seen: false },
     );
-    return changeOf(change, {
+    const context: TimelineContext = {
       syncing: await Promise.all(syncing),
       forgeIsStale: pulls.trouble() !== undefined,
       isProofCurrent: tracker.isProofCurrent(change),
       findChange: (isWanted) => tracker.all().find(isWanted),
-    });
+    };
+    return changeOf(change, context, visible.change);
   }
 
-  async function preview(user: User, request: ChangeRequest): Promise<Preview> {
+  /** Whoever may propose a change to a resource is also told what an open change asks for it. */
+  async function describeOpen(user: User, change: ChangeState, asked: ChangeRecord): Promise<Change> {
+    const { positions } = await visibleTo(catalog, user, change).catch((): Visible => ({ change, positions: [] }));
+    const keys = new Set(asked.items.map(itemKey));
+    const shown = change.record.items.flatMap((item, position) =>
+      positions.includes(position) || keys.has(itemKey(item)) ? [position] : [],
+    );
+    return describe(user, { change, positions: shown });
+  }
+
+  async function listOf(user: User, request: PortalRequest): Promise<RequestList> {
+    if (request.action !== "revert") return requestListOf(request);
+    await find(user, request.change);
+    // What was merged may not be what was asked for, and that is read from Git.
+    await tracker.refreshed(request.change);
+    const { change, positions } = await find(user, request.change);
+    if (positions.length === change.items.length) return requestListToUndo(change, request);
+    const message = `Change #${request.change} has items that you may not see, so you cannot roll it back as a whole.`;
+    throw new PortalError("forbidden", { message, remedy: "Roll back your own resources from their pages." });
+  }
+
+  async function authorised(user: User, request: PortalRequest): Promise<AuthorisedList> {
+    const list = await listOf(user, request);
+    const named = [];
+    for (const each of list.requests) named.push(await authorise(catalog, user, each));
+    return { ...list, named };
+  }
+
+  async function preview(user: User, request: PortalRequest): Promise<Preview> {
     countPreview(user);
-    const named = await authorise(catalog, user, request);
-    const head = (mirror.trouble() && mirror.head()) || (await fetchFor(parts, request)).head;
-    const { plan, warnings, files, checks } = await prepare(parts, tracker, user, request, named, head, replacedBy(request, tracker));
-    let openChange: number | undefined;
-    for (const item of plan.items) {
-      const isSameResource = (other: PlanItem): boolean => addressKey(addressOf(other)) === addressKey(addressOf(item));
-      const open = tracker.all().find(({ pull, record }) => pull.state === "open" && record.items.some(isSameResource));
-      if (!open || open.pull.number === request.replaces) continue;
-      openChange ??= open.pull.number;
-      const which = open.record.digest === digestOf(plan.items) ? "asks for the same" : "has to be merged, withdrawn or replaced first";
-      warnings.unshift(`Change #${open.pull.number} to ${item.target.name} is still open, and ${which}.`);
+    const list = await authorised(user, request);
+    const head = (mirror.trouble() && mirror.head()) || (await fetchFor(parts, list)).head;
+    const { plan, items, warnings, files, checks } = await prepare(parts, tracker, user, list, head, replacedBy(list, tracker));
+    const open = tracker
+      .all()
+      .filter(({ pull, record }) => pull.state === "open" && pull.number !== list.replaces && shareResource({ items }, record));
+    const canReplace = open.length === 1 && (await mayForAll(catalog, user, "propose", open[0]!.record));
+    const openChange = canReplace ? open[0]!.pull.number : undefined;
+    for (const { pull, record } of open) {
+      const which = record.digest === digestOf(items) ? "asks for the same" : "has to be merged, withdrawn or replaced first";
+      warnings.unshift(`Change #${pull.number} to ${namesIn(items, record)} is still open, and ${which}.`);
     }
     if (mirror.trouble()) warnings.unshift("The repository cannot be reached, so this is based on the last copy of it.");
-    return {
-      patch: plan.preview,
-      warnings,
-      target: plan.items[0]!.target,
-      files,
-      fields: fieldsOf(plan.items[0]!),
-      checks,
-      baseCommit: head,
-      openChange,
-    };
+    const summaries = items.map(summaryOf);
+    const { target, fields } = summaries[0]!;
+    return { patch: plan.preview, warnings, items: summaries, target, files, fields, checks, baseCommit: head, openChange };
   }
 
-  async function submit(user: User, request: ChangeRequest): Promise<Submission> {
+  async function submit(user: User, request: PortalRequest): Promise<Submission> {
     countSubmission(user);
-    const result = await submitter(user, request, await authorise(catalog, user, request));
-    if (result.is === "unchanged")
-      return { unchanged: true, open: result.open && (await describe(user, result.open)), withdrawn: result.withdrawn?.pull.number };
-    const change = await describe(user, result.change);
-    if (result.is !== "blocked") return { change: { ...change, warnings: result.warnings }, created: result.is === "created" };
-    throw new PortalError("change-open", {
-      message: `Change #${change.id} to ${change.target.name}, by ${change.requester}, is still open.`,
-      remedy: `Wait until it is merged, or ${result.canCombine ? "combine the two" : "replace it with yours"}.`,
-      extensions: { change, canCombine: result.canCombine },
-    });
+    const result = await submitter(user, await authorised(user, request));
+    if (result.is === "unchanged") {
+      const open = result.open && (await describeOpen(user, result.open, result.record));
+      return { unchanged: true, open, withdrawn: result.withdrawn?.pull.number };
+    }
+    if (result.is === "blocked") throw blockedBy(await describeOpen(user, result.change, result.record), result);
+    return { change: { ...(await describe(user, whole(result.change))), warnings: result.warnings }, created: result.is === "created" };
   }
 
-  async function find(user: User, id: number): Promise<ChangeState> {
+  async function find(user: User, id: number): Promise<Visible> {
     if (!tracker.get(id) && id > 0) {
       countLookUp(user);
       await pulls.lookUp(id);
     }
     const change = tracker.get(id);
-    if (change && (await maySee(catalog, user, change.record))) return change;
+    const visible = change && (await visibleTo(catalog, user, change));
+    if (visible?.positions.length) return visible;
     throw new PortalError("not-found", { message: "There is no such change, or you may not see it." });
   }
 
-  async function withdraw(user: User, id: number): Promise<ChangeState> {
-    const change = await find(user, id);
+  async function withdraw(user: User, id: number): Promise<Visible> {
+    const visible = await find(user, id);
+    const { change } = visible;
     if (!(await mayWithdraw(catalog, user, change.record))) {
       const remedy = "Close its pull request instead, or replace it with a change of your own.";
       throw new PortalError("forbidden", {
@@ -121,7 +151,7 @@ export function createChanges(parts: Parts): Changes {
         remedy,
       });
     }
-    if (await withdrawChange(parts, tracker, change, user)) return latest(change);
+    if (await withdrawChange(parts, tracker, change, user)) return latest(visible);
     throw new PortalError("conflict", { message: "It is already merged.", remedy: "Roll it back instead." });
   }
 
@@ -133,22 +163,23 @@ export function createChanges(parts: Parts): Changes {
     async list(user, filter) {
       const { limit = 50, cursor } = filter;
       const isRead = await briefly(pulls.firstReading.then(() => true));
-      const { visible, undecided } = await visibleOf(
+      const { visible: candidates, undecided } = await visibleOf(
         user,
-        tracker.all().filter((change) => matches(change, user, filter)),
+        tracker.all().filter((change) => matches(whole(change), user, filter)),
       );
-      const rest = visible
-        .filter(({ pull }) => !cursor || pull.number < Number(cursor))
-        .sort((one, other) => other.pull.number - one.pull.number);
+      // A filter that matched a hidden item would reveal it.
+      const visible = candidates.filter((each) => matches(each, user, filter));
+      const idOf = ({ change }: Visible): number => change.pull.number;
+      const rest = visible.filter((each) => !cursor || idOf(each) < Number(cursor)).sort((one, other) => idOf(other) - idOf(one));
       const page = rest.slice(0, limit);
-      await briefly(Promise.all(page.filter(({ comments }) => !comments).map(({ pull }) => tracker.refreshed(pull.number))));
+      await briefly(Promise.all(page.filter(({ change }) => !change.comments).map((each) => tracker.refreshed(idOf(each)))));
       const items = await Promise.all(
         page
           .map(latest)
-          .filter((change) => matches(change, user, filter))
-          .map((change) => describe(user, change)),
+          .filter((each) => matches(each, user, filter))
+          .map((each) => describe(user, each)),
       );
-      const next = rest.length > limit ? String(page.at(-1)!.pull.number) : null;
+      const next = rest.length > limit ? String(idOf(page.at(-1)!)) : null;
       return {
         items,
         total: visible.length - (page.length - items.length),
@@ -160,11 +191,13 @@ export function createChanges(parts: Parts): Changes {
     async get(user, id) {
       const found = await find(user, id);
       await briefly(tracker.view(id));
-      const change = latest(found);
+      const visible = latest(found);
+      const { change } = visible;
       // An action that cannot be checked is not offered, which is no reason to withhold the page.
       const canPropose = await mayForAll(catalog, user, "propose", change.record).catch(() => false);
       const canWithdraw = change.pull.state === "open" && (await mayWithdraw(catalog, user, change.record));
-      return { ...(await describe(user, change)), patch: effectiveRecord(change).patch, canWithdraw, canPropose };
+      const described = await describe(user, visible);
+      return { ...described, patch: described.hiddenItems > 0 ? "" : effectiveRecord(change).patch, canWithdraw, canPropose };
     },
 
     describeRevisions: (user, address, revisions) => describeRevisions(parts, tracker, user, address, revisions),

@@ -1,5 +1,5 @@
 import type { Change, ChangeDetail, ChangeList, HistoryEntry, Preview, Stage, SubmittedChange, Unchanged } from "@/lib/model/change";
-import type { ChangeRequest } from "@/lib/model/change-request";
+import type { PortalRequest } from "@/lib/model/change-request";
 import type { ResourceAddress } from "@/lib/model/links";
 import type { Runnable, Unsubscribe } from "@/lib/model/runtime";
 import type { Revision } from "@/lib/model/status";
@@ -21,8 +21,8 @@ export type Submission = Unchanged | { change: SubmittedChange; created: boolean
 
 /** The use cases. Each authorises its user, so no caller can forget to. */
 export interface Changes extends Runnable {
-  preview(user: User, request: ChangeRequest): Promise<Preview>;
-  submit(user: User, request: ChangeRequest): Promise<Submission>;
+  preview(user: User, request: PortalRequest): Promise<Preview>;
+  submit(user: User, request: PortalRequest): Promise<Submission>;
   /** Newest first. */
   list(user: User, filter: ChangeFilter): Promise<ChangeList>;
   /** Throws `not-found`, also where the user may not see it. */

@@ -7,7 +7,7 @@ import { groupOf, valueAt, withGroup, type Path } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
 import type { Declarations } from "@/lib/render/contract";
 import { defaultNamespace } from "@/lib/render/identity";
-import { addressOf, type ChangeRecord } from "./record/record";
+import { addressOf, type ChangeItem, type ChangeRecord } from "./record/record";
 
 /** The resource as the request names it, which is not yet known to exist or even to be well formed. */
 export function namedIn(request: ChangeRequest): { group?: string; kind: string; namespace: string; name: string } {
@@ -86,11 +86,14 @@ export async function mayForAll(catalog: Catalog, user: User, verb: "list" | "pr
   return (await Promise.all(items.map((item) => catalog.allows(user, verb, addressOf(item))))).every(Boolean);
 }
 
+const isRequester = (user: User, { requester }: ChangeRecord): boolean => user.local === true || requester.name === user.name;
+
 export async function mayWithdraw(catalog: Catalog, user: User, record: ChangeRecord): Promise<boolean> {
-  return (user.local === true || record.requester.name === user.name) && mayForAll(catalog, user, "propose", record);
+  return isRequester(user, record) && mayForAll(catalog, user, "propose", record);
 }
 
 /** A pipeline that may only propose can still follow what it proposed. */
-export async function maySee(catalog: Catalog, user: User, record: ChangeRecord): Promise<boolean> {
-  return (await mayForAll(catalog, user, "list", record)) || mayWithdraw(catalog, user, record);
+export async function maySee(catalog: Catalog, user: User, record: ChangeRecord, item: ChangeItem): Promise<boolean> {
+  const address = addressOf(item);
+  return (await catalog.allows(user, "list", address)) || (isRequester(user, record) && catalog.allows(user, "propose", address));
 }

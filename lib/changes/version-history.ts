@@ -8,13 +8,15 @@ import type { User } from "@/lib/model/user";
 import { withTimeout } from "@/lib/model/with-timeout";
 import { rollbackPaths } from "@/lib/plan/resolve/rollback";
 import type { Parts } from "./parts";
-import { addressKey, addressOf, fieldsOf } from "./record/record";
-import { maySee, offeredKind } from "./rights";
-import { requesterOf, titleOf } from "./text/pull-request";
+import { addressKey, fieldsOf, itemKey } from "./record/record";
+import { offeredKind } from "./rights";
+import { requesterOf } from "./text/pull-request";
+import { titleOf } from "./text/title";
 import { effectiveRecord } from "./track/stage";
 import type { ChangeState } from "./track/state";
 import type { Tracker } from "./track/tracker";
 import { isRunningReady, statusOfVersion, type Deployed, type Version } from "./versions";
+import { visiblePartOf, visibleTo } from "./visible";
 
 /** After this long, the outcomes that the forge has not given yet count as unknown. */
 const forgeTimeoutMs = 3_000;
@@ -22,7 +24,7 @@ const forgeTimeoutMs = 3_000;
 type Defaulter = (resource: Resource) => Resource;
 
 function positionIn({ record }: ChangeState, address: ResourceAddress): number {
-  return record.items.findIndex((item) => addressKey(addressOf(item)) === addressKey(address));
+  return record.items.findIndex((item) => itemKey(item) === addressKey(address));
 }
 
 /** The resource's merged changes, by their merge commit. */
@@ -90,8 +92,9 @@ export async function describeRevisions(
     const { resource } = history[position]!;
     const status = resource && statusOfVersion({ resource, paths: rollbackPaths }, evidence);
     const change = changes.get(revision.commit);
-    if (!change || !(await maySee(parts.catalog, user, change.record))) return { ...revision, status };
-    const record = effectiveRecord(change);
+    const visible = change && (await visibleTo(parts.catalog, user, change));
+    if (!change || !visible?.positions.length) return { ...revision, status };
+    const record = effectiveRecord(visiblePartOf(visible));
     return { ...revision, status, change: { id: change.pull.number, title: titleOf(record), requester: requesterOf(record) } };
   });
   return Promise.all(entries);

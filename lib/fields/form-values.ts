@@ -1,9 +1,10 @@
 import * as z from "zod/mini";
 import { namespacePath, type Form } from "./form";
 import { withoutClusterFields } from "./manifest";
+import { matchingNamespace } from "./other-environments";
 import { prefill } from "./prefill";
 import { withValue } from "./values";
-import type { ChangeRequest } from "@/lib/model/change-request";
+import type { ChangeOrBatch, ChangeRequest } from "@/lib/model/change-request";
 import { mergePatchBetween } from "@/lib/model/merge-patch";
 import { valueAt, type JsonObject, type Resource } from "@/lib/model/resource";
 import type { EnvironmentChoice, FormSetup } from "./form-setup";
@@ -11,6 +12,8 @@ import type { EnvironmentChoice, FormSetup } from "./form-setup";
 /** Objects are held as JSON text: react-hook-form reads dots in keys as nesting, and keys such as `example.com/team` have them. */
 export const formValuesSchema = z.object({
   environment: z.string(),
+  /** The further environments of a new resource. Each namespace follows the resource's own until one is chosen. */
+  others: z.optional(z.array(z.object({ environment: z.string(), namespace: z.optional(z.string()) }))),
   reason: z.string(),
   resource: z.string(),
   /** The YAML as it was typed or pasted, including comments. It is null while the YAML is generated from the resource. */
@@ -61,10 +64,26 @@ export function startingValues(
   return { values: { ...blank, environment: environment.name, reason: query.get("reason") ?? "", resource: filled, base: null }, notes };
 }
 
-export function requestOf({ environment, reason, resource, base }: FormValues, { existing }: FormSetup): ChangeRequest {
+/** The same resource in each of the other ticked environments. */
+function otherCreations({ environment, others = [] }: FormValues, wanted: Resource, { environments }: FormSetup): ChangeRequest[] {
+  return environments.flatMap((choice): ChangeRequest[] => {
+    const ticked = others.find((each) => each.environment === choice.name && choice.name !== environment);
+    if (!ticked) return [];
+    const own = wanted.metadata?.namespace;
+    const namespace = own && (ticked.namespace ?? matchingNamespace(own, environment, choice));
+    return [{ action: "create", environment: choice.name, resource: { ...wanted, metadata: { ...wanted.metadata, namespace } } }];
+  });
+}
+
+export function requestOf(values: FormValues, setup: FormSetup): ChangeOrBatch {
+  const [{ environment, reason, resource, base }, { existing }] = [values, setup];
   const common = { environment, reason: reason.trim() || undefined };
   const wanted = JSON.parse(resource) as Resource;
-  if (!existing || !base) return { action: "create", ...common, resource: wanted };
+  if (!existing || !base) {
+    const others = otherCreations(values, wanted, setup);
+    if (others.length === 0) return { action: "create", ...common, resource: wanted };
+    return { action: "batch", reason: common.reason, items: [{ action: "create", environment, resource: wanted }, ...others] };
+  }
   const { group, kind, namespace, name } = existing.address;
   const patch = mergePatchBetween(JSON.parse(base.resource), wanted);
   return { action: "update", ...common, target: { group, kind, namespace, name }, patch, baseCommit: base.commit };

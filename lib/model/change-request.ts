@@ -45,14 +45,28 @@ export const batchRequestSchema = z.strictObject({
     .max(maxBatchItems, `must have at most ${maxBatchItems} items; split it into several changes`),
 });
 
-/** What `slipway plan` and `POST /api/changes` take. */
+/** What `slipway plan` takes. */
 export const changeOrBatchSchema = z.discriminatedUnion("action", [...changeRequestSchema.options, batchRequestSchema]);
+
+/** Undoes every item of a merged change. */
+const revertRequestSchema = z.strictObject({
+  action: z.literal("revert"),
+  change: z.int().positive(),
+  reason: submission.reason,
+  baseCommit: submission.baseCommit,
+  replaces: submission.replaces,
+});
+
+/** What `POST /api/changes` takes. */
+export const portalRequestSchema = z.discriminatedUnion("action", [...changeOrBatchSchema.options, revertRequestSchema]);
 
 export type Target = z.infer<typeof targetSchema>;
 export type ChangeRequest = z.infer<typeof changeRequestSchema>;
 export type Action = ChangeRequest["action"];
 export type BatchRequest = z.infer<typeof batchRequestSchema>;
 export type ChangeOrBatch = ChangeRequest | BatchRequest;
+export type RevertRequest = z.infer<typeof revertRequestSchema>;
+export type PortalRequest = ChangeOrBatch | RevertRequest;
 
 export function requestsOf(request: ChangeOrBatch): ChangeRequest[] {
   return request.action === "batch" ? request.items : [request];

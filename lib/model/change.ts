@@ -14,6 +14,9 @@ export interface TimelineEntry {
   url?: string;
 }
 
+/** These steps are the pull request's, so they are the same for every item. */
+export const sharedSteps: TimelineEntry["step"][] = ["proposed", "checks", "reviews", "merged"];
+
 export interface Review {
   reviewer: string;
   state: "awaited" | "approved" | "changes-requested";
@@ -55,31 +58,50 @@ export interface LaterCommit {
   undoes: boolean;
 }
 
-export interface Change {
-  /** The pull request's number. */
-  id: number;
-  title: string;
+/** What a change asks for one resource in one environment. */
+export interface ItemSummary {
   action: Action;
   environment: string;
   target: ResourceRef;
-  requester: string;
-  reason?: string;
-  createdAt: string;
+  fields: FieldChange[];
+}
+
+/** One item of a change, and how far it has come. */
+export interface TrackedItem extends ItemSummary {
   stage: Stage;
   /** Why it failed, or what it is waiting for. */
   cause?: string;
+  timeline: TimelineEntry[];
+  /** Present when it failed or was superseded, and main has moved on since. */
+  overtakenBy?: LaterCommit;
+}
+
+/** The members that it shares with an item describe its first item, except for `stage` and `cause`. */
+export interface Change extends TrackedItem {
+  /** The pull request's number. */
+  id: number;
+  title: string;
+  requester: string;
+  reason?: string;
+  createdAt: string;
+  /** `failed` if any item has failed, and otherwise that of its least advanced item. Hidden items count. */
+  stage: Stage;
+  /** Those that the viewer may see. */
+  items: TrackedItem[];
+  /** How many more items it has. */
+  hiddenItems: number;
+  /** The portal did not open it. */
+  external: boolean;
+  /** The id of the change that it undoes. */
+  reverts?: number;
   pullRequest: { number: number; url: string };
   mergeCommit?: string;
   /** Present while it is in review. */
   proof?: ProofStatus;
   /** Present once it is declined, and its pull request has been read. */
   closure?: Closure;
-  /** Present when it failed or was superseded, and main has moved on since. */
-  overtakenBy?: LaterCommit;
   /** Its title, fields and diff are not the ones that were asked for, but those that were, or would be, merged. */
   amended?: boolean;
-  timeline: TimelineEntry[];
-  fields: FieldChange[];
   reviews: Review[];
   checks: Check[];
   /** The forge or the cluster cannot be reached, so this is the last known state. */
@@ -87,7 +109,7 @@ export interface Change {
 }
 
 export interface ChangeDetail extends Change {
-  /** A unified diff that shows nothing of neighbouring documents. */
+  /** A unified diff that shows nothing of neighbouring documents. It is empty while items are hidden. */
   patch: string;
   canWithdraw: boolean;
   /** The viewer may propose changes to its resources, such as a rollback. */
@@ -106,6 +128,8 @@ export interface ChangeList {
 export interface Preview {
   patch: string;
   warnings: string[];
+  /** Those that would change or, if none would, all of them. `target` and `fields` are the first one's. */
+  items: ItemSummary[];
   target: ResourceRef;
   files: string[];
   fields: FieldChange[];
@@ -125,6 +149,10 @@ export interface SubmittedChange extends Change {
 
 /** In the `conflicts` member of an `edited-meanwhile` problem, beside the `baseCommit` to resubmit with. */
 export interface FieldConflict {
+  /** The position of its item in the request, and that item's resource. */
+  item?: number;
+  environment?: string;
+  target?: ResourceRef;
   field: string;
   path: FieldChange["path"];
   yours?: FieldChange["after"];

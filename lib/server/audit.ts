@@ -1,30 +1,43 @@
 import type { Changes, Submission } from "@/lib/changes/contract";
 import { namedIn } from "@/lib/changes/rights";
 import type { Change } from "@/lib/model/change";
-import type { ChangeRequest } from "@/lib/model/change-request";
+import type { ChangeRequest, PortalRequest } from "@/lib/model/change-request";
 import { codeOf } from "@/lib/model/errors";
 import type { Log } from "@/lib/model/runtime";
 import type { User } from "@/lib/model/user";
 
-/** Writes one line for each change request, whatever its outcome. A line names the resource, and never includes its values. */
+/** Writes one line for each change request, whatever its outcome. A line names the resources, and never includes their values. */
 export interface Audit {
   recording(changes: Changes): Changes;
   /** Records a request that failed before it reached `changes`. An error that `recording` has already written is skipped. */
   recordRefusal(facts: object, error: unknown, user?: User): void;
 }
 
-function factsOf(verb: string, request: ChangeRequest): object {
-  return { verb, action: request.action, environment: request.environment, target: namedIn(request), replaces: request.replaces };
+function requested(request: ChangeRequest): object {
+  return { action: request.action, environment: request.environment, target: namedIn(request), replaces: request.replaces };
+}
+
+function factsOf(verb: string, request: PortalRequest): object {
+  const { action, replaces } = request;
+  if (action === "revert") return { verb, action, reverts: request.change, replaces };
+  return action === "batch" ? { verb, action, items: request.items.map(requested), replaces } : { verb, ...requested(request) };
+}
+
+/** The resources as they render, which a request may name in another way. */
+function resourcesOf({ environment, target, items }: Change): object {
+  return items.length > 1
+    ? { items: items.map(({ action, environment, target }) => ({ action, environment, target })) }
+    : { environment, target };
 }
 
 function submitted(submission: Submission): object {
   if ("unchanged" in submission) return { outcome: "unchanged" };
   const { created, change } = submission;
-  return { outcome: created ? "created" : "repeated", change: change.id, target: change.target };
+  return { outcome: created ? "created" : "repeated", change: change.id, ...resourcesOf(change) };
 }
 
 const previewed = (): object => ({ outcome: "previewed" });
-const withdrawn = ({ environment, target }: Change): object => ({ outcome: "withdrawn", environment, target });
+const withdrawn = (change: Change): object => ({ outcome: "withdrawn", ...resourcesOf(change) });
 
 export function createAudit(log: Log): Audit {
   const written = new WeakSet<object>();

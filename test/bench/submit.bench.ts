@@ -1,4 +1,5 @@
 // A submission beside a bare commit, push and pull request, on real Gitea, in repositories of 100 and of 10,000 services.
+// In the larger one, also a batch of 20 beside one item.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,11 +8,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { git } from "@/lib/git/git";
 import { remoteEnvironment } from "@/lib/git/remote";
 import { toYaml } from "@/lib/manifests/write";
-import { image, service, setImage, startReplica } from "@/test/changes/support";
+import type { PortalRequest } from "@/lib/model/change-request";
+import { batch, image, service, setImage, startReplica } from "@/test/changes/support";
 import { startGitea } from "@/test/support/gitea";
 import { millisecondsFor, percentile, report } from "./report";
 
 const rounds = 7;
+const batchSize = 20;
 const directory = mkdtempSync(join(tmpdir(), "slipway-bench-"));
 const gitea = await startGitea();
 const replicas: { stop(): Promise<void> }[] = [];
@@ -25,7 +28,7 @@ globalThis.fetch = (...args) => {
   return plainFetch(...args);
 };
 
-async function measure(size: number) {
+async function measure(size: number, { withBatches = false } = {}) {
   const repository = await gitea.createRepository(`services-${size}`, {
     "slipway.yaml": toYaml({ environments: [{ name: "dev", path: "apps/*" }] }),
   });
@@ -64,22 +67,26 @@ async function measure(size: number) {
     });
   }
 
-  const samples = { bare: [] as number[], portal: [] as number[], calls: [] as number[] };
-  for (let round = 0; round < rounds; round++) {
-    samples.bare.push(await bare(`service-${round}`));
+  async function submit(request: PortalRequest, times: number[], calls: number[]) {
     await sleep(1_000);
     const count = { calls: 0 };
-    samples.portal.push(
-      await millisecondsFor(() => counting.run(count, () => replica.propose(setImage(`service-${rounds + round}`, "v2")))),
-    );
-    samples.calls.push(count.calls);
+    times.push(await millisecondsFor(() => counting.run(count, () => replica.propose(request))));
+    calls.push(count.calls);
+  }
+
+  const samples: Record<string, number[]> = { bare: [], portal: [], calls: [], batch: [], batchCalls: [] };
+  for (let round = 0; round < rounds; round++) {
+    samples.bare.push(await bare(`service-${round}`));
+    await submit(setImage(`service-${rounds + round}`, "v2"), samples.portal, samples.calls);
+    const items = Array.from({ length: batchSize }, (_, index) => setImage(`service-${2 * rounds + round * batchSize + index}`, "v2"));
+    if (withBatches) await submit(batch(...items), samples.batch, samples.batchCalls);
   }
   await replicas.pop()!.stop();
-  return { bare: percentile(samples.bare, 50), portal: percentile(samples.portal, 50), calls: percentile(samples.calls, 50) };
+  return Object.fromEntries(Object.entries(samples).map(([name, values]) => [name, percentile(values, 50)]));
 }
 
 try {
-  const [small, large] = [await measure(100), await measure(10_000)];
+  const [small, large] = [await measure(100), await measure(10_000, { withBatches: true })];
   const versus = (one: number, other: number) => `${Math.round(one)} ms against ${Math.round(other)} ms, medians of ${rounds}`;
   report(
     "submit over a bare commit, push and pull request, 100 services",
@@ -95,6 +102,8 @@ try {
   );
   report("submit with 10,000 services over 100", large.portal / small.portal, { atMost: 2 }, versus(large.portal, small.portal));
   report("difference in forge calls", Math.abs(large.calls - small.calls), { atMost: 0 }, `${large.calls} against ${small.calls}`);
+  report(`a batch of ${batchSize} over one item`, large.batch / large.portal, { atMost: 2 }, versus(large.batch, large.portal));
+  report("a batch's further forge calls", large.batchCalls - large.calls, { atMost: 0 }, `${large.batchCalls} against ${large.calls}`);
 } finally {
   await Promise.all(replicas.map((replica) => replica.stop()));
   await gitea.stop();

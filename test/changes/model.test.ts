@@ -54,7 +54,7 @@ function createWorld() {
   let indexed = head;
   let onBranch = "v2";
   let mergedImage: string | undefined;
-  let pull: Pull = { ...changeAfter([]).pull, branch: branchFor(addressOf(item), 1) };
+  let pull: Pull = { ...changeAfter([]).pull, branch: branchFor([addressOf(item)], 1) };
   let live = thing({ image: "v1" }, { phase: "Ready", observedGeneration: 1 }, 1);
   let isWatching = true;
   let wasReady = false;

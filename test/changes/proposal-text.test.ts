@@ -3,9 +3,10 @@ import { execa } from "execa";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { branchFor } from "@/lib/changes/record/branch-name";
-import { recordForBody, recordInBody, recordInCommit } from "@/lib/changes/record/format";
+import { outcomesInComment, recordForBody, recordInBody, recordInCommit } from "@/lib/changes/record/format";
 import { addressOf, digestOf, type ChangeItem, type ChangeRecord } from "@/lib/changes/record/record";
-import { bodyOf, commitMessageOf, titleOf } from "@/lib/changes/text/pull-request";
+import { bodyOf, commentOf, commitMessageOf } from "@/lib/changes/text/pull-request";
+import { titleOf } from "@/lib/changes/text/title";
 import type { JsonObject } from "@/lib/model/resource";
 
 const resource = (spec: JsonObject) => ({
@@ -32,7 +33,7 @@ function recordOf(
 }
 
 const bump = (more?: Overrides) => recordOf({ image: "example.com/todo/web:1.0" }, { image: "example.com/todo/web:1.1" }, more);
-const branch = branchFor(addressOf(bump().items[0]), 1);
+const branch = branchFor([addressOf(bump().items[0])], 1);
 
 test.each([
   [bump(), "Update web in dev: image to 1.1"],
@@ -79,11 +80,11 @@ test("any record comes back whole from the body and the commit, and each field k
 
 test("a record does not count on another resource's branch, with edited values, or in a later version", () => {
   const record = bump();
-  expect(recordInBody(recordForBody(record), branchFor({ ...addressOf(record.items[0]), namespace: "billing" }, 1))).toBeUndefined();
+  expect(recordInBody(recordForBody(record), branchFor([{ ...addressOf(record.items[0]), namespace: "billing" }], 1))).toBeUndefined();
   expect(
     recordInBody(recordForBody({ ...record, items: [{ ...record.items[0], after: resource({ image: "other" }) }] }), branch),
   ).toBeUndefined();
-  expect(recordInBody(recordForBody(record).replace(" v1 ", " v2 "), branch)).toBeUndefined();
+  expect(recordInBody(recordForBody(record).replace(" v1 ", " v3 "), branch)).toBeUndefined();
   expect(recordInBody("<!-- slipway-record v1 AAAA -->", branch)).toBeUndefined();
 });
 
@@ -108,7 +109,7 @@ test("the digest ignores the order of keys, and not the values", () => {
 test("awkward identities get valid branches of their own", async () => {
   const address = addressOf(bump().items[0]);
   const odd = [{ name: "a.b" }, { name: "a-b" }, { name: "x".repeat(253) }, { environment: "a..b.lock" }, { namespace: "" }].map((part) =>
-    branchFor({ ...address, ...part }, 1),
+    branchFor([{ ...address, ...part }], 1),
   );
   expect(new Set(odd).size).toBe(odd.length);
   for (const name of odd) await execa("git", ["check-ref-format", `refs/heads/${name}`]);
@@ -118,4 +119,52 @@ test("a large resource fits GitHub's limit on a body, and one that cannot is ref
   const spec = Object.fromEntries(Array.from({ length: 500 }, (_, index) => [`key${index}`, `value ${index} `.repeat(100)]));
   expect(bodyOf(recordOf({}, spec, { reason: "`".repeat(2_000) }), findings, url).length).toBeLessThan(65_536);
   expect(() => bodyOf(recordOf({}, { blob: randomBytes(40_000).toString("hex") }), findings, url)).toThrow("too large");
+});
+
+function batchOf(...items: Partial<ChangeItem & { name: string }>[]): ChangeRecord {
+  const [first] = bump().items;
+  const all = items.map(({ name = "web", ...more }) => ({ ...first, target: { ...first.target, name }, ...more }));
+  return { ...bump(), items: all, digest: digestOf(all) };
+}
+
+const branchOf = ({ items }: ChangeRecord) => branchFor(items.map(addressOf), 1);
+const promoted = { action: "promote", origin: "dev", environment: "prod" } as const;
+const created = { action: "create", before: undefined } as const;
+
+test.each([
+  [batchOf({ name: "a" }, { name: "b" }), "Update a and b in dev: image to 1.1"],
+  [batchOf(created, { ...created, environment: "prod" }), "Create web in dev and prod"],
+  [
+    batchOf(...[..."abcde"].map((name) => ({ name, ...promoted, after: resource({ image: name }) }))),
+    "Promote a, b and 3 more from dev to prod",
+  ],
+  [batchOf({ name: "a", ...created }, { action: "delete", after: undefined }), "Create a in dev; Delete web from dev"],
+  [{ ...bump(), reverts: 12 }, "Roll back change 12: Update web in dev: image to 1.1"],
+])("a batch's title gives the gist (%#)", (record, title) => {
+  expect(titleOf(record)).toBe(title);
+});
+
+test("a batch's record counts only on the branch of exactly its resources, in any order", () => {
+  const record = batchOf({ name: "a" }, { name: "b" });
+  const [body, message] = [bodyOf(record, findings, url), commitMessageOf(record)];
+  expect(recordInBody(body, branchOf(batchOf({ name: "b" }, { name: "a" })))).toEqual(record);
+  expect(recordInCommit(message, branchOf(record))).toEqual(record);
+  for (const other of [batchOf({ name: "a" }), batchOf({ name: "a" }, { name: "c" }), batchOf({ name: "a" }, { name: "b" }, { name: "c" })])
+    expect(recordInBody(body, branchOf(other))).toBeUndefined();
+});
+
+test("the description and the comment of the largest batch fit GitHub's limit, and lose no item's record or stage", () => {
+  const spec = (seed: number) => Object.fromEntries(Array.from({ length: 30 }, (_, index) => [`key${index}`, `value ${seed} ${index}`]));
+  const record = batchOf(...Array.from({ length: 100 }, (_, index) => ({ name: `service-${index}`, after: resource(spec(index)) })));
+  const body = bodyOf(record, { ...findings, checks: [...record.items.map(({ target }) => target.name), "Nothing else changes"] }, url);
+  expect(body.length).toBeLessThan(65_536);
+  expect(body).toContain("Left out for its length");
+  expect(recordInBody(body, branchOf(record))).toEqual(record);
+
+  const failure = () => ({ stage: "failed", mergeCommit: "a", reached: "observed", cause: randomBytes(1_000).toString("hex") }) as const;
+  const outcomes = record.items.map((_, position) => (position === 0 ? undefined : failure()));
+  const comment = commentOf(1, record, outcomes, url);
+  expect(comment.length).toBeLessThan(65_536);
+  expect(comment).toMatch(/^\*\*Failed\.\*\* `service-1`/);
+  expect(outcomesInComment(comment).map((outcome) => outcome?.stage)).toEqual(outcomes.map((outcome) => outcome?.stage));
 });

@@ -21,7 +21,7 @@ const target = (number: number) => ({ group: "example.com", kind: "Thing", names
 function pull(number: number, state: Pull["state"], updatedAt = new Date(number * 1000).toISOString()): Pull {
   const items = [{ action: "delete" as const, environment: "dev", root: "dev", target: target(number) }];
   const body = recordForBody({ id: String(number), requester: { name: "owner" }, patch: "", items, digest: digestOf(items) });
-  const branch = branchFor(addressOf(items[0]), 1);
+  const branch = branchFor([addressOf(items[0])], 1);
   return { number, state, updatedAt, createdAt: updatedAt, url: "", title: "", body, branch, headCommit: "", ours: true };
 }
 

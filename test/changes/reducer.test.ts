@@ -82,4 +82,11 @@ describe("the tasks that are due", () => {
   ])("for %s", (_case, observations, differences, tasks) => {
     expect(tasksDue(changeAfter(observations), { ...world, ...differences })).toEqual(tasks);
   });
+
+  test("a batch's outcome is reported at once only when all of its items have ended", () => {
+    const ready = (item: number) => clusterHas(thing({ image: "v2" }, { phase: "Ready", observedGeneration: 2 }), item);
+    const dueAfter = (...live: ChangeObservation[]) =>
+      tasksDue(changeAfter([...merged, mainHas({}, 1), ...live], [items.update, items.update]), world);
+    expect([dueAfter(ready(0)), dueAfter(ready(0), ready(1))]).toEqual([["interim-report"], ["report"]]);
+  });
 });

@@ -6,7 +6,20 @@ import type { GiteaRepository } from "@/lib/sandbox/gitea-api";
 import { binding, clusterRoles } from "@/lib/sandbox/roles";
 import { microserviceCrd, namespace, startControlPlane, type TestControlPlane } from "@/test/support/control-plane";
 import { startGitea, type TestGitea } from "@/test/support/gitea";
-import { create, image, inGitea, local, remove, repositoryFiles, service, setImage, startReplica, target, type Replica } from "./support";
+import {
+  batch,
+  create,
+  image,
+  inGitea,
+  local,
+  remove,
+  repositoryFiles,
+  service,
+  setImage,
+  startReplica,
+  target,
+  type Replica,
+} from "./support";
 
 const member = (name: string, ...groups: string[]) => ({ name, groups });
 const owner = { ...member("owner", "todo"), displayName: "Todo owner", email: "owner@example.invalid" };
@@ -46,7 +59,7 @@ beforeAll(async () => {
     grant("only-proposer", "pipelines", "todo-dev"),
     grant("only-proposer", "pipelines", "todo-prod"),
   );
-  repository = await gitea.createRepository("gitops", repositoryFiles(["web", "api", "worker"]));
+  repository = await gitea.createRepository("gitops", repositoryFiles(["web", "api", "worker", "mixed"]));
   portal = await startReplica(gitea, repository, { KUBECONFIG: cluster.kubeconfig });
 });
 
@@ -115,6 +128,41 @@ describe("permissions", () => {
     const [own, others] = [await portal.propose(setImage("api", "v2"), pipeline), await portal.propose(setImage("worker", "v2"), owner)];
     expect((await portal.changes.list(pipeline, {})).items).toMatchObject([{ id: own }]);
     await expect(portal.changes.get(pipeline, others)).rejects.toMatchObject({ code: "not-found" });
+  });
+
+  test("a batch is proposed, seen, replaced and undone item by item", async () => {
+    const secret = { action: "create", environment: "prod", resource: service("ledger", {}, "billing-prod") } as const;
+    const request = batch(secret, setImage("mixed", "v2"));
+    await expect(portal.propose(request, owner)).rejects.toMatchObject({ code: "forbidden" });
+    const id = await portal.propose(request, member("both", "todo", "billing"));
+    const seen = await portal.changes.get(owner, id);
+    expect(seen).toMatchObject({ items: [{ target: { name: "mixed" } }], target: { name: "mixed" }, hiddenItems: 1, canPropose: false });
+    const listed = await portal.changes.list(owner, { name: "mixed" });
+    expect(listed.items).toMatchObject([{ id, hiddenItems: 1 }]);
+    expect(await portal.changes.list(owner, { name: "ledger" })).toMatchObject({ items: [], total: 0 });
+    expect((await portal.changes.list(stranger, {})).items).toMatchObject([{ id, title: "Create ledger in prod", hiddenItems: 1 }]);
+
+    const refusals = await Promise.all(
+      [owner, pipeline].map((user) => portal.propose({ ...setImage("mixed", "v3"), replaces: id }, user).catch((error) => error)),
+    );
+    expect(refusals).toMatchObject(Array(2).fill({ code: "change-open", facts: { extensions: { canReplace: false } } }));
+    const preview = await portal.changes.preview(owner, setImage("mixed", "v3"));
+    const forge = inGitea(gitea, repository);
+    await forge.commit({ "prod/ledger.yaml": toYaml(service("ledger", { port: 81 }, "billing-prod")) });
+    await expect
+      .poll(async () => (await portal.get(id)).proof)
+      .toMatchObject({ state: "failed", detail: expect.stringContaining("ledger") });
+    const outdated = await portal.changes.get(owner, id);
+    expect(outdated.proof.state).toBe("failed");
+    expect(JSON.stringify([seen, listed, refusals.map(({ facts }) => facts), preview, outdated])).not.toMatch(/ledger|billing/);
+    await expect(portal.changes.preview(owner, { action: "revert", change: id })).rejects.toMatchObject({ code: "forbidden" });
+    expect(portal.lines.find(({ audit, change }) => audit && change === id)).toMatchObject({
+      action: "batch",
+      items: [
+        { environment: "prod", target: { name: "ledger" } },
+        { environment: "dev", target: { name: "mixed" } },
+      ],
+    });
   });
 
   test("one user's submissions are limited, and another's are not", async () => {

@@ -18,7 +18,7 @@ test("a version 1 change opens whole, and its resource still locks the same bran
     patch: expect.stringContaining("+  image:"),
   });
   expect(recordInCommit(stored.trailer, stored.branch)).toEqual(record);
-  expect(branchFor(addressOf(record.items[0]), 1)).toBe(stored.branch);
+  expect(branchFor([addressOf(record.items[0])], 1)).toBe(stored.branch);
   expect(outcomesInComment(stored.comment)[0]).toMatchObject({
     stage: "failed",
     reached: "observed",

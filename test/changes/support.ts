@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import { toYaml } from "@/lib/manifests/write";
-import type { ChangeRequest } from "@/lib/model/change-request";
+import type { BatchRequest, ChangeRequest, PortalRequest } from "@/lib/model/change-request";
 import type { JsonObject } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
 import { createPortal } from "@/lib/server/create-portal";
@@ -40,6 +40,7 @@ export const update = (name: string, patch: JsonObject): ChangeRequest => ({
   patch,
 });
 export const setImage = (name: string, tag: string) => update(name, { spec: { image: image(tag) } });
+export const batch = (...items: ChangeRequest[]): BatchRequest => ({ action: "batch", items });
 
 /** Dev is one kustomization and prod a plain directory, each with those services. */
 export function repositoryFiles(names: string[]) {
@@ -81,7 +82,7 @@ export async function startReplica(gitea: TestGitea, { repository, token }: Gite
     get: (id: number) => changes.get(local, id),
     stageOf: async (id: number) => (await changes.get(local, id)).stage,
     /** Answers the change's id. */
-    async propose(request: ChangeRequest, user = local) {
+    async propose(request: PortalRequest, user = local) {
       const submission = await changes.submit(user, request);
       if ("unchanged" in submission) throw new Error("There was nothing to change.");
       return submission.change.id;

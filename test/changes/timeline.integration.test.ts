@@ -7,11 +7,25 @@ import type { JsonObject, Resource } from "@/lib/model/resource";
 import type { GiteaRepository } from "@/lib/sandbox/gitea-api";
 import { microserviceCrd, namespace, startControlPlane, type TestControlPlane } from "@/test/support/control-plane";
 import { startGitea, type TestGitea } from "@/test/support/gitea";
-import { create, image, inGitea, local, remove, repositoryFiles, service, setImage, startReplica, update, type Replica } from "./support";
+import {
+  batch,
+  create,
+  image,
+  inGitea,
+  local,
+  remove,
+  repositoryFiles,
+  service,
+  setImage,
+  startReplica,
+  update,
+  type Replica,
+} from "./support";
 
 const names = [
   ...["merge", "squash", "rebase", "twice", "both", "labelled", "unpruned", "stays", "recovers", "forged"],
   ...["down-ready", "down-overtaken", "down-restored", "amended", "undone", "reviewed", "shared", "cut-off"],
+  ...["batch-good", "batch-broken", "batch-edited"],
 ];
 let gitea: TestGitea;
 let cluster: TestControlPlane;
@@ -69,6 +83,34 @@ async function restart(meanwhile = async () => {}) {
   await meanwhile();
   portal = await start();
 }
+
+test("each item of a batch has its own stage and amendment, and one comment has all outcomes", async () => {
+  const all = ["batch-good", "batch-broken", "batch-edited"];
+  const id = await portal.propose(batch(...all.map((name) => setImage(name, "v2"))));
+  await forge.commit(
+    { "dev/batch-edited.yaml": toYaml(service("batch-edited", { image: image("v3") })) },
+    (await forge.pull(id)).head.label,
+  );
+  await expect.poll(async () => (await portal.get(id)).proof.state).toBe("edited");
+  await mergeAndWait(id);
+  const stages = () => expect.poll(() => portal.get(id).then(({ stage, items }) => [stage, ...items.map((item) => item.stage)]));
+  await syncImage("batch-good", "v2").then(() => report("batch-good", "ready"));
+  await stages().toEqual(["merged", "ready", "merged", "merged"]);
+  await syncImage("batch-broken", "v2").then(() => report("batch-broken", "failed"));
+  await stages().toEqual(["failed", "ready", "failed", "merged"]);
+  await syncImage("batch-edited", "v3").then(() => report("batch-edited", "ready"));
+  await expect
+    .poll(async () => (await forge.comments(id)).map(({ body }) => body.match(/^\*\*\w+/gm)))
+    .toEqual([["**Failed", "**Ready", "**Ready"]]);
+
+  await syncImage("batch-good", "v2").then(() => report("batch-good", "failed"));
+  await restart();
+  await stages().toEqual(["failed", "ready", "failed", "ready"]);
+  const { cause, items, patch } = await portal.get(id);
+  expect(cause).toMatch(/^batch-broken in dev: .*cannot be pulled/);
+  expect(items.map(({ fields }) => fields[0].after)).toEqual(["v2", "v2", "v3"].map(image));
+  expect(patch.match(/^\+ +image/gm)).toHaveLength(3);
+});
 
 test.each([
   ["merge", false],

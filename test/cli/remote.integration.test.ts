@@ -13,7 +13,7 @@ const json = (response: ServerResponse, body: object, status = 200) =>
   response.writeHead(status, { "content-type": status < 400 ? "application/json" : "application/problem+json" }).end(JSON.stringify(body));
 
 describe("the change that the options ask for", () => {
-  const named = { environment: "dev", kind: "Microservice", name: "api" };
+  const named = { environment: "dev", kind: "Microservice", name: ["api"] };
 
   test("sets, types and removes fields", async () => {
     const options = {
@@ -22,7 +22,7 @@ describe("the change that the options ask for", () => {
       setString: ["metadata.labels[example.com/on]=no"],
       unset: ["spec.old"],
     };
-    expect(await changeFromOptions(undefined, { ...named, ...options, kind: "Queue.example.io" })).toEqual({
+    expect(await changeFromOptions([], { ...named, ...options, kind: "Queue.example.io" })).toEqual({
       action: "update",
       environment: "dev",
       target: { group: "example.io", kind: "Queue", name: "api" },
@@ -33,15 +33,42 @@ describe("the change that the options ask for", () => {
   test("comes from a manifest or a change, however it was saved", async () => {
     const change = { action: "delete", environment: "prod", target: { kind: "Microservice", name: "api" } };
     const cwd = scratch({ "a.yaml": `\uFEFF---\n${service("api")}---\n`.replaceAll("\n", "\r\n"), "b.json": JSON.stringify(change) });
-    const created = await changeFromOptions(join(cwd, "a.yaml"), { kind: "Microservice", environment: "dev", namespace: "todo-dev" });
+    const created = await changeFromOptions([join(cwd, "a.yaml")], { kind: "Microservice", environment: "dev", namespace: "todo-dev" });
     expect(created).toMatchObject({
       action: "create",
       resource: { metadata: { name: "api", namespace: "todo-dev" }, spec: { port: 8080 } },
     });
-    expect(await changeFromOptions(join(cwd, "b.json"), { kind: "Microservice" })).toEqual(change);
+    expect(await changeFromOptions([join(cwd, "b.json")], { kind: "Microservice" })).toEqual(change);
+  });
+
+  test("is a batch for several names, files or documents", async () => {
+    const promote = (name: string) => ({ action: "promote", environment: "prod", from: "dev", target: { kind: "Microservice", name } });
+    const options = { ...named, environment: "prod", promoteFrom: "dev", name: ["api", "web", "api"] };
+    expect(await changeFromOptions([], options)).toEqual({ action: "batch", items: [promote("api"), promote("web")] });
+
+    const batch = { action: "batch", reason: "Release", items: [promote("api"), promote("web")] };
+    const cwd = scratch({
+      "new.yaml": `${service("a")}---\n${service("b")}`,
+      "batch.json": JSON.stringify(batch),
+      "odd.yaml": `${service("a")}---\nport: 1\n`,
+    });
+    const from = (...files: string[]) =>
+      changeFromOptions(
+        files.map((file) => join(cwd, file)),
+        { kind: "Microservice", environment: "prod" },
+      );
+    expect((await from("new.yaml", "batch.json")).items).toMatchObject([
+      { action: "create", environment: "prod", resource: { metadata: { name: "a" } } },
+      { action: "create", environment: "prod", resource: { metadata: { name: "b" } } },
+      { ...promote("api"), reason: "Release" },
+      promote("web"),
+    ]);
+    await expect(from("odd.yaml")).rejects.toThrow(/^Document 2 of .*odd\.yaml is neither/);
   });
 
   test.each([
+    [{ revert: 12 }, /whole change/],
+    [{ delete: true, name: Array.from({ length: 101 }, (_, index) => `service-${index}`) }, /at most 100 items/],
     [{}, /Say what to change/],
     [{ image: "app:1", delete: true }, /in one way/],
     [{ image: "app:1", name: undefined }, /which resource/],
@@ -52,7 +79,7 @@ describe("the change that the options ask for", () => {
     [{ set: ["spec.port=0443"] }, /291/],
     [{ set: ["spec.env[0].name=a"] }, /as a whole/],
   ])("%j is refused", async (options, cause) => {
-    await expect(changeFromOptions(undefined, { ...named, ...options })).rejects.toThrow(cause);
+    await expect(changeFromOptions([], { ...named, ...options })).rejects.toThrow(cause);
   });
 });
 

@@ -1,4 +1,4 @@
-// `npm run test:faults`: two built portals take 200 submissions while their surroundings break.
+// `npm run test:faults`: two built portals take 200 submissions, and batches that overlap, while their surroundings break.
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
@@ -7,6 +7,7 @@ import type { Problem } from "@/lib/model/errors";
 import { waitFor } from "@/lib/sandbox/processes";
 import { inGitea, service } from "@/test/changes/support";
 import type { Fault } from "@/test/support/forge-proxy";
+import { contestResources } from "./batches";
 import { startSite } from "./site";
 
 // A smaller number as the argument makes a quick trial of the run itself.
@@ -23,8 +24,8 @@ const refusals = new Map<string, number>();
 const everyIndex = Array.from({ length: total }, (_, index) => index);
 let submitted = 0;
 
-async function ask<Answer>(replica: number, path: string, body?: object) {
-  const init = body && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+async function ask<Answer>(replica: number, path: string, body?: object, method = body ? "POST" : "GET") {
+  const init = { method, headers: { "content-type": "application/json" }, body: body && JSON.stringify(body) };
   const response = await fetch(`${portals[replica % 2].url}${path}`, { ...init, signal: AbortSignal.timeout(180_000) });
   return { status: response.status, answer: (await response.json()) as Answer };
 }
@@ -127,7 +128,8 @@ async function assertOnePullEach() {
 }
 
 async function hasRecovered(replica: number) {
-  const { items } = (await ask<{ items: Change[] }>(replica, `/api/changes?limit=${total * 2}`)).answer;
+  const listed = (await ask<{ items: Change[] }>(replica, "/api/changes?limit=500")).answer.items;
+  const items = listed.filter(({ target }) => target.name.startsWith("service-"));
   const expected = [...accepted.values()].sort((a, b) => b - a).map((id) => [id, merged.includes(id) ? "ready" : "in-review", false]);
   assert.deepEqual(
     items.map(({ id, stage, stale }) => [id, stage, stale]),
@@ -157,7 +159,8 @@ try {
       submitted++;
     }),
   );
-  await Promise.all([faulting, ...submitting]);
+  const contest = contestResources(site, ask);
+  await Promise.all([faulting, contest.play(() => striking), ...submitting]);
   say(`${accepted.size} accepted, and ${total - accepted.size} refused:`);
   for (const [kind, count] of refusals) say(`  ${count} × ${kind}`);
   await assertOnePullEach();
@@ -168,6 +171,9 @@ try {
   }
   await assertOnePullEach();
   say(`After a retry of those, each of the ${total} has exactly one pull request`);
+  await contest.assertNoLockIsLeft();
+  const answers = [...contest.answers].map(([answer, count]) => `${count} × ${answer}`).join(", ");
+  say(`Overlapping batches (${answers}) put no resource in two open changes, and left no lock`);
   await merge(3);
   for (const replica of [0, 1]) await waitFor(`replica ${replica} to recover`, () => sleep(1_000).then(() => hasRecovered(replica)));
   await site.leader();

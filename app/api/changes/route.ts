@@ -1,5 +1,5 @@
 import { changeQuerySchema, submitQuerySchema } from "@/lib/changes/api-schemas";
-import { changeRequestSchema } from "@/lib/model/change-request";
+import { portalRequestSchema } from "@/lib/model/change-request";
 import { changePath } from "@/lib/model/links";
 import { portal } from "@/lib/server/current";
 import { withUser } from "@/lib/server/http/handler";
@@ -11,7 +11,7 @@ export const GET = withUser(async (request, user) =>
 
 export const POST = withUser(async (request, user) => {
   const { dryRun } = parseQuery(request, submitQuerySchema);
-  const wanted = await parseBody(request, changeRequestSchema);
+  const wanted = await parseBody(request, portalRequestSchema);
   if (dryRun) return Response.json(await portal().changes.preview(user, wanted));
   const submission = await portal().changes.submit(user, wanted);
   if ("unchanged" in submission) return Response.json(submission);

@@ -3,8 +3,8 @@ import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { z } from "zod";
 import { PortalError } from "@/lib/model/errors";
 import { isJsonObject, type Resource } from "@/lib/model/resource";
-import { attemptOf } from "./branch-name";
-import { addressOf, digestOf, type ChangeRecord, type ClosureRecord, type ItemOutcomes } from "./record";
+import { branchPrefixOf, parseBranch } from "./branch-name";
+import { addressOf, digestOf, type ChangeRecord, type ClosureRecord, type ItemOutcomes, type Outcome } from "./record";
 
 /** With the text around it, this fits GitHub's 65,536 characters for a pull request's body. */
 const mostPackedCharacters = 40_000;
@@ -12,30 +12,33 @@ const mostRecordBytes = 2 * 2 ** 20;
 
 const resource = z.custom<Resource>((value) => isJsonObject(value) && isJsonObject(value.metadata));
 
-/** Version 1 holds one item, whose members stand beside the record's own. */
-const recordSchema = z
-  .object({
-    id: z.string(),
-    digest: z.string(),
-    action: z.enum(["create", "update", "delete", "promote", "rollback"]),
-    environment: z.string(),
-    target: z.object({ group: z.string(), kind: z.string(), namespace: z.string(), name: z.string() }),
-    root: z.string(),
-    requester: z.object({ name: z.string(), displayName: z.string().optional(), login: z.string().optional() }),
-    reason: z.string().optional(),
-    origin: z.string().optional(),
-    before: resource.optional(),
-    after: resource.optional(),
-    patch: z.string(),
-  })
-  .transform(({ id, digest, requester, reason, patch, ...item }): ChangeRecord => ({
-    id,
-    digest,
-    requester,
-    reason,
-    patch,
-    items: [item],
-  }));
+const itemSchema = z.object({
+  action: z.enum(["create", "update", "delete", "promote", "rollback"]),
+  environment: z.string(),
+  target: z.object({ group: z.string(), kind: z.string(), namespace: z.string(), name: z.string() }),
+  root: z.string(),
+  origin: z.string().optional(),
+  before: resource.optional(),
+  after: resource.optional(),
+});
+
+const sharedSchema = z.object({
+  id: z.string(),
+  digest: z.string(),
+  requester: z.object({ name: z.string(), displayName: z.string().optional(), login: z.string().optional() }),
+  reason: z.string().optional(),
+  reverts: z.int().optional(),
+  patch: z.string(),
+});
+
+/** The schema of each version of a stored value. */
+type Versions<Value> = Record<string, z.ZodType<Value>>;
+
+/** Version 1 holds one item, whose members stand beside the record's own. It is still written, so that release 1 can read it. */
+const recordVersions: Versions<ChangeRecord> = {
+  v1: z.looseObject({}).transform((flat) => ({ ...sharedSchema.parse(flat), items: [itemSchema.parse(flat)] })),
+  v2: sharedSchema.extend({ items: z.array(itemSchema).min(1) }),
+};
 
 const outcomeSchema = z.object({
   stage: z.enum(["ready", "failed", "superseded"]),
@@ -48,6 +51,11 @@ const outcomeSchema = z.object({
   amendment: z.object({ before: resource.optional(), after: resource.optional(), patch: z.string() }).optional(),
 });
 
+const outcomeVersions: Versions<ItemOutcomes> = {
+  v1: outcomeSchema.transform((outcome) => [outcome]),
+  v2: z.object({ items: z.array(outcomeSchema.nullable()) }).transform(({ items }) => items.map((outcome) => outcome ?? undefined)),
+};
+
 const closureSchema = z.object({ reason: z.enum(["withdrawn", "replaced"]), by: z.string(), successor: z.string().optional() });
 
 function pack(value: object): string {
@@ -55,38 +63,56 @@ function pack(value: object): string {
 }
 
 /** Reads the last match, because a user's text only ever comes before the portal's. A damaged value counts as absent. */
-function unpack<Value>(text: string, pattern: RegExp, schema: z.ZodType<Value>): Value | undefined {
-  const packed = [...text.matchAll(pattern)].at(-1)?.[1];
+function unpack<Value>(text: string, pattern: RegExp, versions: Versions<Value>): Value | undefined {
+  const [, version, packed] = [...text.matchAll(pattern)].at(-1) ?? [];
   if (!packed) return undefined;
   try {
-    return schema.parse(JSON.parse(inflateRawSync(Buffer.from(packed, "base64"), { maxOutputLength: mostRecordBytes }).toString()));
+    return versions[version!]!.parse(
+      JSON.parse(inflateRawSync(Buffer.from(packed, "base64"), { maxOutputLength: mostRecordBytes }).toString()),
+    );
   } catch {
     return undefined;
   }
 }
 
-function packRecord({ items, ...rest }: ChangeRecord): string {
-  const record = { ...rest, ...items[0]! };
-  const withAndWithoutDiff = [record, { ...record, patch: "" }].filter(
-    (each) => Buffer.byteLength(JSON.stringify(each)) <= mostRecordBytes,
-  );
-  const packed = withAndWithoutDiff.map(pack).find(({ length }) => length <= mostPackedCharacters);
-  if (packed) return packed;
-  const message = `${record.target.name} is too large for a pull request to carry its record.`;
-  throw new PortalError("too-large", { message, remedy: "Move bulky values to a ConfigMap, or open the pull request by hand." });
+/** The first of the alternatives that can be stored and read again. */
+function packFirstThatFits(alternatives: object[]): string | undefined {
+  for (const each of alternatives) {
+    const packed = Buffer.byteLength(JSON.stringify(each)) <= mostRecordBytes && pack(each);
+    if (packed && packed.length <= mostPackedCharacters) return packed;
+  }
+  return undefined;
 }
 
-const bodyPattern = /<!-- slipway-record v1 ([\w+/=]+) -->/g;
+function packRecord({ items, ...rest }: ChangeRecord): string {
+  const isBatch = items.length > 1;
+  const record = isBatch ? { ...rest, items } : { ...rest, ...items[0]! };
+  const packed = packFirstThatFits([record, { ...record, patch: "" }]);
+  if (packed) return `${isBatch ? "v2" : "v1"} ${packed}`;
+  throw new PortalError("too-large", {
+    message: `${isBatch ? "This batch" : items[0]!.target.name} is too large for a pull request to carry its record.`,
+    remedy: isBatch ? "Split it into several changes." : "Move bulky values to a ConfigMap, or open the pull request by hand.",
+  });
+}
 
-export const recordForBody = (record: ChangeRecord): string => `<!-- slipway-record v1 ${packRecord(record)} -->`;
+const bodyPattern = /<!-- slipway-record (v[12]) ([\w+/=]+) -->/g;
+
+export const recordForBody = (record: ChangeRecord): string => `<!-- slipway-record ${packRecord(record)} -->`;
 export const recordTrailer = "\nSlipway-Record: ";
-export const recordForCommit = (record: ChangeRecord): string => `Slipway-Record: v1 ${packRecord(record)}`;
+export const recordForCommit = (record: ChangeRecord): string => `Slipway-Record: ${packRecord(record)}`;
 
-/** An outcome that is too large is stored without its amendment's diff, and then without the amendment. */
-export function outcomesForComment([outcome]: ItemOutcomes): string {
-  const { amendment } = outcome!;
-  const packed = [amendment, amendment && { ...amendment, patch: "" }, undefined].map((each) => pack({ ...outcome, amendment: each }));
-  return `<!-- slipway-outcome v1 ${packed.find(({ length }) => length <= mostPackedCharacters)} -->`;
+/** Outcomes that are too large are stored without their amendments' diffs, then without the amendments, and then with short causes. */
+export function outcomesForComment(outcomes: ItemOutcomes): string {
+  const cuts: ((outcome: Outcome) => Partial<Outcome>)[] = [
+    () => ({}),
+    ({ amendment }) => ({ amendment: amendment && { ...amendment, patch: "" } }),
+    () => ({ amendment: undefined }),
+    ({ cause }) => ({ amendment: undefined, cause: cause?.slice(0, 80) }),
+  ];
+  const isBatch = outcomes.length > 1;
+  const alternatives = cuts.map((cut) => outcomes.map((outcome) => outcome && { ...outcome, ...cut(outcome) }));
+  const packed = packFirstThatFits(alternatives.map((items) => (isBatch ? { items } : items[0]!)));
+  return `<!-- slipway-outcome ${isBatch ? "v2" : "v1"} ${packed} -->`;
 }
 
 export function withRecord(body: string, record: ChangeRecord): string {
@@ -95,32 +121,31 @@ export function withRecord(body: string, record: ChangeRecord): string {
 
 /** A pull request's branch cannot be edited, so this keeps an edited record from pointing at another resource. */
 function ifOnBranch(branch: string, record: ChangeRecord | undefined): ChangeRecord | undefined {
-  return record && attemptOf(branch, addressOf(record.items[0]!)) !== undefined && record.digest === digestOf(record.items)
+  return record && parseBranch(branch)?.prefix === branchPrefixOf(record.items.map(addressOf)) && record.digest === digestOf(record.items)
     ? record
     : undefined;
 }
 
 export function recordInBody(body: string, branch: string): ChangeRecord | undefined {
-  return ifOnBranch(branch, unpack(body, bodyPattern, recordSchema));
+  return ifOnBranch(branch, unpack(body, bodyPattern, recordVersions));
 }
 
 export function recordInCommit(message: string, branch: string): ChangeRecord | undefined {
-  return ifOnBranch(branch, unpack(message, /^Slipway-Record: v1 ([\w+/=]+)$/gm, recordSchema));
+  return ifOnBranch(branch, unpack(message, /^Slipway-Record: (v[12]) ([\w+/=]+)$/gm, recordVersions));
 }
 
 export function outcomesInComment(body: string): ItemOutcomes | undefined {
-  const outcome = unpack(body, /<!-- slipway-outcome v1 ([\w+/=]+) -->/g, outcomeSchema);
-  return outcome && [outcome];
+  return unpack(body, /<!-- slipway-outcome (v[12]) ([\w+/=]+) -->/g, outcomeVersions);
 }
 
-const closurePattern = /\n*<!-- slipway-closed v1 ([\w+/=]+) -->/g;
+const closurePattern = /\n*<!-- slipway-closed (v1) ([\w+/=]+) -->/g;
 
 export function withClosure(body: string, closure: ClosureRecord | undefined): string {
   return body.replace(closurePattern, "") + (closure ? `\n\n<!-- slipway-closed v1 ${pack(closure)} -->` : "");
 }
 
 export function closureInBody(body: string): ClosureRecord | undefined {
-  return unpack(body, closurePattern, closureSchema);
+  return unpack(body, closurePattern, { v1: closureSchema });
 }
 
 /** Release 1 stored why it closed a pull request only as one of these two comments. */

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
-import type { Action } from "@/lib/model/change-request";
+import type { ItemSummary } from "@/lib/model/change";
+import type { Action, ChangeRequest } from "@/lib/model/change-request";
 import type { ResourceAddress } from "@/lib/model/links";
-import { fieldChanges, type FieldChange } from "@/lib/model/merge-patch";
+import { fieldChanges, mergePatchBetween, type FieldChange } from "@/lib/model/merge-patch";
 import { isJsonObject, keyOf } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
 import type { PlanItem } from "@/lib/plan/contract";
@@ -20,6 +21,8 @@ export interface ChangeRecord {
   digest: string;
   requester: Pick<User, "name" | "displayName" | "login">;
   reason?: string;
+  /** The id of the change that it undoes. */
+  reverts?: number;
   items: ChangeItem[];
   patch: string;
 }
@@ -63,11 +66,32 @@ export function addressKey(address: ResourceAddress): string {
   return `${address.environment}/${keyOf(address)}`;
 }
 
+export function itemKey(item: Pick<PlanItem, "environment" | "target">): string {
+  return addressKey(addressOf(item));
+}
+
+export function shareResource(one: Pick<ChangeRecord, "items">, other: Pick<ChangeRecord, "items">): boolean {
+  const keys = new Set(one.items.map(itemKey));
+  return other.items.some((item) => keys.has(itemKey(item)));
+}
+
+/** Asks for the item's own values. A promotion's source, or a ref, may have other values by now. */
+export function requestFor({ environment, target, before, after }: PlanItem): ChangeRequest {
+  if (!after) return { action: "delete", environment, target };
+  return before
+    ? { action: "update", environment, target, patch: mergePatchBetween(before, after) }
+    : { action: "create", environment, resource: after };
+}
+
 const identityFields = new Set(["apiVersion", "kind", "metadata.name", "metadata.namespace"]);
 
 /** What was asked for, without the fields that only say which resource it is. */
 export function fieldsOf({ before, after }: Values): FieldChange[] {
   return fieldChanges(before, after).filter(({ path }) => !identityFields.has(path.join(".")));
+}
+
+export function summaryOf(item: ChangeItem): ItemSummary {
+  return { action: item.action, environment: item.environment, target: item.target, fields: fieldsOf(item) };
 }
 
 export const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
@@ -80,7 +104,7 @@ function withSortedKeys(_key: string, value: unknown): unknown {
 export function digestOf(items: PlanItem[]): string {
   const describe = (item: PlanItem): string => {
     const fields = fieldsOf(item).map((field) => JSON.stringify(field, withSortedKeys));
-    return [addressKey(addressOf(item)), ...fields.sort()].join("\n");
+    return [itemKey(item), ...fields.sort()].join("\n");
   };
   return sha256(items.map(describe).sort().join("\n\n"));
 }

@@ -79,11 +79,16 @@ function describe(conflicts: FieldConflict[], { environment, target }: PlanItem)
     .join(" ");
 }
 
-/** Throws `edited-meanwhile` if the request would now do something other than it would have at its `baseCommit`. */
-export async function checkUnchangedSince(parts: Parts, request: ChangeRequest, item: PlanItem, head: string): Promise<void> {
+/** Undefined unless the request would now do something other than it would have at its `baseCommit`. */
+async function editedSince(
+  parts: Parts,
+  request: ChangeRequest,
+  item: PlanItem,
+  head: string,
+): Promise<{ message: string; conflicts: FieldConflict[] } | undefined> {
   const { baseCommit } = request;
-  if (!baseCommit || head.startsWith(baseCommit) || !item.before) return;
-  if (request.action === "update" && fieldsOf(item).length === 0) return;
+  if (!baseCommit || head.startsWith(baseCommit) || !item.before) return undefined;
+  if (request.action === "update" && fieldsOf(item).length === 0) return undefined;
   // The mirror keeps a commit that a force-push dropped, but another replica's mirror may never have had it.
   const base = await commitNamed(parts.mirror.gitDir, baseCommit);
   if (!base && baseCommit.length < head.length) {
@@ -91,14 +96,30 @@ export async function checkUnchangedSince(parts: Parts, request: ChangeRequest, 
     throw new PortalError("invalid", { field: "baseCommit", message: `Commit ${baseCommit} is not on main.`, remedy });
   }
   const compared = base ? await conflictsSince(parts, request, item, base) : undefined;
-  if (compared?.length === 0) return;
+  if (compared?.length === 0) return undefined;
   const message = compared
     ? describe(compared, item)
     : `Main has ${base ? "changed" : "been rewritten"} since commit ${shortCommit(baseCommit)}, so this may not be what you saw.`;
   const conflicts =
     compared ?? fieldsOf(item).map(({ path, before, after }) => ({ field: formatPath(path), path, yours: after, theirs: before }));
+  return { message, conflicts };
+}
+
+/** Throws `edited-meanwhile` with the conflicts of every item, since the `baseCommit` that it answers with accepts them all. */
+export async function checkUnchangedSince(parts: Parts, requests: ChangeRequest[], items: PlanItem[], head: string): Promise<void> {
+  const messages = new Set<string>();
+  const conflicts: FieldConflict[] = [];
+  for (const [position, item] of items.entries()) {
+    const edited = await editedSince(parts, requests[position]!, item, head);
+    if (!edited) continue;
+    messages.add(edited.message);
+    conflicts.push(
+      ...edited.conflicts.map((conflict) => ({ item: position, environment: item.environment, target: item.target, ...conflict })),
+    );
+  }
+  if (messages.size === 0) return;
   throw new PortalError("edited-meanwhile", {
-    message,
+    message: [...messages].join(" "),
     remedy: "Look at both values, and submit again.",
     extensions: { conflicts, baseCommit: head },
   });

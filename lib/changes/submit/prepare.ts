@@ -2,29 +2,33 @@
 import { deepEqual } from "fast-equals";
 import { validateChanges } from "@/lib/catalog/add-ons";
 import { environmentNamed } from "@/lib/config/platform-config";
+import { isSameResource } from "@/lib/manifests/value-changes";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
 import { hasSchema } from "@/lib/model/kind-schema";
-import type { ResourceAddress } from "@/lib/model/links";
 import type { User } from "@/lib/model/user";
 import type { Verdict } from "@/lib/model/verdict";
-import type { Plan, Resolution } from "@/lib/plan/contract";
+import type { Plan, Resolution, ResolvedItem } from "@/lib/plan/contract";
 import { planChange } from "@/lib/plan/plan";
 import { withInheritedMetadata } from "@/lib/plan/resolve/create";
 import { resolveRequests, valuesToValidate } from "@/lib/plan/resolve/resolve";
 import type { Parts } from "../parts";
-import { addressOf } from "../record/record";
+import { addressOf, itemKey, type ChangeItem } from "../record/record";
 import { authoriseDestination, requireRight } from "../rights";
+import { about, aboutEach, labelOf, someOf } from "../text/items";
 import type { Findings } from "../text/pull-request";
 import type { ChangeState } from "../track/state";
 import type { Tracker } from "../track/tracker";
 import { combinedWith } from "./combine";
 import { checkUnchangedSince } from "./conflicts";
+import type { AuthorisedList } from "./request-list";
 import { checkDirectoryOwner } from "./shared-directory";
 import { versionWarnings, warningsFor } from "./warnings";
 
 export interface Prepared extends Findings {
   plan: Plan;
+  /** Those that change or, if none does, all of them. */
+  items: ChangeItem[];
 }
 
 export async function resolveInPortal(
@@ -45,57 +49,92 @@ export async function validateItems({ catalog }: Pick<Parts, "catalog">, { confi
     return { kind, admission: catalog.admission(environment), validate, values: valuesToValidate(item) };
   });
   const verdicts = await validateChanges(await Promise.all(changes));
-  return items.map((item) => {
+  return items.map((item, position) => {
     const verdict = verdicts[changed.indexOf(item)];
     if (!verdict) return undefined;
     const { errors } = verdict;
     if (errors.length === 0) return verdict;
     const causes = errors.slice(0, 3).map(({ field, plain }) => (field ? `${field}: ${plain}` : plain));
-    throw new PortalError("invalid", { message: `The cluster would refuse this. ${causes.join(" ")}`, errors });
+    throw new PortalError("invalid", {
+      message: about(item, items, `The cluster would refuse this. ${causes.join(" ")}`),
+      errors,
+      extensions: { item: position },
+    });
   });
 }
 
-/** Plans a request that `authorise` has let in, at a commit of main. `replaced` is the open change that it names, if any. */
+/** Two requests can name one resource in different ways, so this is known only once they are resolved. */
+export function checkDistinct(items: ResolvedItem[]): void {
+  const keys = items.map(itemKey);
+  const position = keys.findIndex((key, index) => keys.indexOf(key) < index);
+  if (position < 0) return;
+  const message = `${labelOf(items[position]!)} is in this change twice.`;
+  throw new PortalError("invalid", { message, remedy: "Put all of its fields in one item.", extensions: { item: position } });
+}
+
+function actionOf(request: ChangeRequest): Pick<ChangeItem, "action" | "origin"> {
+  return {
+    action: request.action,
+    origin: request.action === "promote" ? request.from : request.action === "rollback" ? request.to : undefined,
+  };
+}
+
+/** Plans requests that `authorise` has let in, at a commit of main. `replaced` is the open change that they name, if any. */
 export async function prepare(
   parts: Parts,
   tracker: Tracker,
   user: User,
-  request: ChangeRequest,
-  named: ResourceAddress,
+  { requests, named, combine }: AuthorisedList,
   commit: string,
   replaced?: ChangeState,
 ): Promise<Prepared> {
   const { declarations, mirror, catalog } = parts;
   await declarations.follow(mirror.head() ?? commit);
-  if (request.action === "promote") await authoriseDestination(catalog, declarations, user, request.from, named);
+  for (const [position, request] of requests.entries())
+    if (request.action === "promote") await authoriseDestination(catalog, declarations, user, request.from, named[position]!);
 
-  const resolution = await resolveInPortal(parts, [request], commit);
+  const resolution = await resolveInPortal(parts, requests, commit);
+  const asked = resolution.items;
+  for (const item of asked) await requireRight(catalog, user, "propose", addressOf(item));
+  checkDistinct(asked);
+  await checkUnchangedSince(parts, requests, asked, commit);
   const ownerWarnings: string[] = [];
-  for (const item of resolution.items) {
-    await requireRight(catalog, user, "propose", addressOf(item));
-    await checkUnchangedSince(parts, request, item, commit);
-    ownerWarnings.push(...(await checkDirectoryOwner(parts, user, resolution, item)));
-  }
-  if (request.combine && replaced) resolution.items = resolution.items.map((item) => combinedWith(item, replaced));
+  for (const item of asked) ownerWarnings.push(...(await checkDirectoryOwner(parts, user, resolution, item)));
+  if (combine && replaced) resolution.items = combinedWith(asked, replaced);
   const verdicts = await validateItems(parts, resolution);
   const plan = await planChange(resolution);
 
+  const all = resolution.items.map((resolved, position) => {
+    const request = requests[position]!;
+    const item: ChangeItem = { ...plan.items[position]!, ...(resolved === asked[position] ? actionOf(request) : { action: "update" }) };
+    return { request, resolved, item, verdict: verdicts[position] };
+  });
+  const changing = all.filter(({ item }) => plan.edits.length > 0 && !isSameResource(item.before, item.after));
+  const items = (changing.length > 0 ? changing : all).map(({ item }) => item);
+  const leftOut = all.flatMap(({ item }) => (items.includes(item) ? [] : [labelOf(item)]));
+
   const isFullyRead = (name: string): boolean => !catalog.admission(environmentNamed(resolution.config, name)).unreadableFiles?.length;
-  const validated = resolution.items.filter(({ environment }, position) => verdicts[position] && isFullyRead(environment));
-  const passed = validated.map(
-    ({ after, target, kind }) =>
-      `Passes ${after && hasSchema(kind) ? `the ${target.kind} schema and ` : ""}the admission policies that can be checked here`,
-  );
+  const passed = all
+    .filter(({ item, verdict }) => verdict && isFullyRead(item.environment))
+    .map(
+      ({ resolved: { after, kind, target } }) =>
+        `Passes ${after && hasSchema(kind) ? `the ${target.kind} schema and ` : ""}the admission policies that can be checked here`,
+    );
   const warnings = await Promise.all(
-    (plan.edits.length > 0 ? resolution.items : []).flatMap((item, position) => [
-      versionWarnings(parts, tracker, request, item),
-      warningsFor(parts, user, item, verdicts[position]),
-    ]),
+    changing.map(async ({ request, resolved, verdict }) =>
+      (await Promise.all([versionWarnings(parts, tracker, request, resolved), warningsFor(parts, user, resolved, verdict)])).flat(),
+    ),
   );
   return {
     plan,
+    items,
     checks: [...new Set(passed), ...plan.checks],
-    warnings: [...ownerWarnings, ...plan.warnings, ...warnings.flat()],
+    warnings: [
+      ...ownerWarnings,
+      ...plan.warnings,
+      ...aboutEach(items, warnings),
+      ...(leftOut.length > 0 ? [`Git already has what was asked for ${someOf(leftOut)}, so this change leaves that out.`] : []),
+    ],
     files: plan.edits.map(({ path }) => path),
   };
 }

@@ -6,8 +6,10 @@ import { filesInPatch } from "@/lib/plan/diff";
 import { outcomesForComment, recordForCommit, withRecord } from "../record/format";
 import { fieldsOf, type ChangeItem, type ChangeRecord, type ItemOutcomes, type Outcome } from "../record/record";
 import { codeBlock, codeSpan, escapeTriggers, oneLine, prose, shortened } from "./escape";
+import { titleOf } from "./title";
 
 const mostRows = 40;
+const mostLines = 20;
 const mostCellCharacters = 200;
 const mostTextCharacters = 24_000;
 
@@ -25,40 +27,7 @@ export function shortCommit(revision: string): string {
   return /^[0-9a-f]{40,}$/.test(revision) ? revision.slice(0, 7) : revision;
 }
 
-/** `image to 1.4.2`, where that is the whole change, and otherwise the fields' names. */
-function summaryOfFields(fields: FieldChange[]): string {
-  const names = [...new Set(fields.map(({ path }) => String(path.at(-1))))];
-  const [{ before, after } = {}] = fields as Partial<FieldChange>[];
-  if (fields.length > 1 || typeof after === "object") return names.length > 3 ? `${fields.length} fields` : names.join(", ");
-  if (after === undefined) return `remove ${names[0]}`;
-  // An image's repository is left out when it stays the same, so that the tag fits in the title.
-  const repository = /^[^@\s]+(?=:[\w.-]+(@|$))/.exec(String(after))?.[0];
-  const newPart =
-    repository?.includes("/") && String(before).startsWith(`${repository}:`) ? String(after).slice(repository.length + 1) : String(after);
-  return `${names[0]} to ${shortened(newPart.replace(/(@sha256:[0-9a-f]{12})[0-9a-f]+$/, "$1"), 60)}`;
-}
-
-function itemTitleOf(item: ChangeItem): string {
-  const { action, environment, origin, target } = item;
-  const name = `${target.kind === "Microservice" ? "" : `${target.kind} `}${shortened(target.name, 70)}`;
-  const summary = summaryOfFields(fieldsOf(item));
-  const titles = {
-    create: `Create ${name} in ${environment}`,
-    update: `Update ${name} in ${environment}: ${summary}`,
-    promote: `Promote ${name} from ${origin} to ${environment}: ${summary}`,
-    rollback: `Roll back ${name} in ${environment}: ${summary}`,
-    delete: `Delete ${name} from ${environment}`,
-  };
-  return titles[action];
-}
-
-export function titleOf({ items }: ChangeRecord): string {
-  return oneLine(shortened(items.map(itemTitleOf).join("; "), 200));
-}
-
-function summaryOf({ requester }: ChangeRecord, { action, environment, origin = "", target }: ChangeItem): string {
-  const who =
-    requester.displayName && requester.displayName !== requester.name ? `${requester.displayName} (${requester.name})` : requester.name;
+function requestInWords({ action, environment, origin = "", target }: ChangeItem): string {
   const what = `${target.kind} ${codeSpan(target.name)}${target.namespace && ` (namespace ${codeSpan(target.namespace)})`}`;
   const where = `**${prose(environment)}**`;
   const requests = {
@@ -68,7 +37,20 @@ function summaryOf({ requester }: ChangeRecord, { action, environment, origin = 
     rollback: `roll back ${what} in ${where} to how it was at ${codeSpan(shortCommit(origin))}`,
     delete: `**delete** ${what} from ${where}`,
   };
-  return `${codeSpan(shortened(who, 300))} asks to ${requests[action]}.`;
+  return requests[action];
+}
+
+function introductionOf({ requester: { name, displayName }, items, reverts }: ChangeRecord, replaces: number | undefined): string {
+  const who = codeSpan(shortened(displayName && displayName !== name ? `${displayName} (${name})` : name, 300));
+  const deletions = items.filter(({ after }) => !after).length;
+  return [
+    `${who} asks to ${items.length > 1 ? `change ${items.length} resources together` : requestInWords(items[0]!)}.`,
+    items.length > 1 && deletions > 0 && `It **deletes** ${deletions} of them.`,
+    reverts && `It undoes #${reverts}.`,
+    replaces && `It replaces #${replaces}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function valueText(value: Json): string {
@@ -92,14 +74,27 @@ function fieldTable(fields: FieldChange[]): string[] {
 }
 
 function listUnder(heading: string, items: string[]): string[] {
-  return items.length > 0
-    ? [
-        `### ${heading}\n\n${items
-          .slice(0, 20)
-          .map((item) => `- ${prose(shortened(item, 400))}`)
-          .join("\n")}`,
-      ]
-    : [];
+  // The last line stays, since it is often the conclusion.
+  const shown =
+    items.length > mostLines ? [...items.slice(0, mostLines - 2), `${items.length - mostLines + 1} more`, items.at(-1)!] : items;
+  return shown.length > 0 ? [`### ${heading}\n\n${shown.map((item) => `- ${prose(shortened(item, 400))}`).join("\n")}`] : [];
+}
+
+/** As many of the sections as fit in a description or a comment, beside what the portal stores there. */
+function fitting(sections: string[], leftOut: string): string[] {
+  let room = mostTextCharacters;
+  return sections
+    .map((section) => (section.length < room ? ((room -= section.length), section) : leftOut))
+    .filter((section, index, all) => section !== leftOut || all[index - 1] !== leftOut);
+}
+
+function itemSections({ items }: ChangeRecord): string[] {
+  if (items.length === 1) return fieldTable(fieldsOf(items[0]!));
+  // A heading and its table are one section, so that neither is left out alone.
+  return items.map((item, position) => {
+    const heading = requestInWords(item).replace(/[a-z]/, (first) => first.toUpperCase());
+    return [`#### ${position + 1}. ${heading}`, ...fieldTable(fieldsOf(item))].join("\n\n");
+  });
 }
 
 const linkTo = (url: string): string => `[Follow this change in Slipway](${url})`;
@@ -121,19 +116,18 @@ export function withFilesOf(body: string, { patch }: ChangeRecord): string {
 
 export function bodyOf(record: ChangeRecord, { checks, warnings, files }: Findings, publicUrl: string, replaces?: number): string {
   const sections = [
-    record.items.map((item) => summaryOf(record, item)).join(" ") + (replaces ? ` It replaces #${replaces}.` : ""),
+    introductionOf(record, replaces),
     ...(record.reason ? [`### Why\n\n${codeBlock(record.reason)}`] : []),
     ...listUnder("Before you merge", warnings),
     "### What changes",
-    ...record.items.flatMap((item) => fieldTable(fieldsOf(item))),
+    ...itemSections(record),
     filesLine(files),
     ...listUnder("Checks passed", checks),
   ];
-  let room = mostTextCharacters;
-  const fitting = sections.map((section) =>
-    section.length < room ? ((room -= section.length), section) : "_Left out for its length: see the diff._",
+  return withRecord(
+    [...fitting(sections, "_Left out for its length: see the diff._"), linkTo(`${publicUrl}/changes`)].join("\n\n"),
+    record,
   );
-  return withRecord([...fitting, linkTo(`${publicUrl}/changes`)].join("\n\n"), record);
 }
 
 export function commitMessageOf(record: ChangeRecord): string {
@@ -142,17 +136,23 @@ export function commitMessageOf(record: ChangeRecord): string {
   return [titleOf(record), ...reason, `Requested-by: ${oneLine(record.requester.name)}\n${recordForCommit(record)}`].join("\n\n");
 }
 
-function outcomeParagraphs({ action, environment, target }: ChangeItem, outcome: Outcome): string[] {
-  const [name, where] = [codeSpan(target.name), prose(environment)];
+function outcomeSection({ action, environment, target }: ChangeItem, outcome: Outcome | undefined, showsKind: boolean): string {
+  const [name, where] = [`${showsKind ? `${prose(target.kind)} ` : ""}${codeSpan(target.name)}`, prose(environment)];
+  if (!outcome) return `**Waiting.** ${name} is not ready in ${where} yet.`;
   const headlines = {
     ready: action === "delete" ? `**Gone.** ${name} is no longer in ${where}.` : `**Ready.** ${name} runs with this change in ${where}.`,
     failed: `**Failed.** ${name} is not ready in ${where}. This comment is updated if it recovers.`,
     superseded: `**Superseded.** A later commit changed ${name} before this change was seen ready in ${where}.`,
   };
-  return [headlines[outcome.stage], ...(outcome.cause ? [codeBlock(outcome.cause)] : [])];
+  return [headlines[outcome.stage], ...(outcome.cause ? [codeBlock(outcome.cause)] : [])].join("\n\n");
 }
 
 export function commentOf(id: number, { items }: ChangeRecord, outcomes: ItemOutcomes, publicUrl: string): string {
-  const paragraphs = items.flatMap((item, position) => (outcomes[position] ? outcomeParagraphs(item, outcomes[position]) : []));
+  const showsKind = new Set(items.map(({ target }) => target.kind)).size > 1;
+  const hasFailed = (position: number): number => Number(outcomes[position]?.stage === "failed");
+  const sections = [...items.keys()]
+    .sort((one, other) => hasFailed(other) - hasFailed(one))
+    .map((position) => outcomeSection(items[position]!, outcomes[position], showsKind));
+  const paragraphs = fitting(sections, "_Left out for its length: see the timeline._");
   return [...paragraphs, `[Timeline](${publicUrl}${changePath(id)})`, outcomesForComment(outcomes)].join("\n\n");
 }

@@ -1,12 +1,13 @@
-// A change as people read it.
+// The steps of one item, as people read them.
 import type { Change, Closure, LaterCommit, Review, TimelineEntry } from "@/lib/model/change";
 import type { Syncing } from "@/lib/status/contract";
 import { closureInBody } from "../record/format";
-import { fieldsOf, type ChangeItem } from "../record/record";
-import { effectiveRecord, itemStageOf, stageOf } from "../track/stage";
+import type { ChangeItem } from "../record/record";
+import { effectiveRecord, itemStageOf } from "../track/stage";
 import type { ChangeState, ItemState } from "../track/state";
+import { inWords } from "./items";
 import { proofStatusOf } from "./proof";
-import { requesterOf, shortCommit, titleOf } from "./pull-request";
+import { requesterOf, shortCommit } from "./pull-request";
 import { syncerObstacles } from "./syncer-obstacles";
 
 export interface TimelineContext {
@@ -19,8 +20,6 @@ export interface TimelineContext {
 }
 
 type Step = Omit<TimelineEntry, "step">;
-
-const inWords = new Intl.ListFormat("en-GB");
 
 function checksStep({ pull, feedback }: ChangeState): Step {
   if (!feedback) return { state: pull.state === "open" ? "pending" : "skipped" };
@@ -60,7 +59,7 @@ function reviewsStep({ pull, record, feedback }: ChangeState): Step {
   return open ? { state: "current", detail: "Waiting for a review." } : { state: "skipped", detail: "Nobody approved it." };
 }
 
-function closureOf({ pull, comments }: ChangeState, { findChange }: TimelineContext): Closure | undefined {
+export function closureOf({ pull, comments }: ChangeState, { findChange }: TimelineContext): Closure | undefined {
   if (pull.state !== "closed") return undefined;
   const recorded = closureInBody(pull.body);
   if (!recorded) return comments?.closure;
@@ -75,7 +74,7 @@ function describeClosure(closure: Closure | undefined): string {
   return reason === "withdrawn" ? `${by} withdrew it.` : `${by} declined it${comment ? `: “${comment}”` : "."}`;
 }
 
-function laterCommitOf({ items }: ChangeState, position: number, { findChange }: TimelineContext): LaterCommit | undefined {
+export function laterCommitOf({ items }: ChangeState, position: number, { findChange }: TimelineContext): LaterCommit | undefined {
   const { effect, outcome } = items[position]!;
   if (!effect?.overtakenBy || outcome?.stage === "ready") return undefined;
   const { commit, undoes = false } = effect.overtakenBy;
@@ -155,7 +154,7 @@ function clusterSteps(change: ChangeState, position: number, syncing: Syncing): 
 }
 
 /** The timeline of one item, and why it failed or what it is waiting for. */
-function timelineOf(change: ChangeState, position: number, context: TimelineContext): Pick<Change, "timeline" | "cause"> {
+export function timelineOf(change: ChangeState, position: number, context: TimelineContext): Pick<Change, "timeline" | "cause"> {
   const { pull, record, branch } = change;
   const proposed: Step = { state: "done", at: pull.createdAt, detail: `By ${requesterOf(record)}.`, url: pull.url };
   const [checks, reviews] = [checksStep(change), reviewsStep(change)];
@@ -172,36 +171,5 @@ function timelineOf(change: ChangeState, position: number, context: TimelineCont
   return {
     timeline: steps.map(([step, entry]) => ({ step: step as TimelineEntry["step"], ...entry })),
     cause: itemStageOf(change, position).name === "superseded" ? ready.detail : worst?.detail,
-  };
-}
-
-export function changeOf(change: ChangeState, context: TimelineContext): Change {
-  const { pull, feedback, items, comments, branch } = change;
-  const record = effectiveRecord(change);
-  const first = record.items[0]!;
-  // A merged change's comments are read within moments, so their absence matters only while the forge does not answer.
-  const awaitsForge = pull.state === "open" || (pull.state === "merged" && !comments && items.some(({ outcome }) => !outcome));
-  const awaitingCluster = pull.state === "merged" ? items.filter(({ outcome }) => !outcome) : [];
-  return {
-    id: pull.number,
-    title: titleOf(record),
-    action: first.action,
-    environment: first.environment,
-    target: first.target,
-    requester: requesterOf(record),
-    reason: record.reason,
-    createdAt: pull.createdAt,
-    stage: stageOf(change),
-    ...timelineOf(change, 0, context),
-    pullRequest: { number: pull.number, url: pull.url },
-    mergeCommit: pull.mergeCommit,
-    proof: pull.state === "open" ? proofStatusOf(context.isProofCurrent || branch?.obstacle ? branch : undefined) : undefined,
-    closure: closureOf(change, context),
-    overtakenBy: laterCommitOf(change, 0, context),
-    amended: record !== change.record || undefined,
-    fields: fieldsOf(first),
-    reviews: feedback?.reviews ?? [],
-    checks: feedback?.checks ?? [],
-    stale: (context.forgeIsStale && awaitsForge) || awaitingCluster.some(({ progress }) => !progress.live),
   };
 }

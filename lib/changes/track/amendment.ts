@@ -12,7 +12,7 @@ import { recordInCommit, recordTrailer } from "../record/format";
 import { fieldsOf, type Amendment, type ChangeItem } from "../record/record";
 import type { ChangeState } from "./state";
 
-const mostFiles = 50;
+const mostFilesPerItem = 50;
 
 /** Main as it was before the merge. A rebase puts each of the branch's commits on main, the portal's own first. */
 async function mainBefore({ mirror }: Parts, { record, pull: { branch, mergeCommit = "" } }: ChangeState): Promise<string | undefined> {
@@ -22,16 +22,18 @@ async function mainBefore({ mirror }: Parts, { record, pull: { branch, mergeComm
 }
 
 /** A file that holds other resources is left out, since the reviewer may have changed those too, and the viewer may not see them. */
-async function mergedPatch({ declarations }: Parts, item: ChangeItem, from: string, to: string): Promise<string> {
+async function mergedPatch({ declarations }: Parts, items: ChangeItem[], from: string, to: string): Promise<string> {
   const { objects } = declarations.repository;
   const [before, after] = await Promise.all([objects.treeAt(from), objects.treeAt(to)]);
   const shown: FileChange[] = [];
-  for (const difference of (await after.differencesFrom(before)).slice(0, mostFiles)) {
+  for (const difference of (await after.differencesFrom(before)).slice(0, mostFilesPerItem * items.length)) {
     const text = String(await after.read((difference.after ?? difference.before)!));
-    const isItsKustomization = kustomizationNames.some((name) => difference.path === childPath(item.root, name));
-    if (isItsKustomization || (isAllAbout(text, [item]) && `${difference.path} ${text}`.includes(item.target.name))) shown.push(difference);
+    const isAbout = (item: ChangeItem): boolean =>
+      kustomizationNames.some((name) => difference.path === childPath(item.root, name)) ||
+      (`${difference.path} ${text}`.includes(item.target.name) && isAllAbout(text, [item]));
+    if (items.some(isAbout)) shown.push(difference);
   }
-  return (await describeEdits(before, shown, [item])).preview;
+  return (await describeEdits(before, shown, items)).preview;
 }
 
 /** Undefined when the merge did what was asked, or nothing at all. `merged` is the resource as the merge left it. */
@@ -52,5 +54,5 @@ export async function amendmentOf(
     asked.some((field) => deepEqual(field.path, path) && deepEqual(field.after, after));
   const hasAll = asked.every(({ path, after }) => deepEqual(valueAt(merged, path), after));
   if (!from || fields.length === 0 || (hasAll && fields.every(isAsked))) return undefined;
-  return { before, after: merged, patch: await mergedPatch(parts, item, from, change.pull.mergeCommit!) };
+  return { before, after: merged, patch: await mergedPatch(parts, change.record.items, from, change.pull.mergeCommit!) };
 }

@@ -2,9 +2,7 @@
 import type { Person } from "@/lib/git/commit";
 import type { Tree } from "@/lib/git/tree";
 import { isSameResource } from "@/lib/manifests/value-changes";
-import type { ChangeRequest } from "@/lib/model/change-request";
 import { errorStatuses, isPortalError, PortalError } from "@/lib/model/errors";
-import { mergePatchBetween } from "@/lib/model/merge-patch";
 import type { Resource } from "@/lib/model/resource";
 import { checkNameIsFree } from "@/lib/plan/attempts";
 import type { ResolvedItem } from "@/lib/plan/contract";
@@ -14,21 +12,14 @@ import { prove } from "@/lib/plan/proof";
 import { changedUnits } from "@/lib/render/changed-units";
 import type { Parts } from "../parts";
 import { recordTrailer } from "../record/format";
-import { sha256, type ChangeItem, type ChangeRecord } from "../record/record";
+import { requestFor, sha256, type ChangeRecord } from "../record/record";
 import { conflictsOf } from "../submit/conflicts";
 import { resolveInPortal, validateItems } from "../submit/prepare";
+import { labelOf } from "../text/items";
 import { commitMessageOf } from "../text/pull-request";
 import type { BranchState } from "./state";
 
 const alreadyOnMain = "Git already has these values, so this change can be withdrawn.";
-
-/** The item with the values that were approved. A promotion's source, or a ref, may have other values by now. */
-function asResolved({ environment, target, before, after }: ChangeItem): ChangeRequest {
-  if (!after) return { action: "delete", environment, target };
-  return before
-    ? { action: "update", environment, target, patch: mergePatchBetween(before, after) }
-    : { action: "create", environment, resource: after };
-}
 
 /** A refusal becomes its message. An outage is thrown, since it says nothing about the change. */
 function refusalIn(error: unknown): string {
@@ -37,11 +28,12 @@ function refusalIn(error: unknown): string {
 }
 
 function checkNoConflicts(record: ChangeRecord, items: ResolvedItem[], isChecked: (item: ResolvedItem) => unknown): void {
-  const conflicts = items.flatMap((item, position) => (isChecked(item) ? conflictsOf(record.items[position]!.before, item) : []));
-  if (conflicts.length === 0) return;
-  throw new PortalError("edited-meanwhile", {
-    message: `Someone else has changed ${conflicts.map(({ field }) => field).join(", ")} since.`,
-  });
+  const fields = items.flatMap((item, position) =>
+    (isChecked(item) ? conflictsOf(record.items[position]!.before, item) : []).map(({ field }) =>
+      items.length > 1 ? `${field} of ${labelOf(item)}` : field,
+    ),
+  );
+  if (fields.length > 0) throw new PortalError("edited-meanwhile", { message: `Someone else has changed ${fields.join(", ")} since.` });
 }
 
 const identities = new WeakMap<object, number>();
@@ -71,7 +63,7 @@ async function proofInputsOf({ catalog, declarations }: Parts, record: ChangeRec
 type Reproof = Pick<BranchState, "proofInputs" | "obstacle" | "amendments">;
 
 async function proveMerge(parts: Parts, record: ChangeRecord, head: string, tree: Tree, editedByHand: boolean): Promise<Reproof> {
-  const resolution = await resolveInPortal(parts, record.items.map(asResolved), head);
+  const resolution = await resolveInPortal(parts, record.items.map(requestFor), head);
   // A deletion does what was asked whatever the resource's fields are by now. Someone who edits the branch has seen main for themselves.
   checkNoConflicts(record, resolution.items, ({ before, after }) => before && after && !editedByHand);
   const items = resolution.items.filter(({ before, after }) => editedByHand || !isSameResource(before, after));
@@ -121,7 +113,7 @@ export async function replan(
   head: string,
 ): Promise<{ commit?: string; refusal?: string }> {
   try {
-    const resolution = await resolveInPortal(parts, record.items.map(asResolved), head);
+    const resolution = await resolveInPortal(parts, record.items.map(requestFor), head);
     checkNoConflicts(record, resolution.items, ({ before }) => before);
     await validateItems(parts, resolution);
     const { edits, preview: patch } = await planChange(resolution);

@@ -37,6 +37,7 @@ export function effectiveRecord({ pull, record, items, branch }: ChangeState): C
   const amendments =
     pull.state === "merged" ? items.map(({ effect, outcome }) => effect?.amendment ?? outcome?.amendment) : (branch?.amendments ?? []);
   if (!amendments.some(Boolean)) return record;
-  const patch = [...new Set(amendments.map((amendment) => amendment?.patch))].join("");
+  // Each amendment has the diff of the whole change.
+  const patch = amendments.find((amendment) => amendment?.patch)?.patch ?? "";
   return { ...record, patch, items: record.items.map((item, position) => amended(item, amendments[position])) };
 }

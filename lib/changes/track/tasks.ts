@@ -8,7 +8,7 @@ import { outranks } from "./outcome";
 import { isFinal, isItemFinal } from "./reducer";
 import type { ChangeState, ItemState } from "./state";
 
-export type Task = "comments" | "main" | "report" | "branch" | "feedback" | "publish";
+export type Task = "comments" | "main" | "report" | "interim-report" | "branch" | "feedback" | "publish";
 
 /** The state of the world that decides whether a change's own state is current. */
 export interface World {
@@ -60,11 +60,14 @@ export function tasksDue(change: ChangeState, world: World): Task[] {
   const isBehindMain = (item: ItemState): boolean =>
     !isItemFinal(pull, item) && (!item.goal || (isMerged && item.effect?.asOf !== indexedCommit));
   const version = pull.state === "open" ? branchVersion(pull, world) : undefined;
+  const isReportDue = forgeAnswers && needsReport(change);
+  const hasEnded = items.every(({ outcome }) => outcome);
   const due: Record<Task, boolean> = {
     comments: forgeAnswers && needsComments(change),
     // Most merged changes have their outcome in a comment, which spares the work on Git.
     main: (!isMerged || comments !== undefined) && items.some(isBehindMain),
-    report: forgeAnswers && needsReport(change),
+    report: isReportDue && hasEnded,
+    "interim-report": isReportDue && !hasEnded,
     // Planning again needs the index, and a worker must not wait for it.
     branch:
       forgeAnswers &&

@@ -7,7 +7,7 @@ import { createEmitter, type Emitter, type Runnable, type Unsubscribe } from "@/
 import { createWorkQueue, type Lane } from "@/lib/model/work-queue";
 import type { Parts } from "../parts";
 import { recordInBody, recordInCommit } from "../record/format";
-import { addressKey, addressOf, type ChangeItem } from "../record/record";
+import { addressKey, addressOf, itemKey, type ChangeItem } from "../record/record";
 import { createBranches } from "./branches";
 import { readComments, reportOutcomes } from "./comments";
 import { readMain } from "./effect";
@@ -36,10 +36,13 @@ const lanes: Record<Task, Lane> = {
   comments: "normal",
   main: "normal",
   report: "normal",
+  "interim-report": "low",
   branch: "low",
   feedback: "low",
   publish: "normal",
 };
+/** The items of a batch end one by one. Those that end within this time share one write of the comment. */
+const interimReportMs = 30_000;
 /** The backoff is long so that a task which always fails does not use up the forge's quota. */
 const backoff = { firstMs: 2_000, longestMs: 5 * 60_000 };
 
@@ -80,7 +83,7 @@ export function createTracker(parts: Parts): Tracker {
 
   function onClusterChange(addresses?: ResourceAddress[]): void {
     const keys = addresses && new Set(addresses.map(addressKey));
-    for (const { pull } of store.all()) observeCluster(pull.number, (item) => keys?.has(addressKey(addressOf(item))) ?? true);
+    for (const { pull } of store.all()) observeCluster(pull.number, (item) => keys?.has(itemKey(item)) ?? true);
     // What a syncer says is part of the timeline too.
     if (!addresses) changed.emit(undefined);
   }
@@ -103,6 +106,7 @@ export function createTracker(parts: Parts): Tracker {
       if (queue.isDelayed(key)) continue;
       // Replicas see an outcome at the same instant. A random pause usually lets one of them write the comment first.
       if (task === "report") queue.addAfter(key, Math.random() * 1_500, lanes[task]);
+      else if (task === "interim-report") queue.addAfter(key, interimReportMs + Math.random() * 1_500, lanes[task]);
       else queue.add(key, lanes[task]);
     }
   }
@@ -113,6 +117,7 @@ export function createTracker(parts: Parts): Tracker {
     comments: (change) => readComments(parts, change),
     main: (change) => readMain(parts, change),
     report: (change) => reportOutcomes(parts, change),
+    "interim-report": (change) => reportOutcomes(parts, change),
     branch: async (change) => {
       if ((await branches.check(change, world())) && !queue.isDelayed("push")) queue.addAfter("push", 1_000, "normal");
     },

@@ -1,16 +1,15 @@
 import { describeIssues, misconfigured } from "@/lib/config/check";
 import { readManifests } from "@/lib/manifests/read";
-import { changeRequestSchema, type ChangeRequest } from "@/lib/model/change-request";
+import { portalRequestSchema, type PortalRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
 import { parseImageReference, tidyImageReference } from "@/lib/model/image-reference";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
-import { counted } from "../terminal";
 import { readTextFile } from "../text-file";
 
 export interface ChangeOptions {
   environment?: string;
   namespace?: string;
-  name?: string;
+  name?: string[];
   kind: string;
   image?: string;
   set?: string[];
@@ -19,6 +18,7 @@ export interface ChangeOptions {
   promoteFrom?: string;
   rollbackTo?: string;
   delete?: boolean;
+  revert?: number;
   reason?: string;
 }
 
@@ -84,38 +84,61 @@ function actionsOf(options: ChangeOptions): JsonObject[] {
   ];
 }
 
-/** The file holds a change, or the manifest of a resource to create. */
-async function readChange(file: string, namespace: string | undefined): Promise<JsonObject> {
+/** Each of the file's documents is a change, or the manifest of a resource to create. */
+async function readChanges(file: string, namespace: string | undefined): Promise<JsonObject[]> {
   const { text, refusal } = await readTextFile(file);
   if (text === undefined) throw invalid(`${file}: ${refusal}`);
   const { documents, errors, warnings } = readManifests(text, { warnOfSpelling: true });
   if (errors[0]) throw invalid(`${file}:${errors[0].line}:${errors[0].column}: ${errors[0].message}`);
   for (const { line, column, message } of warnings) console.error(`${file}:${line}:${column}: warning: ${message}`);
-  if (documents.length !== 1)
-    throw invalid(`${file} holds ${counted(documents.length, "document")}.`, "A change is about one resource: give one at a time.");
-  const { value } = documents[0]!;
-  if (!isJsonObject(value) || !(value.action || value.apiVersion))
-    throw invalid(`${file} is neither a change nor a manifest.`, "Give it an action, or an apiVersion and a kind.");
-  if (!value.apiVersion) return value;
-  return { action: "create", resource: namespace ? withField(value, ["metadata", "namespace"], namespace) : value };
+  if (documents.length === 0) throw invalid(`${file} holds no documents.`, "Give a change or a manifest.");
+  return documents.map(({ value }, position) => {
+    const what = documents.length > 1 ? `Document ${position + 1} of ${file}` : file;
+    if (!isJsonObject(value) || !(value.action || value.apiVersion))
+      throw invalid(`${what} is neither a change nor a manifest.`, "Give it an action, or an apiVersion and a kind.");
+    if (!value.apiVersion) return value;
+    return { action: "create", resource: namespace ? withField(value, ["metadata", "namespace"], namespace) : value };
+  });
 }
 
-export async function changeFromOptions(file: string | undefined, options: ChangeOptions): Promise<ChangeRequest> {
-  const { environment, namespace, name, reason } = options;
+/** A batch's own members go to each of its items, so that it can share a pull request with other files. */
+function itemsOf(change: JsonObject): JsonObject[] {
+  const { action, items, ...shared } = change;
+  return action === "batch" && Array.isArray(items) && items.every(isJsonObject) ? items.map((item) => ({ ...shared, ...item })) : [change];
+}
+
+async function requestedItems(files: string[], options: ChangeOptions): Promise<JsonObject[]> {
+  const { namespace, name: names = [], revert } = options;
   const actions = actionsOf(options);
-  const choices = "a file, or one of --image/--set/--unset, --promote-from, --rollback-to and --delete";
-  if (actions.length + (file ? 1 : 0) !== 1) throw misconfigured("Say what to change, in one way.", `Give ${choices}.`);
-  if (file ? name : !name)
-    throw misconfigured(
-      file ? "--name does not go with a file." : "Say which resource to change.",
-      file ? "Name the resource in the file." : "Pass --name.",
-    );
+  const choices = "files, or one of --image/--set/--unset, --promote-from, --rollback-to, --delete and --revert";
+  if (actions.length + Number(files.length > 0) + Number(revert !== undefined) !== 1)
+    throw misconfigured("Say what to change, in one way.", `Give ${choices}.`);
+  if (revert !== undefined) {
+    if (names.length > 0 || options.environment || namespace)
+      throw misconfigured("--revert undoes a whole change.", "Leave out --name, --environment and --namespace.");
+    return [{ action: "revert", change: revert }];
+  }
+  if (files.length > 0) {
+    if (names.length > 0) throw misconfigured("--name does not go with a file.", "Name the resource in the file.");
+    const changes = await Promise.all([...new Set(files)].map((file) => readChanges(file, namespace)));
+    return changes.flat().flatMap(itemsOf);
+  }
+  if (names.length === 0) throw misconfigured("Say which resource to change.", "Pass --name.");
   const [, kind, group] = /^([^.]*)\.?(.*)$/.exec(options.kind)!;
-  const wanted: JsonObject = file
-    ? await readChange(file, namespace)
-    : { ...actions[0], target: { group: group || undefined, kind, namespace, name } };
-  if (!environment && !wanted.environment) throw misconfigured("Say which environment to change.", "Pass --environment.");
-  const result = changeRequestSchema.safeParse({ ...wanted, ...(environment && { environment }), ...(reason && { reason }) });
+  return [...new Set(names)].map((name) => ({ ...actions[0], target: { group: group || undefined, kind, namespace, name } }));
+}
+
+/** Several names, files or documents make a batch. */
+export async function changeFromOptions(files: string[], options: ChangeOptions): Promise<PortalRequest> {
+  const { environment, reason } = options;
+  const items = (await requestedItems(files, options)).map((item) => ({
+    ...item,
+    ...(environment && { environment }),
+    ...(reason && { reason }),
+  }));
+  if (items.some((item: JsonObject) => !item.environment && item.action !== "revert" && item.action !== "batch"))
+    throw misconfigured("Say which environment to change.", "Pass --environment.");
+  const result = portalRequestSchema.safeParse(items.length === 1 ? items[0] : { action: "batch", items });
   if (!result.success) throw invalid(`${describeIssues(result.error)}.`, "See docs/commands.md for the shape of a change.");
   return result.data;
 }

@@ -38,7 +38,7 @@ const finalCauses: Partial<Record<Stage, string>> = {
   superseded: "A later commit changed the same resource first.",
 };
 
-export function describeStage({ stage, cause = finalCauses[stage], stale }: Change): string {
+export function describeStage({ stage, cause = finalCauses[stage], stale }: Pick<Change, "stage" | "cause"> & { stale?: boolean }): string {
   return printable(`${stageLabels[stage]}${stale ? " (last known state)" : ""}${cause && stage !== "ready" ? `: ${cause}` : ""}`);
 }
 

@@ -25,3 +25,10 @@ export function addRemoteOptions(command: Command): Command {
     .option("--url <url>", "the portal's address, in place of SLIPWAY_URL")
     .addHelpText("after", "\nSLIPWAY_TOKEN holds the bearer token, where the portal has sign-in.");
 }
+
+/** Accepts `12`, `#12`, or the URL of the change's page or pull request. */
+export function changeId(text: string): number {
+  const id = /^(?:#|https?:.*\/(?:changes|pulls?)\/)?([1-9]\d{0,9})(?:[/?#].*)?$/.exec(text.trim())?.[1];
+  if (!id) throw new InvalidArgumentError("Give a change's number or address. For a resource, use --name.");
+  return Number(id);
+}

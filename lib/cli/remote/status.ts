@@ -1,30 +1,45 @@
-import { InvalidArgumentError, type Command } from "commander";
+import type { Command } from "commander";
 import { misconfigured } from "@/lib/config/check";
-import type { Change, ChangeList } from "@/lib/model/change";
+import { sharedSteps, type Change, type ChangeList, type TrackedItem } from "@/lib/model/change";
 import { changePath } from "@/lib/model/links";
 import { formatPath, type Json } from "@/lib/model/resource";
 import type { ResourceItem } from "@/lib/model/status";
-import { paint, print, printable, printJson, table } from "../terminal";
+import { counted, paint, print, printable, printJson, table } from "../terminal";
 import { describeStage, followChange, listResources, reportWaitResult } from "./follow";
-import { addRemoteOptions, type RemoteOptions } from "./options";
+import { addRemoteOptions, changeId, type RemoteOptions } from "./options";
 import { connectPortal, type PortalClient } from "./portal-client";
 
 type Options = RemoteOptions & { environment?: string; namespace?: string; name?: string };
 
-/** Accepts `12`, `#12`, or the URL of the change's page or pull request. */
-function changeId(text: string): number {
-  const id = /^(?:#|https?:.*\/(?:changes|pulls?)\/)?([1-9]\d{0,9})(?:[/?#].*)?$/.exec(text.trim())?.[1];
-  if (!id) throw new InvalidArgumentError("Give a change's number or address. For a resource, use --name.");
-  return Number(id);
+function fieldLines({ fields }: TrackedItem): string[] {
+  const shown = (value: Json | undefined): string =>
+    value === undefined ? "(unset)" : typeof value === "string" ? value : JSON.stringify(value);
+  return table(fields.map(({ path, before, after }) => [formatPath(path), `${shown(before)} -> ${shown(after)}`]));
+}
+
+function itemLines(item: TrackedItem): string[] {
+  const { action, environment, target, stage } = item;
+  const heading = paint("bold", printable(`${action} ${target.kind} ${target.name} in ${environment}`));
+  // Before the merge, every item stands where the change does.
+  const progress = stage === "in-review" || stage === "declined" ? [] : [describeStage(item)];
+  return [heading, ...[...progress, ...fieldLines(item)].map((line) => `  ${line}`)];
+}
+
+/** An older portal gives no items. */
+function itemsOf(change: Change): TrackedItem[] {
+  return (change as Partial<Change>).items ?? [change];
 }
 
 function changeLines(portal: PortalClient, change: Change): string[] {
-  const shown = (value: Json | undefined): string =>
-    value === undefined ? "(unset)" : typeof value === "string" ? value : JSON.stringify(value);
-  const fields = table(change.fields.map(({ path, before, after }) => [formatPath(path), `${shown(before)} -> ${shown(after)}`]));
-  const steps = table(change.timeline.map(({ step, state, at, detail }) => [step, state, at ?? "", detail ?? ""]));
+  const isBatch = itemsOf(change).length > 1;
+  const items = isBatch ? change.items.map(itemLines) : [fieldLines(change)];
+  const hidden = change.hiddenItems > 0 ? [`It has ${counted(change.hiddenItems, "more item")} that you may not see.`] : [];
+  const timeline = isBatch ? change.timeline.filter(({ step }) => sharedSteps.includes(step)) : change.timeline;
+  const steps = table(timeline.map(({ step, state, at, detail }) => [step, state, at ?? "", detail ?? ""]));
   const links = [`Review  ${printable(change.pullRequest.url)}`, `Follow  ${portal.url}${changePath(change.id)}`];
-  const blocks = [fields, steps, links].filter((block) => block.length > 0).flatMap((block) => ["", ...block.map((line) => `  ${line}`)]);
+  const blocks = [...items, hidden, steps, links]
+    .filter((block) => block.length > 0)
+    .flatMap((block) => ["", ...block.map((line) => `  ${line}`)]);
   return [paint("bold", printable(`Change ${change.id}: ${change.title}`)), describeStage(change), ...blocks];
 }
 
@@ -60,7 +75,7 @@ async function showOverview(portal: PortalClient, { environment, namespace, name
     const page = await portal.call<ChangeList>("/api/changes", {
       query: { stage: "in-review", environment, cursor },
     });
-    changes.push(...page.items.filter(({ target }) => wanted(target)));
+    changes.push(...page.items.filter((change) => itemsOf(change).some(({ target }) => wanted(target))));
     stale ||= page.stale;
     cursor = page.next ?? undefined;
   } while (cursor);

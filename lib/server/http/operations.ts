@@ -1,7 +1,7 @@
 import { z } from "zod";
 import * as status from "@/lib/status/api-schemas";
 import * as changes from "@/lib/changes/api-schemas";
-import { changeRequestSchema } from "@/lib/model/change-request";
+import { portalRequestSchema } from "@/lib/model/change-request";
 import { imageQuerySchema, imageReportSchema } from "@/lib/registry/api-schemas";
 
 export interface ResponseSpec {
@@ -51,9 +51,9 @@ export const operations: Operation[] = [
     id: "submitChange",
     method: "POST",
     path: "/api/changes",
-    summary: "Propose a change, or preview it",
+    summary: "Propose a change, a batch or the undoing of a change, or preview it",
     query: changes.submitQuerySchema,
-    body: changeRequestSchema,
+    body: portalRequestSchema,
     responses: {
       200: {
         description: "The same change is already open, nothing would change, or this is a dry run.",

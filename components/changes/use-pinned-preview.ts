@@ -1,9 +1,9 @@
 "use client";
 import { useEffect, useEffectEvent, useState } from "react";
 import { callApi } from "@/components/api";
-import type { PreviewState } from "@/components/changes/use-proposal";
 import type { Preview } from "@/lib/model/change";
-import type { ChangeRequest } from "@/lib/model/change-request";
+import type { PortalRequest } from "@/lib/model/change-request";
+import type { PreviewState } from "./use-proposal";
 
 export interface PinnedPreview extends PreviewState {
   /** Drops the preview, and makes another from main as it is now. */
@@ -14,7 +14,7 @@ export interface PinnedPreview extends PreviewState {
  * A dry run whose values stay the same until the request changes or it is renewed. When `version` changes, it is run again with its own
  * `baseCommit`. That brings its warnings up to date, or else gives a problem beside the old preview.
  */
-export function usePinnedPreview(request: ChangeRequest | undefined, version: string): PinnedPreview {
+export function usePinnedPreview(request: PortalRequest | undefined, version: string): PinnedPreview {
   const [renewals, setRenewals] = useState(0);
   const key = request && JSON.stringify([request, renewals]);
   const [last, setLast] = useState<Omit<PreviewState, "loading"> & { key?: string }>();
@@ -22,7 +22,7 @@ export function usePinnedPreview(request: ChangeRequest | undefined, version: st
 
   const run = useEffectEvent(async (signal: AbortSignal) => {
     const shown = current?.preview;
-    const body = { ...request, baseCommit: shown?.baseCommit };
+    const body = { ...request, baseCommit: shown?.baseCommit ?? request?.baseCommit };
     const { value, problem } = await callApi<Preview>("/api/changes?dryRun=true", { body, signal });
     if (!signal.aborted) setLast({ key, preview: value ?? shown, problem });
   });
