@@ -32,10 +32,16 @@ async function sendUpdate(crd: JsonObject) {
   return server.dryRun("PUT", path, { ...crd, metadata: { ...(crd.metadata as object), resourceVersion } });
 }
 
+/** The server panics and hangs up on a few schemas that contradict themselves, such as text with a default and with rules on its items. */
+function asRefusal(error: NodeJS.ErrnoException) {
+  if (error.code !== "ECONNRESET") throw error;
+  return { errors: [{ message: error.message }] };
+}
+
 async function expectAgreement(topic: string, crds: JsonObject[], previous?: JsonObject) {
   const cases: CrdCase[] = [];
   for (const crd of crds) {
-    const { errors } = await (previous ? sendUpdate(crd) : server.dryRun("POST", collection, crd));
+    const { errors } = await (previous ? sendUpdate(crd) : server.dryRun("POST", collection, crd)).catch(asRefusal);
     cases.push({ topic, crd, previous, errors });
   }
   recorded.push(...cases);

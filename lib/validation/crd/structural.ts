@@ -33,7 +33,11 @@ function keywordsOf(schema: Schema): string[] {
 function isIntOrStringChoice({ via, parent }: SchemaNode): boolean {
   if (via !== "anyOf" || (parent!.isNested && (parent!.parent!.isNested || parent!.parent!.schema.allOf?.[0] !== parent!.schema)))
     return false;
-  const choices = parent!.schema.anyOf!.map((choice) => keywordsOf(choice).length === 1 && choice.type);
+  // The server compares these strictly: an empty list of names counts, though `additionalProperties: false` does not.
+  const isBare = (choice: Schema): boolean =>
+    keywordsOf({ ...choice, additionalProperties: choice.additionalProperties || undefined }).length === 1 &&
+    !["required", "properties", "x-kubernetes-list-map-keys"].some((keyword) => keyword in choice);
+  const choices = parent!.schema.anyOf!.map((choice) => isBare(choice) && choice.type);
   return deepEqual(choices, ["integer", "string"]);
 }
 

@@ -91,6 +91,9 @@ export const keywordEdits: object[] = [
     { externalDocs: { url: "a" } },
   ],
   ...["a", "a.b", "A"].flatMap((value) => ["k8s-short-name", "k8s-long-name"].map((format) => ({ ...text, format, default: value }))),
+  ...[{ additionalProperties: false }, { required: [] }, { properties: {} }, { enum: [] }, { example: 1 }].map((more) => {
+    return { anyOf: [{ type: "integer", ...more }, text] };
+  }),
   keyed(["a"], { type: "object", properties: { a: { ...text, default: "" } } }),
   keyed(["a"], { type: "object", required: ["a"], properties: { a: { ...text, nullable: true } } }),
   keyed(["a"], { type: "object", required: ["a"], properties: { a: { "x-kubernetes-int-or-string": true } } }),
