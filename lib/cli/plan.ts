@@ -23,7 +23,6 @@ import { configName, FolderReader, readConfig } from "@/lib/render/definitions";
 import { controlsSyncing } from "@/lib/syncers/kinds";
 import { isRulesSkippedNotice } from "@/lib/validation";
 import { compileChangeValidator } from "@/lib/validation/change";
-import { withUnknownFields } from "@/lib/validation/unknown-fields";
 import { openRepository } from "./checkout";
 import { savedSource } from "./schema/saved";
 import { printable } from "./terminal";
@@ -46,8 +45,7 @@ async function readRequest(file: string): Promise<ChangeOrBatch> {
   return result.data;
 }
 
-function reportVerdict(item: ResolvedItem, verdict: Verdict): void {
-  const { errors, warnings, unchecked } = withUnknownFields(verdict, unknownFieldsOf(item));
+function reportVerdict(item: ResolvedItem, { errors, warnings, unchecked }: Verdict): void {
   const { kind, name } = item.target;
   const faults = errors
     .filter((error) => !isRulesSkippedNotice(error))
@@ -109,7 +107,8 @@ async function run(file: string): Promise<void> {
   );
   const admission = gatherAdmission({ documents: definitions.policyDocuments });
   const changes = resolution.items.map(async (item) => {
-    return { kind: item.kind, admission, validate: await compileChangeValidator(item.kind, admission), values: valuesToValidate(item) };
+    const validate = await compileChangeValidator(item.kind, admission);
+    return { kind: item.kind, admission, validate, values: valuesToValidate(item), unknownFields: unknownFieldsOf(item) };
   });
   for (const [index, verdict] of (await validateChanges(await Promise.all(changes))).entries())
     reportVerdict(resolution.items[index]!, verdict);

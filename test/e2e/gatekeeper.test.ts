@@ -21,13 +21,14 @@ test("a Gatekeeper rule that demands digests stops :latest at the image field, a
   await tagAsLatest();
   const config = { ...parse(platformConfigFor(["todo"])), policies: ["policies"] };
   await commit({ "slipway.yaml": stringify(config), "policies/digests.yaml": yaml(...digestRule) });
-  const body = JSON.stringify({ action: "create", environment: "dev", resource: service(`${registry}/todo-api:latest`) });
+  const resource = { ...service(`${registry}/todo-api:latest`), metadata: { name: "pinned", namespace: "todo-dev" } };
+  const body = JSON.stringify({ action: "create", environment: "dev", resource });
   const post = (path: string) => fetch(sandbox.portal + path, { method: "POST", headers: { "content-type": "application/json" }, body });
   await waitFor("the rule to be read", async () => (await post("/api/changes?dryRun=true")).status === 422);
   expect(await (await post("/api/changes")).json()).toMatchObject({ status: 422, errors: [{ field: "spec.image", reason: "Policy" }] });
   expect(await (await fetch(`${sandbox.portal}/new`)).text()).not.toContain("PinnedImages");
 
-  await open("/new?name=web&spec.port=8080");
+  await open("/new?name=pinned&spec.port=8080");
   await field("Image").fill(`${registry}/todo-api:latest`);
   await see(field("Image")).toHaveAccessibleDescription(/Pin the image .*:latest by its digest\. \(Gatekeeper constraint pinned-images/);
   await see(field("Image")).toHaveAttribute("aria-invalid", "true");

@@ -11,7 +11,7 @@ import type { Verdict } from "@/lib/model/verdict";
 import type { Plan, Resolution, ResolvedItem } from "@/lib/plan/contract";
 import { planChange } from "@/lib/plan/plan";
 import { withInheritedMetadata } from "@/lib/plan/resolve/create";
-import { resolveRequests, valuesToValidate } from "@/lib/plan/resolve/resolve";
+import { resolveRequests, unknownFieldsOf, valuesToValidate } from "@/lib/plan/resolve/resolve";
 import type { Parts } from "../parts";
 import { addressOf, itemKey, type ChangeItem } from "../record/record";
 import { authoriseDestination, requireRight } from "../rights";
@@ -46,7 +46,7 @@ export async function validateItems({ catalog }: Pick<Parts, "catalog">, { confi
   const changes = changed.map(async (item) => {
     const [environment, { kind }] = [environmentNamed(config, item.environment), item];
     const validate = await catalog.validator(environment, kind);
-    return { kind, admission: catalog.admission(environment), validate, values: valuesToValidate(item) };
+    return { kind, admission: catalog.admission(environment), validate, values: valuesToValidate(item), unknownFields: unknownFieldsOf(item) };
   });
   const verdicts = await validateChanges(await Promise.all(changes));
   return items.map((item, position) => {

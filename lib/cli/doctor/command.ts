@@ -9,7 +9,7 @@ import { counted, paint, print, printable, printJson } from "../terminal";
 import { runChecks, warning, type Check } from "./check";
 import { checkCheckout } from "./checkout";
 import { checkClusters, checkSchemas } from "./cluster";
-import { checkPrograms, checkRegistries, checkRepository, checkSignIn } from "./services";
+import { checkOpa, checkPrograms, checkRegistries, checkRepository, checkSignIn } from "./services";
 
 const maxItems = 50;
 const colours = { ok: "green", warning: "yellow", problem: "red" } as const;
@@ -34,6 +34,7 @@ function areasOf(folder: string): [title: string, run: () => Promise<Check[]>][]
     ({ definitions } = rendered);
     return [
       ...(await checkCheckout(root, rendered)),
+      ...(await checkOpa(definitions.policyDocuments)),
       ...(definitions.config ? await checkSchemas(definitions.config, definitions.crds) : []),
     ];
   }

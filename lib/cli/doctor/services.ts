@@ -13,6 +13,7 @@ import { readSignInSettings } from "@/lib/config/sign-in-settings";
 import { createForge } from "@/lib/forge/forge";
 import { tryGit } from "@/lib/git/git";
 import { adviceFor, remoteEnvironment } from "@/lib/git/remote";
+import type { Resource } from "@/lib/model/resource";
 import { describeError, createClient, describeStatus } from "@/lib/registry/client";
 import { silentLog } from "../schema/cluster-source";
 import { runChecks, ok, problem, warning, type Check } from "./check";
@@ -45,6 +46,11 @@ export function checkPrograms(): Promise<Check[]> {
     checkProgram("git", [2, 31], problem, "all changes go through it"),
     checkProgram("kustomize", [5, 0], warning, "any directory with a kustomization needs it"),
   ]);
+}
+
+export async function checkOpa(policies: Resource[]): Promise<Check[]> {
+  const isNeeded = policies.some(({ kind }) => kind === "ConstraintTemplate");
+  return isNeeded ? [await checkProgram("opa", [1, 0], warning, "without it, Gatekeeper's Rego is unchecked")] : [];
 }
 
 export async function checkSignIn(variables: Variables): Promise<Check[]> {

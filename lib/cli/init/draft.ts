@@ -8,6 +8,7 @@ import { groupedBy } from "@/lib/model/grouped-by";
 import { helmValuesApiVersion, helmValuesKind } from "@/lib/model/helm-values";
 import { childPath } from "@/lib/model/paths";
 import { refOf, type Resource } from "@/lib/model/resource";
+import { isAddOnPolicy } from "@/lib/policy/add-ons/gather";
 import { discover, discoveryOptionsOf, type Discovery } from "@/lib/render/discovery/discovery";
 import { OwnRepository } from "@/lib/render/own-repository";
 import { sourceOf, type Sync } from "@/lib/render/source";
@@ -136,7 +137,7 @@ export async function draftConfig(root: string): Promise<string | undefined> {
 
   const crdFolders = definitionPlaces(contents, kinds.defines);
   // These apply to every environment, so one stage's own are left to be read from its cluster.
-  const policyFolders = foldersHolding(contents, ({ kind }) => kind.startsWith("ValidatingAdmissionPolicy")).filter(
+  const policyFolders = foldersHolding(contents, (each) => each.kind.startsWith("ValidatingAdmissionPolicy") || isAddOnPolicy(each)).filter(
     (folder) => environments.length === 1 || folder.split("/").every((name) => stageOf(name) < 0),
   );
   const address = isSynced ? addressOf(discovery) : undefined;

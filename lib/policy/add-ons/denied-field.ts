@@ -1,4 +1,6 @@
 // Neither add-on names a field in a denial. Slipway finds one from what the message quotes and what the rule reads.
+import { LRUCache } from "lru-cache";
+import { startsWith } from "@/lib/model/json-walk";
 import { valueAt, type Path } from "@/lib/model/resource";
 
 interface Place {
@@ -13,9 +15,14 @@ export function isIdentity(path: Path): boolean {
   return path.at(-1) === "name" || /^(apiVersion|kind|metadata,namespace)$/.test(path.join());
 }
 
+const knownWords = new LRUCache<string, Set<string>>({
+  max: 500,
+  memoMethod: (source) => new Set(source.replace(/^[ \t]*(#|\/\/).*$/gm, "").match(/[A-Za-z]\w*/g)),
+});
+
 /** The words of a rule, among which are the keys that it reads. */
 export function wordsOf(source: string): Set<string> {
-  return new Set(source.replace(/^\s*(#|\/\/).*$/gm, "").match(/[A-Za-z]\w*/g));
+  return knownWords.memo(source);
 }
 
 function quotes(message: string, value: unknown): boolean {
@@ -34,14 +41,12 @@ function placesIn(value: unknown, path: Path, key: string, isRead: (key: string)
   });
 }
 
-const isInside = (outer: Path, path: Path): boolean => outer.every((step, index) => path[index] === step);
-
 /** The path that the innermost places share. */
 function sharedPath(places: Place[]): Path {
   // A place comes directly before the places inside it.
   const [first = [], ...others] = places
     .map(({ path }) => path)
-    .filter((path, index, paths) => index === paths.length - 1 || !isInside(path, paths[index + 1]!));
+    .filter((path, index, paths) => index === paths.length - 1 || !startsWith(paths[index + 1]!, path));
   const differs = first.findIndex((step, index) => others.some((path) => path[index] !== step));
   return differs < 0 ? first : first.slice(0, differs);
 }
@@ -51,7 +56,7 @@ export function deniedField(object: unknown, message: string, source: string): P
   const read = placesIn(object, [], "", (key) => words.has(key) || quotes(message, key)).filter(({ path }) => !isIdentity(path));
   // A message that names one container is about that container.
   const named = read.filter(({ path, value }) => typeof path.at(-1) === "number" && quotes(message, valueAt(value, ["name"])));
-  const places = named.length === 1 ? read.filter(({ path }) => isInside(named[0]!.path, path)) : read;
+  const places = named.length === 1 ? read.filter(({ path }) => startsWith(path, named[0]!.path)) : read;
 
   const spoken = new Set(message.toLowerCase().match(/[\w./-]*\w/g));
   const isMentioned = (key: string): boolean =>

@@ -1,8 +1,8 @@
 // Picks the policies of Gatekeeper and Kyverno, and MutatingAdmissionPolicies, out of a set of documents and a cluster.
+import { guessPlural } from "@/lib/model/kind-schema";
 import { groupOf, isResource, keyOf, refOf, valueAt, type Resource } from "@/lib/model/resource";
 import type { AddOnPolicies } from "@/lib/model/verdict";
 import type { ObjectQuery, PolicySources } from "../gather";
-import { guessPlural } from "../plural";
 
 export const groups = {
   templates: "templates.gatekeeper.sh",

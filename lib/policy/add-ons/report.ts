@@ -1,4 +1,5 @@
 // Words what the add-ons' policies said of one request as errors, warnings and unchecked rules.
+import { startsWith } from "@/lib/model/json-walk";
 import { formatPath, isJsonObject, type Path, type Resource } from "@/lib/model/resource";
 import { asSentence } from "@/lib/validation/plain-messages";
 import type { PolicyResult } from "../engine";
@@ -39,7 +40,16 @@ function needsOperatorSettings({ policy, view, outcomes }: Answer): boolean {
   return !readsOnlyImages(wordsOf(policy.source)) || outcomes.some((each) => each.kind === "violated" && each.path.at(-1) !== "image");
 }
 
-export function report(answers: Answer[]): PolicyResult {
+/** A violation proves nothing if it is at a field whose value is not known yet, or around one that the rule reads. */
+function doubtOf({ policy, view, doubt }: Answer, outcome: Outcome, unknownFields: Path[]): string | undefined {
+  if (outcome.kind === "undecided") return outcome.why;
+  const path = view.pathOf(outcome.path);
+  const isRead = (field: Path): boolean => wordsOf(policy.source).has(String(field.findLast((step) => typeof step === "string")));
+  const unknown = unknownFields.find((field) => startsWith(path, field) || (startsWith(field, path) && isRead(field)));
+  return doubt ?? (unknown && `It reads ${formatPath(unknown)}, whose value is not in Git.`);
+}
+
+export function report(answers: Answer[], unknownFields: Path[]): PolicyResult {
   const result: PolicyResult = { errors: [], warnings: [], unchecked: [] };
   const seen = new Set<string>();
   const isNew = (...key: unknown[]): boolean => seen.size < seen.add(JSON.stringify(key)).size;
@@ -48,15 +58,16 @@ export function report(answers: Answer[]): PolicyResult {
   const forOperator = new Set<string>();
 
   for (const answer of answers) {
-    const { policy, view, doubt, outcomes } = answer;
+    const { policy, view, outcomes } = answer;
     const rule = labelOf(policy);
     if (needsOperatorSettings(answer)) forOperator.add(policy.name);
     if (needsOperatorSettings(answer) || (view.of === "written" && answered.has(policy))) continue;
     for (const outcome of outcomes) {
       answered.add(policy);
       const safe = (text: string): string => withoutSecrets(text, view.subject.request.resource).slice(0, maxMessageLength);
+      const doubt = doubtOf(answer, outcome, unknownFields);
       if (outcome.kind === "undecided" || doubt) {
-        const why = `${rule}: ${safe(outcome.kind === "undecided" ? outcome.why : doubt!)}`;
+        const why = `${rule}: ${safe(doubt!)}`;
         if (view.of !== "written" && isNew(rule)) result.unchecked.push({ field: "<nil>", rule, why });
         continue;
       }

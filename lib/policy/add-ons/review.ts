@@ -1,5 +1,5 @@
 // Asks the add-ons' policies about many requests at once, so that all their Rego is evaluated in one call.
-import type { Resource } from "@/lib/model/resource";
+import type { Path, Resource } from "@/lib/model/resource";
 import type { Admission } from "@/lib/model/verdict";
 import type { AdmissionRequest, PolicyResult } from "../engine";
 import { attributesOf } from "../request";
@@ -7,7 +7,7 @@ import type { Check, EvaluateRego, Outcome, RegoAnswer, RegoQuery } from "./cont
 import { deniedField } from "./denied-field";
 import { gatekeeperEngine } from "./gatekeeper/engine";
 import { kyvernoEngine } from "./kyverno/engine";
-import { report } from "./report";
+import { report, type Answer } from "./report";
 import { unevaluatedEngine } from "./unevaluated";
 import { viewsOf, type View } from "./views";
 
@@ -15,6 +15,8 @@ export interface ReviewRequest extends AdmissionRequest {
   admission: Admission;
   /** The resource without the API server's defaults. If given, a policy that only the defaults satisfy gives a warning. */
   written?: Resource;
+  /** The fields whose values the syncer fills in. */
+  unknownFields?: Path[];
 }
 
 type Asked = Check & { view: View };
@@ -52,12 +54,8 @@ export async function reviewRequests(requests: ReviewRequest[], evaluateRego: Ev
   }
   const queries = asked.flat().flatMap(({ outcomes }): RegoQuery[] => (Array.isArray(outcomes) ? [] : [outcomes]));
   const answers = (queries.length > 0 ? await evaluateRego(queries) : []).values();
-  return asked.map((checks) =>
-    report(
-      checks.map((check) => ({
-        ...check,
-        outcomes: Array.isArray(check.outcomes) ? check.outcomes : outcomesOf(answers.next().value!, check),
-      })),
-    ),
-  );
+  const answered = (check: Asked): Answer => {
+    return { ...check, outcomes: Array.isArray(check.outcomes) ? check.outcomes : outcomesOf(answers.next().value!, check) };
+  };
+  return asked.map((checks, index) => report(checks.map(answered), requests[index]!.unknownFields ?? []));
 }

@@ -1,8 +1,8 @@
+import { guessPlural } from "@/lib/model/kind-schema";
 import type { Resource } from "@/lib/model/resource";
 import type { EvaluateRego } from "@/lib/policy/add-ons/contract";
 import { reviewRequests, type ReviewRequest } from "@/lib/policy/add-ons/review";
 import { gatherAdmission } from "@/lib/policy/gather";
-import { guessPlural } from "@/lib/policy/plural";
 
 export const document = (apiVersion: string, kind: string, name: string, spec: object, metadata = {}) =>
   ({ apiVersion, kind, metadata: { name, ...metadata }, spec }) as Resource;

@@ -107,3 +107,17 @@ test("the policies that are not evaluated are named where they may match", async
     ),
   );
 });
+
+test("a violation is unchecked only where it may rest on a value that the syncer fills in", async () => {
+  const unknownFields = [["spec", "containers", 0, "image"]];
+  const trusted = kyverno("object.spec.containers.all(c, c.image.startsWith('ghcr.io/'))");
+  const limited = kyverno("object.spec.containers.all(c, has(c.resources))");
+  expect(await outcomes([trusted], pod(["${IMAGE}"]), { unknownFields })).toEqual(unchecked);
+  expect(await outcomes([limited], pod(["${IMAGE}"]), { unknownFields })).toEqual(["error spec.containers[0].resources"]);
+});
+
+test("a policy that only a default satisfies gives a warning, and one that fails either way gives only its error", async () => {
+  const [written, defaulted] = [pod(), { ...pod(), spec: { ...pod().spec, dnsPolicy: "ClusterFirst" } }];
+  expect(await outcomes([kyverno("has(object.spec.dnsPolicy)")], defaulted, { written })).toEqual(["warning spec.dnsPolicy"]);
+  expect(await outcomes([kyverno("has(object.spec.hostname)")], defaulted, { written })).toEqual(["error spec.hostname"]);
+});

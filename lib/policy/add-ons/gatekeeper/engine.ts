@@ -83,6 +83,7 @@ function compileConstraint(
   if (!action) return () => [];
   const parameters = template && parametersOf(constraint, template);
   const [withParameters, regoParameters] = [{ ...constraint, spec: { ...constraint.spec, parameters } }, parameters ?? {}];
+  const policy = { title, name, action, source: code?.value?.source ?? "", prefix: `[${name}] ` };
 
   return (subject) => {
     const matches = matchesGatekeeper(spec.value.match, subject);
@@ -93,7 +94,7 @@ function compileConstraint(
     const { cel, rego, source } = code.value;
     return [
       {
-        policy: { title, name, action, source, prefix: `[${name}] ` },
+        policy,
         doubt: matches ? undefined : unknownNamespace(subject.request.namespace),
         outcomes: cel ? evaluateCel(cel, withParameters, subject) : regoQuery(rego, source, regoParameters, subject),
       },

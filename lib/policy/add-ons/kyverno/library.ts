@@ -3,8 +3,8 @@ import { fromJson } from "@/lib/cel/json";
 import type { Library } from "@/lib/cel/library/overloads";
 import { compare, fail, orFail, read, Scalar, Timestamp, Undecidable, type CelList, type Value } from "@/lib/cel/values";
 import { dockerHub, parseImageReference, type ImageReference } from "@/lib/model/image-reference";
+import { guessPlural } from "@/lib/model/kind-schema";
 import type { Resource } from "@/lib/model/resource";
-import { guessPlural } from "../../plural";
 
 class Image extends Scalar<string> {
   readonly type = "kyverno.image";
