@@ -9,7 +9,13 @@ import { scratch } from "../support/scratch";
 import { committed, run, service, validate } from "./fixtures";
 
 const repository = (files = {}) =>
-  committed(plain({ "slipway.yaml": config({ dev: "dev", prod: "prod" }, { policies: ["policies"] }), "policies/digests.yaml": yaml(...digestRule), ...files }));
+  committed(
+    plain({
+      "slipway.yaml": config({ dev: "dev", prod: "prod" }, { policies: ["policies"] }),
+      "policies/digests.yaml": yaml(...digestRule),
+      ...files,
+    }),
+  );
 
 test("validate shows a denial at its line, and starts opa once for all resources and environments", async () => {
   const bin = scratch({ opa: `#!/bin/sh\necho started >> "\${0%/*}/starts"\nexec ${findProgram("opa")} "$@"\n` });

@@ -4,7 +4,19 @@ import { waitFor } from "@/lib/sandbox/processes";
 import { platformConfigFor } from "@/lib/sandbox/seed";
 import { digestRule } from "../policy/add-ons/fixtures";
 import { service } from "../policy/fixtures";
-import { button, commit, expectAccessible, field, open, page, registry, sandbox, see, submittedLines, withSandboxAndPage } from "../support/form-page";
+import {
+  button,
+  commit,
+  expectAccessible,
+  field,
+  open,
+  page,
+  registry,
+  sandbox,
+  see,
+  submittedLines,
+  withSandboxAndPage,
+} from "../support/form-page";
 import { yaml } from "../support/gitops";
 
 withSandboxAndPage();

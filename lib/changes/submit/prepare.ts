@@ -46,7 +46,13 @@ export async function validateItems({ catalog }: Pick<Parts, "catalog">, { confi
   const changes = changed.map(async (item) => {
     const [environment, { kind }] = [environmentNamed(config, item.environment), item];
     const validate = await catalog.validator(environment, kind);
-    return { kind, admission: catalog.admission(environment), validate, values: valuesToValidate(item), unknownFields: unknownFieldsOf(item) };
+    return {
+      kind,
+      admission: catalog.admission(environment),
+      validate,
+      values: valuesToValidate(item),
+      unknownFields: unknownFieldsOf(item),
+    };
   });
   const verdicts = await validateChanges(await Promise.all(changes));
   return items.map((item, position) => {

@@ -24,12 +24,18 @@ type Ask = (request: ReviewRequest) => Asked[];
 
 const engines = [gatekeeperEngine, kyvernoEngine, unevaluatedEngine];
 
+/** The API server leaves out most empty fields, but sends a role that has no rules with `rules: null`. */
+function asSent(object: Resource | undefined): Resource | undefined {
+  const isRole = object && /^rbac\.authorization\.k8s\.io\/\w+ (Cluster)?Role$/.test(`${object.apiVersion} ${object.kind}`);
+  return isRole ? { ...object, rules: object.rules ?? null } : object;
+}
+
 async function compile({ addOns, namespaces }: Admission): Promise<Ask> {
   if (!addOns) return () => [];
   const compiled = await Promise.all(engines.map((engine) => engine(addOns)));
   const namespacesByName = new Map(namespaces.map((namespace) => [namespace.metadata.name, namespace]));
   return ({ written, admission: _admission, ...given }) => {
-    const request = attributesOf(given);
+    const request = attributesOf({ ...given, resource: asSent(given.resource), previous: asSent(given.previous) });
     const views = request
       ? viewsOf(request, namespacesByName.get(request.namespace), written && attributesOf({ ...given, resource: written }))
       : [];

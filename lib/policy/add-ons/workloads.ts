@@ -1,17 +1,13 @@
 // The objects that controllers make from a resource. The API server admits the resource, and policies then refuse what is made from it.
+import type { V1PodSpec } from "@kubernetes/client-node";
 import { isJsonObject, valueAt, type Metadata, type Path, type Resource } from "@/lib/model/resource";
+import { defaultPod } from "@/lib/validation/native/pod/defaults";
 import { collections, manager, managerLabel, nameLabel } from "@/lib/workload/kinds";
+import { workloadTemplates } from "../pod-templates";
 import { attributesOf, type RequestAttributes } from "../request";
 
-export const podTemplatePaths: { group: string; plural: string; path: Path }[] = [
-  ...["deployments", "replicasets", "statefulsets", "daemonsets"].map((plural) => ({ group: "apps", plural, path: ["spec", "template"] })),
-  { group: "batch", plural: "jobs", path: ["spec", "template"] },
-  { group: "batch", plural: "cronjobs", path: ["spec", "jobTemplate", "spec", "template"] },
-  { group: "", plural: "replicationcontrollers", path: ["spec", "template"] },
-];
-
 export function templatePathOf(request: RequestAttributes): Path | undefined {
-  return podTemplatePaths.find(({ group, plural }) => group === request.group && plural === request.plural)?.path;
+  return workloadTemplates.get(`${request.group}/${request.kind}`);
 }
 
 /** The request with which a workload's controller creates a pod. */
@@ -22,8 +18,10 @@ export function podRequestOf(request: RequestAttributes): RequestAttributes | un
   const { name, namespace, lacksDefaults } = request;
   const { labels, annotations } = (template.metadata ?? {}) as Partial<Metadata>;
   const metadata = { name: `${name}-xxxxx`, generateName: `${name}-`, namespace, labels, annotations };
-  const resource = { apiVersion: "v1", kind: "Pod", metadata, spec: template.spec };
-  return attributesOf({ resource, plural: "pods", namespaced: true, lacksDefaults });
+  const resource = { apiVersion: "v1", kind: "Pod", metadata, spec: structuredClone(template.spec) };
+  // A workload that lacks its own defaults may not have the shape of one.
+  if (!lacksDefaults) defaultPod(resource.spec as unknown as V1PodSpec);
+  return attributesOf({ resource, plural: "pods", namespaced: true, lacksDefaults: true });
 }
 
 export const serviceImagePath = ["spec", "image"];

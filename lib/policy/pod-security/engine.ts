@@ -4,6 +4,7 @@ import type { V1PodTemplateSpec } from "@kubernetes/client-node";
 import { formatPath, groupOf, isJsonObject, valueAt, type Path, type Resource } from "@/lib/model/resource";
 import type { FieldError } from "@/lib/model/verdict";
 import type { PolicyEngine, PolicyResult } from "../engine";
+import { workloadTemplates } from "../pod-templates";
 import { baseline } from "./baseline";
 import { factsOf, type Breach, type Control } from "./control";
 import { labelErrors, standardOf, type Standard } from "./levels";
@@ -15,18 +16,7 @@ const controls: Record<Standard["level"], Control[]> = {
   restricted: Object.values(restricted),
 };
 
-const inSpec = ["spec", "template"];
-const templatePaths = new Map<string, Path>([
-  ["/Pod", []],
-  ["/PodTemplate", ["template"]],
-  ["/ReplicationController", inSpec],
-  ["apps/DaemonSet", inSpec],
-  ["apps/Deployment", inSpec],
-  ["apps/ReplicaSet", inSpec],
-  ["apps/StatefulSet", inSpec],
-  ["batch/Job", inSpec],
-  ["batch/CronJob", ["spec", "jobTemplate", ...inSpec]],
-]);
+const templatePaths = new Map<string, Path>([["/Pod", []], ["/PodTemplate", ["template"]], ...workloadTemplates]);
 
 function breachesOf(template: V1PodTemplateSpec, { level, minor }: Pick<Standard, "level" | "minor">): Breach[] {
   const [facts, breaches] = [factsOf(template, minor), [] as Breach[]];

@@ -52,7 +52,7 @@ test("no value in a policy or a resource makes the engines throw", async () => {
     const places = documents.flatMap(holders).filter(([, key]) => key !== "apiVersion" && key !== "kind");
     const [holder, key] = places[place % places.length];
     holder[key] = value;
-    await review(documents, documents.at(-1), {}, async (queries) => queries.map(() => ({ messages: ["No"] })));
+    await review(documents, documents.at(-1), { lacksDefaults: true }, async (queries) => queries.map(() => ({ messages: ["No"] })));
   };
   await fc.assert(fc.asyncProperty(fc.nat(), fc.jsonValue({ maxDepth: 1 }), survives), { seed: 1, numRuns: 400 });
 });

@@ -110,6 +110,13 @@ describe("a rule for pods", () => {
     expect(await outcomes(digests, deployment([pinned]))).toEqual([]);
   });
 
+  test("sees the requests that a pod takes from its limits", async () => {
+    const requests = [celTemplate("object.spec.containers.all(c, has(c.resources.requests))"), rule({ match: onPods })];
+    const limited = (resources: object) => deployment([], { template: { spec: { containers: [{ name: "web", resources }] } } });
+    expect(await outcomes(requests, limited({ limits: { cpu: "1" } }))).toEqual([]);
+    expect(await outcomes(requests, limited({}))).toEqual(["error spec.template.spec.containers[0].resources.requests"]);
+  });
+
   test("refuses a Microservice at its image", async () => {
     expect(await outcomes(digests, service("web:latest"))).toEqual(["error spec.image"]);
     expect(await outcomes(digests, service(pinned))).toEqual([]);

@@ -121,3 +121,9 @@ test("a policy that only a default satisfies gives a warning, and one that fails
   expect(await outcomes([kyverno("has(object.spec.dnsPolicy)")], defaulted, { written })).toEqual(["warning spec.dnsPolicy"]);
   expect(await outcomes([kyverno("has(object.spec.hostname)")], defaulted, { written })).toEqual(["error spec.hostname"]);
 });
+
+test("a role without rules has them as null, as the API server sends it", async () => {
+  const resourceRules = [{ ...podRules[0], apiGroups: ["*"], resources: ["roles"] }];
+  const role = { apiVersion: "rbac.authorization.k8s.io/v1", kind: "Role", metadata: { name: "empty" } };
+  expect(await outcomes([kyverno("object.rules == null", { matchConstraints: { resourceRules } })], role)).toEqual([]);
+});

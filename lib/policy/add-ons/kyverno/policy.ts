@@ -1,6 +1,7 @@
 // The parts of a ValidatingPolicy that Slipway reads, and the copies of it that Kyverno makes for workloads.
 import { z } from "zod";
-import { podTemplatePaths } from "../workloads";
+import { guessPlural } from "@/lib/model/kind-schema";
+import { workloadTemplates } from "../../pod-templates";
 import { celRulesShape, matchShape, namedExpressionsShape, texts } from "../shapes";
 
 export const policyShape = celRulesShape.extend({
@@ -43,7 +44,9 @@ export function workloadPolicies(policy: KyvernoPolicy): KyvernoPolicy[] {
   const { resourceRules, namespaceSelector } = policy.matchConstraints;
   if (!isForPodsOnly(policy.matchConstraints)) return [];
   const chosen = policy.autogen?.podControllers?.controllers;
-  const controllers = podTemplatePaths.filter(({ group, plural }) => group !== "" && (chosen?.includes(plural) ?? true));
+  const controllers = [...workloadTemplates]
+    .map(([type, path]) => ({ group: type.split("/")[0]!, plural: guessPlural(type.split("/")[1]!), path }))
+    .filter(({ group, plural }) => group !== "" && (chosen?.includes(plural) ?? true));
   return [...new Set(controllers.map(({ path }) => path.join(".")))].map((place) => ({
     ...forTemplateAt(policy, place),
     matchConstraints: {

@@ -1,6 +1,7 @@
 import type { V1Container, V1Pod, V1PodSpec } from "@kubernetes/client-node";
 import type { KindRules } from "../kind-rules";
 import { checkPodAnnotations } from "../pod/annotations";
+import { defaultPod } from "../pod/defaults";
 import { checkPodSpec, preparePodSpec } from "../pod/spec";
 import { cannotChange, firstDifference, forbidChange, without } from "../values";
 
@@ -25,11 +26,7 @@ export const pod: KindRules<V1Pod> = {
   prepare({ spec }, at) {
     if (spec.terminationGracePeriodSeconds! < 0) spec.terminationGracePeriodSeconds = 1;
     preparePodSpec(spec, at.to("spec"));
-    spec.enableServiceLinks ??= true;
-    for (const { resources, ports = [] } of [...(spec.containers ?? []), ...(spec.initContainers ?? [])]) {
-      if (resources?.limits) resources.requests = { ...resources.limits, ...resources.requests };
-      if (spec.hostNetwork) for (const port of ports) port.hostPort ??= port.containerPort || undefined;
-    }
+    defaultPod(spec);
   },
   check({ metadata, spec }, root, old) {
     const at = root.to("spec");

@@ -84,3 +84,12 @@ export function defaultPodSpec(spec: V1PodSpec): void {
   spec.volumes?.forEach(defaultVolume);
   [spec.overhead, spec.resources?.limits, spec.resources?.requests].forEach(roundResources);
 }
+
+/** The further defaults that a Pod gets, and a template does not. */
+export function defaultPod(spec: V1PodSpec): void {
+  spec.enableServiceLinks ??= true;
+  for (const { resources, ports = [] } of [...(spec.containers ?? []), ...(spec.initContainers ?? [])]) {
+    if (resources?.limits) resources.requests = { ...resources.limits, ...resources.requests };
+    if (spec.hostNetwork) for (const port of ports) port.hostPort ??= port.containerPort || undefined;
+  }
+}
