@@ -1,6 +1,7 @@
 // What a real portal cannot be made to do on cue. test/e2e/pipeline.test.ts runs the same commands against one.
 import type { ServerResponse } from "node:http";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { changeFromOptions } from "@/lib/cli/remote/change-from-options";
 import { followChange } from "@/lib/cli/remote/follow";
@@ -124,4 +125,22 @@ test("a missing address or token says which variable to set", async () => {
   await expect(connectPortal(portal.url, {}).call("/api/changes")).rejects.toMatchObject({
     facts: { remedy: expect.stringContaining("SLIPWAY_TOKEN") },
   });
+});
+
+test("several files are sent as one batch, and its status names each item", async () => {
+  const item = (name: string, stage: string, cause?: string) => {
+    return { action: "create", environment: "dev", target: { kind: "Microservice", name }, fields: [], timeline: [], stage, cause };
+  };
+  const items = [item("a", "ready"), item("b", "failed", "It crashes.")];
+  const change = { ...items[0], id: 7, title: "Create a and b in dev", stage: "failed", items, hiddenItems: 1, pullRequest: { url: "" } };
+  const bodies: string[] = [];
+  const portal = await recordOnLoopback(async (request, response) => {
+    bodies.push(await text(request));
+    json(response, change);
+  });
+  const cwd = scratch({ "a.yaml": service("a"), "b.yaml": service("b") });
+  const slipway = (...args: string[]) => run(cwd, args, { env: { SLIPWAY_URL: portal.url } });
+  expect((await slipway("propose", "-e", "dev", "a.yaml", "b.yaml")).stdout).toContain("Change 7");
+  expect(JSON.parse(bodies[0]).items.map(({ resource }) => resource.metadata.name)).toEqual(["a", "b"]);
+  expect((await slipway("status", "7")).stdout).toMatch(/a in dev\n +Ready\n[^]*b in dev\n +Failed: It crashes\.[^]*1 more item that you/);
 });

@@ -137,7 +137,8 @@ function showRefusal(error: unknown, request: PortalRequest, { output }: Options
 
 export function define(command: Command): void {
   command
-    .argument("[files...]", "changes, or manifests of resources to create; - for standard input")
+    .argument("[file]", "changes, or manifests of resources to create; - for standard input")
+    .argument("[more...]", "further files, for the same pull request")
     .option("-e, --environment <name>", "the environment to change")
     .option("--name <name>", "the resource to change; may be repeated", repeatable)
     .option("-n, --namespace <name>", "its namespace, where the name alone is not enough")
@@ -156,8 +157,8 @@ export function define(command: Command): void {
     .option("--dry-run", "print the diff, and propose nothing");
   addRemoteOptions(command)
     .addHelpText("after", "\nExample:\n  slipway propose -e dev --name todo-api --image registry.example.com/todo/api:1.4.0 --wait")
-    .action(async (files: string[], options: Options) => {
-      const wanted = await changeFromOptions(files, options);
+    .action(async (file: string | undefined, more: string[], options: Options) => {
+      const wanted = await changeFromOptions(file ? [file, ...more] : [], options);
       const portal = connectPortal(options.url, process.env);
       try {
         await (options.dryRun ? preview : propose)(portal, await withNamespaces(portal, wanted), options);
