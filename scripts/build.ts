@@ -2,21 +2,24 @@
 import { chmod, cp, rm } from "node:fs/promises";
 import { build } from "esbuild";
 import { execa } from "execa";
+import { precompileValidate } from "./precompile";
 
 const run = execa({ preferLocal: true, stdio: "inherit", env: { NEXT_TELEMETRY_DISABLED: "1" } });
 const bundle = { bundle: true, splitting: true, format: "esm", target: "node20", logLevel: "warning" } as const;
 
 const parts: Record<string, () => Promise<void>> = {
   async cli() {
-    await build({
+    const { metafile } = await build({
       ...bundle,
+      metafile: true,
       platform: "node",
-      entryPoints: ["lib/cli/main.ts"],
+      entryPoints: { main: "lib/cli/start.ts" },
       outdir: "dist/cli",
       // Bundled CommonJS dependencies still call require for Node's own modules.
       banner: { js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);' },
     });
     await chmod("dist/cli/main.js", 0o755);
+    await precompileValidate(metafile);
   },
 
   async validation() {

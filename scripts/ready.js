@@ -40,7 +40,7 @@ const steps = {
     const npm = ["ci", "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund"];
     ensure({ stamp: "node_modules/.installed", inputs: ["package-lock.json"], doing: "Installing packages", npm });
   },
-  cli: () => build(["cli"], ["lib"]),
+  cli: () => build(["cli"], ["lib", "scripts"]),
   validation: () => build(["validation", "types"], ["lib"]),
   portal() {
     const programs = ["cli", "operator", "sandbox"];

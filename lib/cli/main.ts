@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { explain, isPortalError } from "@/lib/model/errors";
 
@@ -32,13 +31,15 @@ function exitCodeOf(error: unknown): number {
   return couldNotRun ? 2 : 1;
 }
 
-try {
+async function run(): Promise<void> {
   for (const [name, summary, load] of commands) {
     const command = program.command(name).description(summary);
     if (name === chosen) (await load()).define(command);
   }
   await program.parseAsync();
-} catch (error) {
+}
+
+run().catch((error: unknown) => {
   if (!(error instanceof CommanderError)) process.stderr.write(`slipway: ${explain(error)}\n`);
   process.exitCode = exitCodeOf(error);
-}
+});

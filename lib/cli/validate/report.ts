@@ -1,7 +1,7 @@
 import { isAbsolute, relative } from "node:path";
 import { formatPath, type ResourceRef } from "@/lib/model/resource";
 import { displayPath } from "../manifest-files";
-import { counted, firstFew, paint, print, printable, printJson } from "../terminal";
+import { counted, firstFew, paint, print, printable, printJson, withCommas } from "../terminal";
 import { holdsSecret, type Finding, type FileLocation } from "./findings";
 import type { Summary } from "./validate-batch";
 
@@ -113,7 +113,7 @@ function annotationOf(item: ReportItem): string {
 function summaryLines({ valid, invalid, unchecked, definitions, structureOnly }: Summary, items: ReportItem[]): string[] {
   const [errors, warnings] = severities.map((severity) => items.filter((item) => item.severity === severity).length);
   const verdicts = Object.entries({ valid, invalid, unchecked }).flatMap(([word, count]) =>
-    count ? [`${count.toLocaleString("en")} ${word}`] : [],
+    count ? [`${withCommas(count)} ${word}`] : [],
   );
   const problems = [errors && counted(errors, "error"), warnings && counted(warnings, "warning")].filter(Boolean);
   const line = `${counted(valid + invalid + unchecked, "resource")}${verdicts.length ? `: ${verdicts.join(", ")}` : ""}.${problems.length ? ` ${problems.join(", ")}.` : ""}`;
