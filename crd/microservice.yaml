@@ -112,7 +112,10 @@ spec:
                       status:
                         description: Whether it holds.
                         type: string
-                        enum: ["True", "False", Unknown]
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
                       reason:
                         description: The cause, as one CamelCase word for programs.
                         type: string

@@ -13,9 +13,10 @@ import type { Crd } from "@/lib/model/crd";
 import { explain, PortalError } from "@/lib/model/errors";
 import { findKindSchema, kindSchemaOfCrd, kindWithoutSchema } from "@/lib/model/kind-schema";
 import { groupOf, type Json } from "@/lib/model/resource";
-import type { Verdict } from "@/lib/model/verdict";
+import type { Admission, Verdict } from "@/lib/model/verdict";
 import type { PlanSource, ResolvedItem } from "@/lib/plan/contract";
 import { planChange } from "@/lib/plan/plan";
+import { namespacesIn } from "@/lib/plan/resolve/namespaces";
 import { resolveRequests, unknownFieldsOf, valuesToValidate } from "@/lib/plan/resolve/resolve";
 import { gatherAdmission } from "@/lib/policy/gather";
 import { describeProblem, type DefinitionProblem } from "@/lib/render/definition-problems";
@@ -105,8 +106,11 @@ async function run(file: string): Promise<void> {
     { repository, commit, config, kinds, schemaOf: schemasFor(definitions.crds, config) },
     requestsOf(request),
   );
-  const admission = gatherAdmission({ documents: definitions.policyDocuments });
+  const admissionIn = (environment: string): Admission =>
+    gatherAdmission({ documents: [...namespacesIn(resolution, environment), ...definitions.policyDocuments] });
+  const admissions = new Map([...new Set(resolution.items.map(({ environment }) => environment))].map((name) => [name, admissionIn(name)]));
   const changes = resolution.items.map(async (item) => {
+    const admission = admissions.get(item.environment)!;
     const validate = await compileChangeValidator(item.kind, admission);
     return { kind: item.kind, admission, validate, values: valuesToValidate(item), unknownFields: unknownFieldsOf(item) };
   });

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { parse } from "yaml";
+import { readManifests } from "@/lib/manifests/read";
 import type { Crd } from "@/lib/model/crd";
 import { packageFile } from "./package-root";
 
@@ -10,5 +10,5 @@ let crd: Crd | undefined;
  * Callers share one copy, and must not modify it.
  */
 export function builtInCrd(): Crd {
-  return (crd ??= parse(readFileSync(packageFile("crd/microservice.yaml"), "utf8")) as Crd);
+  return (crd ??= readManifests(readFileSync(packageFile("crd/microservice.yaml"), "utf8")).documents[0]!.value as unknown as Crd);
 }

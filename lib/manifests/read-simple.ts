@@ -1,11 +1,11 @@
 // This second parser stays because `slipway validate` on a checkout of 10,000 manifests takes 1.4 times as long as parsing them with
 // `yaml`, and 2.9 times without it. The target in test/bench/validate.bench.ts is 1.6.
-// It reads only plain block YAML with one scalar on each line, which is how most manifests are written.
+// It reads only block YAML whose values are scalars, literal text, or one line of scalars in brackets, as most manifests are written.
 // Anything else, and anything that deserves an error or a warning, is left to the full parser.
 import type { Range } from "yaml";
 import type { Json, JsonObject, Path } from "@/lib/model/resource";
 import type { FoundNode } from "./read-nodes";
-import { resolvePlain } from "./read-scalars";
+import { flowOf, isPlainKey, literalOf, scalarOf, valuePattern } from "./read-simple-values";
 
 interface Line {
   /** For a list item, the indent of its dash. */
@@ -25,28 +25,25 @@ type OnLine = (holder: Json, step: Path[number], line: Line) => void;
 
 const maxDepth = 50;
 const linePattern = /^( *)(- +)?(?:([A-Za-z_][\w./-]{0,300}):(?: +|$))?([ -~]*)$/;
-const valuePattern = /^(?:"([^"\\]*)"|'([^']*)'|(\{\}|\[\])|((?:[\w./$+(]|-[\w-])(?:[^ :]|:(?=[^ ])| +(?=[^ #]))*))(?: +(?:#.*)?)?$/;
 const emptyLine = /^ *(#.*)?$/;
 
-function valueOf(text: string): Json | undefined {
-  const [, double, single, empty, plain] = valuePattern.exec(text) ?? [];
-  if (plain === undefined) return empty ? (JSON.parse(empty) as Json) : (double ?? single);
-  const value = resolvePlain(plain);
-  return typeof value === "number" && String(value) !== plain ? undefined : value;
-}
-
 function linesOf(text: string): Line[] | undefined {
-  const lines: Line[] = [];
+  const [lines, raws] = [[] as Line[], text.split("\n")];
   let end = -1;
-  for (const raw of text.split("\n")) {
-    const start = end + 1;
+  for (let index = 0; index < raws.length; index++) {
+    const [raw, start] = [raws[index]!, end + 1];
     end = start + raw.length;
     if (emptyLine.test(raw) || (start === 0 && raw === "---")) continue;
     const [, indent, dash = "", key, rest = ""] = (raw.length < 2000 && linePattern.exec(raw)) || [];
-    if (indent === undefined || (key === undefined ? !dash : key === "__proto__" || resolvePlain(key) !== key)) return undefined;
+    if (indent === undefined || (key === undefined ? !dash : !isPlainKey(key))) return undefined;
     const opensBlock = key !== undefined && emptyLine.test(rest);
-    const value = opensBlock ? undefined : valueOf(rest);
-    if (value === undefined && !opensBlock) return undefined;
+    let value = opensBlock ? undefined : scalarOf(rest);
+    if (value === undefined && !opensBlock) {
+      const literal = key && (rest === "|" || rest === "|-") ? literalOf(raws, index + 1, indent.length + dash.length, rest) : undefined;
+      value = literal?.text ?? flowOf(rest);
+      if (value === undefined) return undefined;
+      index += literal?.count ?? 0;
+    }
     lines.push({ indent: indent.length, dash: dash.length, key, value, start: start + indent.length + dash.length, rest, end });
   }
   return lines;
@@ -102,8 +99,9 @@ function foundOn({ key, start, rest, end }: Line): FoundNode {
   };
 }
 
-/** Does what `findNode` does, for a text that `readSimple` accepts. */
-export function simpleFinder(text: string): (path: Path) => FoundNode {
+/** Does what `findNode` does, for a text that `readSimple` accepts. Undefined if it may have brackets or literal text to look into. */
+export function simpleFinder(text: string): ((path: Path) => FoundNode) | undefined {
+  if (/[:-] +(?:\||[[{](?![\]}]))/.test(text)) return undefined;
   const lines = new Map<Json | undefined, Map<Path[number], Line>>();
   const root = readSimple(text, (holder, step, line) => lines.set(holder, (lines.get(holder) ?? new Map()).set(step, line)));
   return (path) => {

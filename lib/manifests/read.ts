@@ -63,7 +63,7 @@ export function readManifests(text: string, { warnOfSpelling = false }: ReadOpti
         collect(
           simple,
           [],
-          manifestMaker(source, chunk, () => simpleFinder(chunk.text)),
+          manifestMaker(source, chunk, () => simpleFinder(chunk.text) ?? fullFinder(chunk, 0)),
           result.documents,
         );
         continue;

@@ -92,8 +92,9 @@ async function timed(args: string[], wanted: string) {
 const block = "\n    app.kubernetes.io/owner: team";
 const cases = [
   { name: "files", labels: block, config: {} },
-  // Flow style is beyond the quick reader, so this one pays for the full parser.
   { name: "files in flow style", labels: " {app.kubernetes.io/owner: team}", config: {} },
+  // An anchor is beyond the quick reader, so this one pays for the full parser.
+  { name: "files with an anchor", labels: ` &labels${block}`, config: {} },
   {
     name: "a checkout with slipway.yaml",
     labels: block,

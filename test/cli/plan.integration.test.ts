@@ -26,6 +26,28 @@ test("plan prints a patch for the whole checkout from any folder of it, and modi
   expect(await git(directory, ["diff"])).toContain(`+  image: ${image("2.0.0")}`);
 });
 
+test("plan holds a native kind to its own rules, and to the Pod Security level of the Namespace beside it", async () => {
+  const metadata = { name: "web", namespace: "shop" };
+  const template = { metadata: { labels: { app: "web" } }, spec: { containers: [{ name: "web", image: "web:1" }] } };
+  const cwd = await checkout({
+    "prod/shop.yaml": yaml({
+      apiVersion: "v1",
+      kind: "Namespace",
+      metadata: { name: "shop", labels: { "pod-security.kubernetes.io/enforce": "baseline" } },
+    }),
+    "prod/web.yaml": yaml({
+      apiVersion: "apps/v1",
+      kind: "Deployment",
+      metadata,
+      spec: { selector: { matchLabels: { app: "web" } }, template },
+    }),
+  });
+  const refusalOf = async (spec) =>
+    (await slipway(["plan", "-"], { cwd, input: JSON.stringify(update({ spec }, { kind: "Deployment", ...metadata })) })).stderr;
+  expect(await refusalOf({ selector: { matchExpressions: [{ key: "app", operator: "Exists" }] } })).toMatch(/spec\.selector: .*immutable/);
+  expect(await refusalOf({ template: { spec: { hostPID: true } } })).toMatch(/hostPID: violates PodSecurity "baseline:latest"/);
+});
+
 test.each([
   ["an invalid resource", JSON.stringify(update({ spec: { port: 0 } })), /spec\.port: Invalid value/],
   ["half an emoji", JSON.stringify(update({ metadata: { annotations: { motto: "Go \ud83d" } } })), /annotations\.motto: .*surrogate/],

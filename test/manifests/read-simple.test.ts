@@ -25,16 +25,35 @@ function agreesOn(text: string) {
   expect(documents.map((document) => new ValueReader(text.length).read(document))).toEqual([{ value, warnings: [] }]);
   // For a list at the root, the full parser locates the whole list and the quick reader its first item.
   const paths = pathsIn(value).filter(([step]) => !Array.isArray(value) || typeof step === "number");
-  expect(paths.map(simpleFinder(text)).map(placeOf), text).toEqual(paths.map((path) => placeOf(findNode(documents[0], path))));
+  const find = simpleFinder(text);
+  if (find) expect(paths.map(find).map(placeOf), text).toEqual(paths.map((path) => placeOf(findNode(documents[0], path))));
   return true;
 }
 
 test("the quick reader agrees with the full parser on any value that it takes", () => {
-  const values = fc.string({ unit: fc.constantFrom(..."aay01 :#-'\"\\,[]{}.~/*&!|>%?_e+"), maxLength: 6 });
+  const values = fc.string({ unit: fc.constantFrom(..."aay01 :#-'\"\\,[]{}.~/*&!|>%?_e+^"), maxLength: 6 });
   const taken = fc
     .sample(values, { seed: 11, numRuns: 6000 })
     .filter((value) => [`a: ${value}\n`, `- ${value}\n`].filter(agreesOn).length > 0);
   expect(taken.length).toBeGreaterThan(900);
+});
+
+test("the quick reader agrees with the full parser on brackets and on literal text", () => {
+  const joined = (pieces: string[], maxLength: number) => fc.string({ unit: fc.constantFrom(...pieces), maxLength });
+  const inBrackets = joined(
+    ["a", "a", "b: ", "a: ", "1", "no", "-x", ", ", ",", " ", '"c"', "'", '"', ":", "?", "- ", "#", "[", "}", "*", "|"],
+    4,
+  );
+  const lines = joined(
+    ["  x\n", "  x: y \n", "    z\n", "  # a\n", "\n", " \n", "   \n", " w\n", "b: 1\n", "# b\n", "  \tx\n", "\tx\n", " # c\n"],
+    4,
+  );
+  const texts = [
+    ...fc.sample(inBrackets, { seed: 17, numRuns: 3000 }).flatMap((items) => [`a: [${items}]\n`, `- {${items}}\n`]),
+    ...fc.sample(lines, { seed: 17, numRuns: 1000 }).flatMap((body) => [`a: |\n${body}`, `a: |-\n${body}`, `- a: |\n${body}`]),
+  ];
+  const taken = texts.filter(agreesOn);
+  for (const sign of [/\[./, /\{a/, /\|\n/]) expect(taken.filter((text) => sign.test(text)).length).toBeGreaterThan(5);
 });
 
 test("the quick reader agrees with the full parser on any layout that it takes, mistaken ones included", () => {

@@ -52,6 +52,8 @@ export async function tryGuardedPods(server: Server, random: Random, count: numb
     });
     if (errors.some(({ reason }) => reason !== "PodSecurity")) continue;
     const pod = { ...start, metadata: { name: "web", ...template.metadata }, spec };
+    // On the host's network, the server also makes each port a hostPort. Slipway reports only the cause.
+    if (spec?.hostNetwork && JSON.stringify(spec).includes('"containerPort"')) continue;
     const refusals = (await server.dryRun("POST", collectionOf(pod, name), pod)).errors.map(({ message }) => message);
     if (refusals.some((message) => !message.includes("violates PodSecurity"))) continue;
     outcomes.push({

@@ -36,6 +36,16 @@ test.each([
   ],
   ["Job", { metadata: { name: "a".repeat(64) } }, "metadata.name: Must be 63 characters or fewer."],
   ["Service", { spec: { type: "NodePort", clusterIP: "None" } }, "spec.clusterIP: May not be set to 'None' for NodePort services."],
+  [
+    "Service",
+    {
+      spec: {
+        type: "NodePort",
+        ports: ["TCP", "UDP"].map((protocol, index) => ({ name: `p${index}`, port: index + 1, protocol, nodePort: 30053 })),
+      },
+    },
+    "spec.ports[1].nodePort: Another port of this Service has this node port.",
+  ],
   ["StorageClass", { metadata: { labels: { a: "b".repeat(64) } } }, "metadata.labels.a: Must be 63 characters or fewer."],
 ])("an error in a %s is shown where it is written, with its mend", async (kind, patch, expected) => {
   const storageClass = { apiVersion: "storage.k8s.io/v1", kind, metadata: { name: "fast" }, provisioner: "example.com/disk" };

@@ -31,12 +31,20 @@ function checkReference({ apiVersion = "", kind, name }: V2CrossVersionObjectRef
     at.to("apiVersion").invalid(apiVersion, "apiVersion must specify API group", plain);
 }
 
-function checkRange(spec: { minReplicas?: number; maxReplicas: number; scaleTargetRef: V2CrossVersionObjectReference }, at: Field): void {
+interface Range {
+  minReplicas?: number;
+  maxReplicas: number;
+  scaleTargetRef: V2CrossVersionObjectReference;
+}
+
+function checkRange(spec: Range, old: Range | undefined, at: Field): void {
   const { minReplicas = 1, maxReplicas, scaleTargetRef } = spec;
   if (minReplicas < 1) at.to("minReplicas").invalid(minReplicas, "must be greater than or equal to 1");
   if (maxReplicas < 1) at.to("maxReplicas").invalid(maxReplicas, "must be greater than 0");
   if (maxReplicas < minReplicas) at.to("maxReplicas").invalid(maxReplicas, "must be greater than or equal to `minReplicas`");
-  checkReference(scaleTargetRef, at.to("scaleTargetRef"), scaleTargetRef.kind !== "ReplicationController");
+  // An autoscaler from before Kubernetes 1.34 may keep a target that names no group.
+  const isKept = old?.scaleTargetRef.kind === scaleTargetRef.kind && old.scaleTargetRef.apiVersion === scaleTargetRef.apiVersion;
+  checkReference(scaleTargetRef, at.to("scaleTargetRef"), scaleTargetRef.kind !== "ReplicationController" && !isKept);
 }
 
 function checkTarget(target: V2MetricTarget, source: Source, at: Field): void {
@@ -127,9 +135,9 @@ export const autoscaler: KindRules<V2HorizontalPodAutoscaler> = {
     for (const direction of ["scaleUp", "scaleDown"] as const)
       dropGated(behavior[direction], "tolerance", "HPAConfigurableTolerance", at.to("spec", "behavior").to(direction));
   },
-  check({ spec }, root) {
+  check({ spec }, root, old) {
     const at = root.to("spec");
-    checkRange(spec, at);
+    checkRange(spec, old?.spec, at);
     at.each("metrics", spec.metrics, checkMetric);
     if (spec.minReplicas === 0 && !spec.metrics!.some(({ type }) => type === "Object" || type === "External"))
       at.to("metrics").forbidden("must specify at least one Object or External metric to support scaling to zero replicas");
@@ -142,8 +150,8 @@ export const autoscalerV1: KindRules<V1HorizontalPodAutoscaler> = {
     spec.minReplicas ??= 1;
     spec.targetCPUUtilizationPercentage ??= 80;
   },
-  check({ spec }, root) {
-    checkRange(spec, root.to("spec"));
+  check({ spec }, root, old) {
+    checkRange(spec, old?.spec, root.to("spec"));
     const targetAt = root.to("spec").alias("metrics[0].resource.target.averageUtilization", "targetCPUUtilizationPercentage");
     if (spec.targetCPUUtilizationPercentage! < 1) targetAt.invalid(spec.targetCPUUtilizationPercentage, "must be greater than 0");
   },

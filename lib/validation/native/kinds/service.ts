@@ -34,6 +34,17 @@ function checkPorts(spec: V1ServiceSpec, at: Field): void {
   });
 }
 
+/** On creation, two ports can share a node port only if they differ in nothing but their protocol. */
+function checkSharedNodePorts({ ports = [] }: V1ServiceSpec, at: Field): void {
+  const portByNodePort = new Map<number, number>();
+  at.each("ports", ports, ({ port, nodePort }, at) => {
+    if (!nodePort) return;
+    if ((portByNodePort.get(nodePort) ?? port) !== port)
+      at.to("nodePort").invalid(nodePort, "provided port is already allocated", "Another port of this Service has this node port.");
+    portByNodePort.set(nodePort, port);
+  });
+}
+
 function checkTraffic(spec: V1ServiceSpec, at: Field): void {
   const { externalTrafficPolicy, healthCheckNodePort, sessionAffinity } = spec;
   const [externalAt, healthAt] = [at.to("externalTrafficPolicy"), at.to("healthCheckNodePort")];
@@ -80,10 +91,10 @@ export const service: KindRules<V1Service> = {
     defaultService(spec);
     if (old) carryOver(spec, old.spec);
   },
-  check({ metadata: { annotations }, spec }, root) {
+  check({ metadata: { annotations }, spec }, root, old) {
     const at = root.to("spec");
     checkType(spec, at);
-    checkPorts(spec, at);
+    if (at.passes(() => checkPorts(spec, at)) && !old && hasNodePorts(spec)) checkSharedNodePorts(spec, at);
     checkLabelMap(spec.selector, at.to("selector"));
     checkClusterIps(spec, at);
     at.each("externalIPs", spec.externalIPs, checkExternalIp);
