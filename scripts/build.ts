@@ -1,8 +1,8 @@
 // Builds `dist`: all of it, or only the parts named as arguments.
-import { chmod, cp, rm } from "node:fs/promises";
+import { cp, rm } from "node:fs/promises";
 import { build } from "esbuild";
 import { execa } from "execa";
-import { precompileValidate } from "./precompile";
+import { buildLauncher, precompileValidate } from "./precompile";
 
 const run = execa({ preferLocal: true, stdio: "inherit", env: { NEXT_TELEMETRY_DISABLED: "1" } });
 const bundle = { bundle: true, splitting: true, format: "esm", target: "node20", logLevel: "warning" } as const;
@@ -13,12 +13,13 @@ const parts: Record<string, () => Promise<void>> = {
       ...bundle,
       metafile: true,
       platform: "node",
-      entryPoints: { main: "lib/cli/start.ts" },
+      entryPoints: ["lib/cli/main.ts"],
+      outExtension: { ".js": ".mjs" },
       outdir: "dist/cli",
       // Bundled CommonJS dependencies still call require for Node's own modules.
       banner: { js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);' },
     });
-    await chmod("dist/cli/main.js", 0o755);
+    await buildLauncher();
     await precompileValidate(metafile);
   },
 
