@@ -22,7 +22,7 @@ export interface Outcome {
 
 /** Refusals that depend on what the cluster has, which no manifest shows. */
 const clusterState =
-  /not configured (on this cluster|for dual-stack)|failed to allocate|no PriorityClass|RuntimeClass .* not found|priority admission controller|Pod Overhead set|already exists/;
+  /not configured (on this cluster|for dual-stack)|failed to allocate|already allocated|no PriorityClass|RuntimeClass .* not found|priority admission controller|Pod Overhead set|already exists/;
 
 const validators = new Map<object, Promise<Validate>>();
 
