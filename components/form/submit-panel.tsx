@@ -63,7 +63,7 @@ export function SubmitPanel({ setup, model, proposal, reason, children }: PanelP
   const { previewState, unchanged, busy, problem, findings } = proposal;
   // Only the dry run knows the files: an edit often goes to an overlay, not to the manifest.
   const expected = model.environment.path.split("*").join(String(valueAt(model.validation.resource, namePath) ?? "*"));
-  const paths = previewState.preview?.files.length ? previewState.preview.files : [expected];
+  const paths = previewState.preview?.files.length ? previewState.preview.files : [expected].filter(Boolean);
   return (
     <section
       aria-label={checkout ? "Patch" : "Pull request"}

@@ -52,7 +52,7 @@ function withDefaultFirst(hints: Hints, version: CrdVersion | undefined): Hints 
 export function formOf(kindSchema: KindSchema, versionName: string, given: Hints = {}): Form {
   const { group, kind, namespaced } = kindSchema;
   const version = versionOfKind(kindSchema, versionName);
-  const hints = { ...withDefaultFirst(given, version), foldsRest: Boolean(kindSchema.openApi) };
+  const hints = { ...withDefaultFirst(given, version), foldsRest: given.foldsRest ?? Boolean(kindSchema.openApi) };
   const schema = withIdentity(version?.schema?.openAPIV3Schema ?? {}, namespaced);
   const { status, ...properties } = schema.properties!;
   // Many CRDs leave `spec` optional, and the API server would then accept a form that nobody filled in.

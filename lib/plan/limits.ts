@@ -11,9 +11,9 @@ import { fieldChanges } from "@/lib/model/merge-patch";
 import { formatPath, isJsonObject, versionOf, withGroup, type Path, type Resource, type ResourceRef } from "@/lib/model/resource";
 import type { ResolvedItem } from "./contract";
 
-/** Keys with which Argo CD, Flux, Helm, kubectl or kustomize can be told to prune, replace, skip or adopt. */
+/** Keys with which Argo CD, Flux, Helm, kubectl or kustomize can be told to prune, replace, skip or adopt. The other Argo projects are not syncers. */
 const syncerKey =
-  /^([\w-]+\.)*(argoproj\.io|fluxcd\.io|helm\.sh|config\.kubernetes\.io|config\.k8s\.io|kubectl\.kubernetes\.io|applyset\.kubernetes\.io)\//i;
+  /^(?!(workflows|rollouts?|events)\.argoproj\.io\/)([\w-]+\.)*(argoproj\.io|fluxcd\.io|helm\.sh|config\.kubernetes\.io|config\.k8s\.io|kubectl\.kubernetes\.io|applyset\.kubernetes\.io)\//i;
 const mostDepth = 100;
 
 export function invalid(path: Path, message: string, remedy: string, reason = "FieldValueForbidden"): PortalError {

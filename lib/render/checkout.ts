@@ -11,7 +11,7 @@ import type { Definitions, IndexState } from "./contract";
 import { FolderReader, readConfig } from "./definitions";
 import { withEffectiveNamespace } from "./identity";
 import { buildIndex } from "./index/build-index";
-import { failuresOf, type RenderedResource, type RenderIndex, type Unit } from "./index/render-index";
+import { failuresOf, withoutOverridden, type RenderedResource, type RenderIndex, type Unit } from "./index/render-index";
 import { OwnRepository } from "./own-repository";
 import type { Source } from "./source";
 import { createWorkspace, type Workspace } from "./workspace";
@@ -67,9 +67,12 @@ function describeIndex(workspace: Workspace, index: RenderIndex, definitions: De
   for (const { environment, roots } of index.environments) {
     const seen = new Map<string, RenderedCheckout["duplicates"][number]>();
     const units = [...roots.values()].flatMap(({ source, units }) => (source.isUnread ? [] : units.map((unit) => ({ source, unit }))));
+    const applied = new Set(withoutOverridden(units.flatMap(({ unit }) => unit.resources)));
     for (const { source, unit } of units) {
       if (!source.sync?.pin) unit.files.forEach((file) => checkout.filesRead.add(file));
-      for (const { root, cluster, unknownFields, isFromChart, file, resource: rendered } of unit.resources) {
+      for (const { root, cluster, unknownFields, isFromChart, file, resource: rendered } of unit.resources.filter((each) =>
+        applied.has(each),
+      )) {
         const resource = withEffectiveNamespace(rendered, environment, kinds);
         checkout.documents.push({
           environment: environment.name,

@@ -12,7 +12,6 @@ import { changedUnits } from "./changed-units";
 import { compareUnits, differs, type ComparedResource, type Pair } from "./compare";
 import { decidersOf } from "./discovery/discovery";
 import { withEffectiveNamespace } from "./identity";
-import { failureOf } from "./index/build-index";
 import { lazyBuild } from "./index/lazy-build";
 import {
   environmentIn,
@@ -22,6 +21,7 @@ import {
   type RenderFailure,
   type RenderIndex,
 } from "./index/render-index";
+import { failureOf } from "./index/render-pending";
 import { withoutHashes } from "./kustomize/generated-names";
 import { withoutSecretValues } from "./secrets";
 import { clusterOf } from "./source";
@@ -146,6 +146,6 @@ async function hasUnchangedCopy(
   const others = clusters.filter((cluster) => !group.some(({ sample }) => sample.cluster === cluster));
   if (!old || others.length === 0) return false;
   const roots = new Map([...indexed.roots].filter(([, { source }]) => others.includes(clusterOf(source))));
-  await lazyBuild(workspace, index, { ...indexed, roots }, { name: old.resource.metadata.name });
+  await lazyBuild(workspace, index, { ...indexed, roots }, refOf(old.resource));
   return resourcesIn(roots.values(), ({ resource }) => keyOf(refOf(resource)) === keyOf(refOf(old.resource))).length > 0;
 }

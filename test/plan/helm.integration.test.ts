@@ -4,7 +4,7 @@ import { application, syncedRepository } from "../support/syncers";
 
 const templates = `apiVersion: v1
 kind: ConfigMap
-metadata: {name: web}
+metadata: {name: settings}
 data:
   image: {{ .Values.image.repository }}:{{ required "a tag is needed" .Values.image.tag }}
   token: {{ randAlphaNum 12 | quote }}
@@ -31,7 +31,7 @@ test("a file with only comments gets the value, and the chart's output is shown 
   const planned = await (await releases("# Nothing yet.\n")).plan(change({ image: { tag: "2.0.0" } }));
   expect(planned).toMatchObject({ files: ["envs/prod/web.yaml"], lines: ["+ image:", expect.stringMatching(/^\+ tag: "?2\.0\.0/)] });
   expect(planned.notes).toEqual([
-    'The chart changes ConfigMap web in prod: data.image from "registry.test/web:1.0.0" to "registry.test/web:2.0.0"',
+    'The chart changes ConfigMap settings in prod: data.image from "registry.test/web:1.0.0" to "registry.test/web:2.0.0"',
   ]);
 });
 
@@ -53,7 +53,7 @@ test("a promotion copies the image alone, and a default that both ask to change 
 test("what the templates refuse is refused, and what they make is changed through the values", async () => {
   const { refusal } = await releases("replicas: 3\n");
   expect(await refusal(change({ image: { tag: null } }))).toContain("a tag is needed");
-  expect(await refusal(update({ data: { image: "other" } }, at("web", "todo", "ConfigMap")))).toContain('HelmValues "web-prod"');
+  expect(await refusal(update({ data: { image: "other" } }, at("settings", "todo", "ConfigMap")))).toContain('HelmValues "web-prod"');
 });
 
 test("the values of a chart from elsewhere are proven, and its templates are said to be unchecked", async () => {

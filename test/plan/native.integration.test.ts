@@ -66,7 +66,7 @@ test("what every environment asks for is one edit of the base, and the rest stay
 
 test("a batch that asks for one resource twice is refused", async () => {
   const { refusal } = await syncedRepository(overlays());
-  expect(await refusal(change({ port: 81 }, "prod", at()), remove())).toContain("asked for twice");
+  expect(await refusal(change({ port: 81 }, "prod", at()), remove())).toContain("in this change twice");
 });
 
 test("a resource that is new to several environments gets a base with overlays, as its neighbours have", async () => {

@@ -204,3 +204,24 @@ test("one edit serves both clusters of an environment, and each keeps its own va
     `+ image: ${image("2.0.0")}`,
   ]);
 });
+
+test("of an Application's sources that give the same resource, the last counts and is edited", async () => {
+  const { source, ...spec } = applicationSpec("apps/prod/chart");
+  const sources = [source, { ...source, path: "apps/prod/override" }];
+  const repository = await syncedRepository(
+    prod({
+      "apps/prod/chart/api.yaml": yaml(service()),
+      "apps/prod/override/api.yaml": yaml(service("api", { port: 81 })),
+      "app.yaml": yaml(argoObject("Application", "prod", { ...spec, sources })),
+    }),
+  );
+  expect(await repository.render()).toMatchObject({ documents: [{ resource: { spec: { port: 81 } } }], duplicates: [] });
+  expect((await repository.plan(release())).files).toEqual(["apps/prod/override/api.yaml"]);
+});
+
+test("an annotation of Argo Workflows is not taken for one that directs the syncer", async () => {
+  const { plan } = await syncedRepository(prod(listed(service())));
+  expect((await plan(update({ metadata: { annotations: { "workflows.argoproj.io/title": "API" } } }))).files).toEqual([
+    "apps/prod/all.yaml",
+  ]);
+});

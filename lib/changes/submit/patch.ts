@@ -8,7 +8,7 @@ import type { Parts } from "../parts";
 import { summaryOf } from "../record/record";
 import { authorise } from "../rights";
 import { aboutEach } from "../text/items";
-import { checkDistinct, resolveInPortal, validateItems } from "./prepare";
+import { resolveInPortal, validateItems } from "./prepare";
 import { remarksOf } from "./warnings";
 
 export type PatchParts = Pick<Parts, "catalog" | "declarations">;
@@ -27,7 +27,6 @@ export async function previewPatch(parts: PatchParts, user: User, request: Porta
   const requests = requestsOf(request);
   for (const each of requests) await authorise(parts.catalog, user, each);
   const resolution = await resolveInPortal(parts, requests, commit);
-  checkDistinct(resolution.items);
   const verdicts = await validateItems(parts, resolution);
   const { patch, items, edits, checks, warnings } = await planChange(resolution);
   const summaries = items.map((item, position) => summaryOf({ ...item, action: requests[position]!.action }));

@@ -8,12 +8,12 @@ import { PortalError } from "@/lib/model/errors";
 import { hasSchema } from "@/lib/model/kind-schema";
 import type { User } from "@/lib/model/user";
 import type { Verdict } from "@/lib/model/verdict";
-import type { Plan, Resolution, ResolvedItem } from "@/lib/plan/contract";
+import type { Plan, Resolution } from "@/lib/plan/contract";
 import { planChange } from "@/lib/plan/plan";
 import { withInheritedMetadata } from "@/lib/plan/resolve/create";
 import { resolveRequests, unknownFieldsOf, valuesToValidate } from "@/lib/plan/resolve/resolve";
 import type { Parts } from "../parts";
-import { addressOf, itemKey, type ChangeItem } from "../record/record";
+import { addressOf, type ChangeItem } from "../record/record";
 import { authoriseDestination, requireRight } from "../rights";
 import { about, aboutEach, labelOf, someOf } from "../text/items";
 import type { Findings } from "../text/pull-request";
@@ -69,15 +69,6 @@ export async function validateItems({ catalog }: Pick<Parts, "catalog">, { confi
   });
 }
 
-/** Two requests can name one resource in different ways, so this is known only once they are resolved. */
-export function checkDistinct(items: ResolvedItem[]): void {
-  const keys = items.map(itemKey);
-  const position = keys.findIndex((key, index) => keys.indexOf(key) < index);
-  if (position < 0) return;
-  const message = `${labelOf(items[position]!)} is in this change twice.`;
-  throw new PortalError("invalid", { message, remedy: "Put all of its fields in one item.", extensions: { item: position } });
-}
-
 function actionOf(request: ChangeRequest): Pick<ChangeItem, "action" | "origin"> {
   return {
     action: request.action,
@@ -102,7 +93,6 @@ export async function prepare(
   const resolution = await resolveInPortal(parts, requests, commit);
   const asked = resolution.items;
   for (const item of asked) await requireRight(catalog, user, "propose", addressOf(item));
-  checkDistinct(asked);
   await checkUnchangedSince(parts, requests, asked, commit);
   const ownerWarnings: string[] = [];
   for (const item of asked) ownerWarnings.push(...(await checkDirectoryOwner(parts, user, resolution, item)));

@@ -13,7 +13,7 @@ import { discover, discoveryOptionsOf, type Discovery } from "@/lib/render/disco
 import { OwnRepository } from "@/lib/render/own-repository";
 import { sourceOf, type Sync } from "@/lib/render/source";
 import { createWorkspace } from "@/lib/render/workspace";
-import { describeSyncer, isSyncer, repositoryNameOf } from "@/lib/syncers/kinds";
+import { controlsSyncing, describeSyncer, isSyncer, repositoryNameOf } from "@/lib/syncers/kinds";
 import { firstFew, printable } from "../terminal";
 import { definitionPlaces, foldersHolding, readContents, resourcesUnder, type Contents } from "./contents";
 import type { DraftEnvironment, Member } from "./draft-environment";
@@ -54,8 +54,9 @@ function deployedAmong(members: Member[], contents: Contents, { isOffered, hasCo
   const parents = new Set(members.filter(({ resources }) => resources.some(isOffered)).map(({ path }) => posix.dirname(path)));
   return members.filter(({ path, resources, sync }) => {
     if (resources.length === 0) return sync !== undefined || contents.kustomizations.has(path);
+    if (sync) return !resources.every((resource) => controlsSyncing(refOf(resource)));
     const isSiblingStage = parents.has(posix.dirname(path)) && stageOf(posix.basename(path)) >= 0;
-    return resources.some(isOffered) || ((!hasContract || isSiblingStage || sync !== undefined) && !resources.every(isForPlatform));
+    return resources.some(isOffered) || ((!hasContract || isSiblingStage) && !resources.every(isForPlatform));
   });
 }
 
@@ -127,11 +128,12 @@ export async function draftConfig(root: string): Promise<string | undefined> {
   );
   const keep = (members: Member[]): Member[] => deployedAmong(members, contents, kinds);
   const namesIn = ({ resources }: Member): string[] => resources.filter(kinds.isOffered).map(({ metadata }) => String(metadata.name));
-  const isSynced = keep(synced).length > 0;
+  const isSynced = keep(synced).some(({ resources }) => resources.length === 0 || !resources.every(isForPlatform));
   const drafts = isSynced ? syncedEnvironments(keep(synced), discovery, namesIn) : guessEnvironments(contents, keep, namesIn);
-  // Where there is a contract, an environment without a stage that holds none of it is the platform's own.
+  // What belongs to no stage is the platform's own, unless it holds something for service owners.
   const isForServices = ({ name, members }: DraftEnvironment): boolean =>
-    !kinds.hasContract || name !== "shared" || members.some((member) => namesIn(member).length > 0);
+    members.some((member) => namesIn(member).length > 0) ||
+    (name !== "shared" && !members.every(({ resources }) => resources.length > 0 && resources.every(isForPlatform)));
   const environments = inPromotionOrder(drafts.filter(isForServices));
   if (environments.length === 0) return undefined;
 

@@ -7,7 +7,14 @@ import type { KindSchema } from "@/lib/model/kind-schema";
 import { refOf, type Resource, type ResourceRef } from "@/lib/model/resource";
 import { defaultNamespace, describeResource, hasIdentity, withEffectiveNamespace } from "@/lib/render/identity";
 import { lazyBuild, type ResourceQuery } from "@/lib/render/index/lazy-build";
-import { environmentIn, failuresOf, resourcesIn, type RenderedResource, type RenderIndex } from "@/lib/render/index/render-index";
+import {
+  environmentIn,
+  failuresOf,
+  resourcesIn,
+  withoutOverridden,
+  type RenderedResource,
+  type RenderIndex,
+} from "@/lib/render/index/render-index";
 import { matchEnvironment } from "@/lib/render/index/roots";
 import { withoutHash } from "@/lib/render/kustomize/generated-names";
 import type { PlanSource, ResolvedItem } from "../contract";
@@ -43,7 +50,9 @@ export async function declarationsOf(lookup: Lookup, environment: Environment, r
     [ref.name, nameIn(each)].some((name) =>
       hasIdentity(each.resource, name === ref.name ? ref : { ...ref, name }, environment, lookup.kinds),
     );
-  return resourcesIn(roots.values(), (each) => each.resource.kind === ref.kind && isIt(each) && isInCluster(each.cluster));
+  return withoutOverridden(
+    resourcesIn(roots.values(), (each) => each.resource.kind === ref.kind && isIt(each) && isInCluster(each.cluster)),
+  );
 }
 
 export function declaredTwice(all: RenderedResource[]): PortalError {
@@ -95,7 +104,7 @@ export async function findExisting(lookup: Lookup, environment: Environment, tar
 
 /** The kinds that a target may be of, going by what the environment renders under its name. */
 export async function kindsRendered(lookup: Lookup, environment: Environment, { group, kind, name }: Target): Promise<KindSchema[]> {
-  await buildMatching(lookup, environment, { name });
+  await buildMatching(lookup, environment, { name, kind });
   const isIt = ({ resource }: RenderedResource): boolean =>
     resource.kind === kind &&
     withoutHash(resource.metadata.name) === withoutHash(name) &&

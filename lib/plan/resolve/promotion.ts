@@ -28,6 +28,7 @@ async function findCounterparts(
   const [from, to] = [environmentIn(lookup.index, origin.name), environmentIn(lookup.index, destination.name)];
   const related = ({ resource, wildcard, file }: RenderedResource): ResourceQuery => ({
     name: resource.metadata.name,
+    kind: resource.kind,
     wildcard,
     file: wildcard ? undefined : file,
   });

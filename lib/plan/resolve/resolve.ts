@@ -1,6 +1,7 @@
 import { deepEqual } from "fast-equals";
 import { environmentNamed, type Environment } from "@/lib/config/platform-config";
 import type { ChangeRequest, Target } from "@/lib/model/change-request";
+import { PortalError } from "@/lib/model/errors";
 import type { KindSchema } from "@/lib/model/kind-schema";
 import { applyMergePatch } from "@/lib/model/merge-patch";
 import { groupOf, keyOf, refOf, valueAt, type Path, type Resource } from "@/lib/model/resource";
@@ -62,16 +63,13 @@ async function resolveItem(source: Lookup, request: ChangeRequest): Promise<Reso
   };
 }
 
-function checkAskedOnce(items: ResolvedItem[]): void {
+/** Two requests can name one resource in different ways, so this is known only once they are resolved. */
+function checkDistinct(items: ResolvedItem[]): void {
   const keys = items.map(({ environment, target, existing }) => `${environment} ${existing?.cluster} ${keyOf(target)}`);
-  const again = items.find((_, position) => keys.indexOf(keys[position]!) < position);
-  if (again)
-    throw invalid(
-      ["items"],
-      `${describeResource(again.target)} is asked for twice in ${again.environment}.`,
-      "Put its changes in one item.",
-      "FieldValueDuplicate",
-    );
+  const item = keys.findIndex((key, position) => keys.indexOf(key) < position);
+  if (item < 0) return;
+  const message = `${describeResource(items[item]!.target)} in ${items[item]!.environment} is in this change twice.`;
+  throw new PortalError("invalid", { message, remedy: "Put all of its fields in one item.", extensions: { item } });
 }
 
 /** Finds each request's target, and its rendered value before and after. Throws `not-found`, `invalid` or `refused`. */
@@ -86,7 +84,7 @@ export async function resolveRequests(source: PlanSource, requests: ChangeReques
   const index = await source.repository.indexAt(source.commit, source.config, [...new Set(kinds.map(({ group }) => group))]);
   const items: ResolvedItem[] = [];
   for (const request of requests) items.push(await resolveItem({ ...source, index }, request));
-  checkAskedOnce(items);
+  checkDistinct(items);
   for (const item of items) checkImages(source.config, item);
   return { ...source, index, items };
 }

@@ -2,31 +2,18 @@
 import { availableParallelism } from "node:os";
 import { posix } from "node:path";
 import pLimit from "p-limit";
-import type { Environment, Layout } from "@/lib/config/platform-config";
+import type { Layout } from "@/lib/config/platform-config";
 import { Tree } from "@/lib/git/tree";
-import { explain, isPortalError, PortalError } from "@/lib/model/errors";
 import { childPath } from "@/lib/model/paths";
 import { discover, discoveryOptionsOf, noDiscovery, rediscover, type Discovery, type DiscoveryOptions } from "../discovery/discovery";
 import { isKustomizationFile } from "../discovery/scan";
-import { isUnsupported } from "../input-recorder";
-import { generatedNamesIn, withoutHashes } from "../kustomize/generated-names";
 import { kustomizationNames } from "../kustomize/references";
-import { mainFileOf, originsOfOutputs } from "../origins";
-import { readInputs, renderEach, unitsIn } from "../render";
-import type { Groups, Inputs, Output } from "../renderer";
-import { clusterOf, type Source } from "../source";
+import { readInputs, unitsIn } from "../render";
+import type { Groups } from "../renderer";
+import type { Source } from "../source";
 import type { Workspace } from "../workspace";
-import { stemOf } from "./counterparts";
-import {
-  coversGroups,
-  unitsOf,
-  type EnvironmentIndex,
-  type RenderedResource,
-  type RenderIndex,
-  type Root,
-  type Unit,
-  type UnitFailure,
-} from "./render-index";
+import { coversGroups, unitsOf, type EnvironmentIndex, type RenderIndex, type Root, type Unit } from "./render-index";
+import { renderPending, type Pending } from "./render-pending";
 import { selectionOf, unsyncedSources, type Selection } from "./selection";
 
 /** Kustomize slows down with the square of what it holds, so past this many directories a call saves nothing. */
@@ -70,12 +57,6 @@ export async function touchedSources(
   return found;
 }
 
-export interface Pending {
-  inputs: Inputs;
-  /** Filled in once it is rendered. */
-  unit: Unit;
-}
-
 /** A source as it is in the tree. Its new and changed units are `pending`: they have yet to be rendered. */
 export async function inspectRoot(
   workspace: Workspace,
@@ -110,66 +91,6 @@ export async function inspectRoot(
 
 export function batchesOf<Item>(items: Item[]): Item[][] {
   return Array.from({ length: Math.ceil(items.length / batchSize) }, (_, index) => items.slice(index * batchSize, (index + 1) * batchSize));
-}
-
-export function failureOf(error: PortalError): UnitFailure {
-  return {
-    message: explain(error),
-    files: error.facts.files ?? [],
-    isTransient: error.code === "unavailable",
-    isUnsupported: isUnsupported(error),
-  };
-}
-
-/** A unit's outputs, each with where it is from. */
-export async function renderedFrom(
-  workspace: Workspace,
-  environment: string,
-  inputs: Inputs,
-  outputs: Output[],
-): Promise<RenderedResource[]> {
-  const { source } = inputs;
-  const origins = await originsOfOutputs(workspace, inputs, outputs);
-  const generatedNames = generatedNamesIn(
-    inputs,
-    outputs.map(({ resource }) => resource),
-  );
-  return outputs.map((output) => {
-    const { built: _built, ...applied } = output;
-    const origin = origins.get(output);
-    const { name, namespace = "" } = (origin?.written ?? output.resource).metadata;
-    return {
-      ...applied,
-      environment,
-      root: source.path,
-      sourceKey: source.key,
-      cluster: clusterOf(source),
-      syncer: source.sync?.syncer,
-      wildcard: source.wildcard,
-      unit: inputs.path,
-      file: origin?.source.path ?? mainFileOf(inputs),
-      writtenName: origin ? name : inputs.release ? stemOf(name, environment) : withoutHashes(name, generatedNames),
-      writtenNamespace: namespace,
-      hasManifest: origin !== undefined,
-      generatedNames: generatedNames.length > 0 ? generatedNames : undefined,
-    };
-  });
-}
-
-export async function renderPending(workspace: Workspace, environment: Environment, pending: Pending[], groups: Groups): Promise<void> {
-  const results = await renderEach(
-    workspace,
-    pending.map(({ inputs }) => inputs),
-    groups,
-  );
-  const filling = pending.map(async ({ inputs, unit }, index) => {
-    const outputs = results[index]!;
-    if (isPortalError(outputs)) return void (unit.failure = failureOf(outputs));
-    const resources = await renderedFrom(workspace, environment.name, inputs, outputs);
-    // A parsed string is a slice that keeps the whole output in memory. Copying it lets that go.
-    Object.assign(unit, JSON.parse(JSON.stringify({ files: unit.files, resources })));
-  });
-  await Promise.all(filling);
 }
 
 /** Those sources as they are in the tree. Only units that differ from the known ones are rendered. */

@@ -5,7 +5,7 @@ import type { Declared } from "../contract";
 import { withEffectiveNamespace } from "../identity";
 import { yieldToEventLoop } from "../yield";
 import { counterpartGroupOf, counterpartKeysOf } from "./counterparts";
-import type { RenderedResource, RenderIndex, Unit } from "./render-index";
+import { withoutOverridden, type RenderedResource, type RenderIndex, type Unit } from "./render-index";
 
 export interface Delta {
   upserts: Declared[];
@@ -74,8 +74,9 @@ export class DeclaredIndex {
     for (const rendered of added) if (groups.includes(groupOf(rendered.resource.apiVersion))) membersBeside(rendered).push(rendered);
     for (const group of touched.values()) {
       await yieldToEventLoop();
-      const keys = counterpartKeysOf(group.members);
-      group.declared = group.members.map(({ environment, file, root, sourceKey, syncer, resource, unknownFields }, index) => {
+      const applied = withoutOverridden(group.members);
+      const keys = counterpartKeysOf(applied);
+      group.declared = applied.map(({ environment, file, root, sourceKey, syncer, resource, unknownFields }, index) => {
         return {
           environment,
           resource: withEffectiveNamespace(resource, environments.get(environment)!, kinds),

@@ -1,24 +1,30 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
+import { helmValuesKind } from "@/lib/model/helm-values";
 import { releaseNameOf } from "../helm/renderer";
 import { mayRender } from "../kustomize/may-render";
 import type { Inputs } from "../renderer";
 import type { Workspace } from "../workspace";
-import { batchesOf, renderPending } from "./build-index";
+import { batchesOf } from "./build-index";
 import { unitsOf, type EnvironmentIndex, type RenderIndex, type Root } from "./render-index";
+import { renderPending } from "./render-pending";
 
 /** The resources of that name, and also all those in that `*` directory or from that file. Without a name, it asks for everything. */
 export interface ResourceQuery {
   name?: string;
+  kind?: string;
   wildcard?: string;
   file?: string;
 }
 
-/** Charts name their resources after the release, and a release in the next environment has a name much like it. */
-function mayBeOfRelease({ source: { sync } }: Inputs, name: string): boolean {
-  return releaseNameOf(sync!)
-    .split("-")
-    .some((word) => name.split("-").includes(word));
+/** Templates can make anything. A release's values go by its own name, which is much like that of its counterparts. */
+function mayBeOfRelease({ source: { sync } }: Inputs, name: string, kind: string | undefined): boolean {
+  return (
+    kind !== helmValuesKind.kind ||
+    releaseNameOf(sync!)
+      .split("-")
+      .some((word) => name.split("-").includes(word))
+  );
 }
 
 /** Builds those of a lazy index's unbuilt roots that may hold the resources asked for. */
@@ -35,7 +41,7 @@ export async function lazyBuild(
     for (const { unbuilt, resources, files } of units) {
       if (file !== undefined && files.includes(file)) return true;
       if (resources.some(({ resource }) => resource.metadata.name === name)) return true;
-      if (unbuilt && (unbuilt.release ? mayBeOfRelease(unbuilt, name) : await mayRender(workspace, unbuilt, name))) return true;
+      if (unbuilt && (unbuilt.release ? mayBeOfRelease(unbuilt, name, query.kind) : await mayRender(workspace, unbuilt, name))) return true;
     }
     return false;
   }

@@ -1,5 +1,7 @@
 import type { Environment } from "@/lib/config/platform-config";
 import type { Tree } from "@/lib/git/tree";
+import { groupedBy } from "@/lib/model/grouped-by";
+import { keyOf, refOf } from "@/lib/model/resource";
 import type { SyncerRef } from "@/lib/syncers/contract";
 import type { Discovery } from "../discovery/discovery";
 import type { Groups, Inputs, Output } from "../renderer";
@@ -15,6 +17,8 @@ export interface RenderedResource extends Omit<Output, "built"> {
   sourceKey: string;
   cluster: string;
   syncer?: SyncerRef;
+  /** Which of its Application's several sources it is from. */
+  sourceNumber?: number;
   /** What the `*` of the environment's path stands for. */
   wildcard?: string;
   unit: string;
@@ -111,4 +115,20 @@ export function environmentIn({ environments }: RenderIndex, name: string): Envi
 
 export function coversGroups(index: RenderIndex | undefined, groups: Groups): index is RenderIndex {
   return index !== undefined && (!index.groups || Boolean(groups?.every((group) => index.groups!.includes(group))));
+}
+
+/** Of an Application's sources that give the same resource, Argo CD applies the last. */
+export function withoutOverridden<Rendered extends Pick<RenderedResource, "syncer" | "sourceNumber" | "cluster" | "resource">>(
+  all: Rendered[],
+): Rendered[] {
+  const identityOf = ({ syncer, cluster, resource }: Rendered): string =>
+    `${cluster} ${syncer?.namespace} ${syncer?.name} ${keyOf(refOf(resource))}`;
+  const rivals = groupedBy(
+    all.filter(({ sourceNumber }) => sourceNumber !== undefined),
+    identityOf,
+  );
+  return all.filter(
+    (each) =>
+      each.sourceNumber === undefined || rivals.get(identityOf(each))!.every(({ sourceNumber }) => sourceNumber! <= each.sourceNumber!),
+  );
 }

@@ -15,6 +15,7 @@ import { addressOf, resourcePath } from "@/lib/model/links";
 import type { CheckedRight } from "@/lib/model/right";
 import { versionOf } from "@/lib/model/resource";
 import { portal } from "@/lib/server/current";
+import { withReleaseValues } from "@/lib/server/pages/release-form";
 import { requireUser } from "@/lib/server/pages/user";
 
 interface Props {
@@ -45,7 +46,8 @@ async function EditPage({ params }: Props): Promise<ReactNode> {
   const kind = portal().catalog.findKind(address.kind, address.group) ?? notFound();
   // An edit stays in the version that Git declares.
   const version = versionNamed(kind, declared && versionOf(declared.resource.apiVersion));
-  const setup = version && (await loadFormSetup(user, kind, version, address.environment));
+  const ofKind = version && (await loadFormSetup(user, kind, version, address.environment));
+  const setup = ofKind && declared && (await withReleaseValues(ofKind, address, declared.resource));
 
   function content(): ReactNode {
     if (!declared)
