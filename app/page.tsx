@@ -1,6 +1,7 @@
 import { Plus } from "lucide-react";
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
+import { FollowCatalog } from "@/components/catalog/follow-catalog";
 import { Dashboard } from "@/components/dashboard/dashboard";
 import { dashboardFilterOf } from "@/components/dashboard/filter";
 import { OpenChanges } from "@/components/dashboard/open-changes";
@@ -9,6 +10,7 @@ import { ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/page";
 import { portal } from "@/lib/server/current";
 import { kindsToCreate } from "@/lib/server/pages/allowed-actions";
+import { catalogRevision, isIndexing, nameOf } from "@/lib/server/pages/offered-kinds";
 import { queryOf, type SearchParams } from "@/lib/server/pages/search-params";
 import { requireUser } from "@/lib/server/pages/user";
 
@@ -27,7 +29,7 @@ export default async function DashboardPage({ searchParams }: { searchParams: Se
   ]);
   const kinds = catalog.kinds().map(({ kind, title }) => ({ kind, title }));
   const [first] = creatable;
-  const createPath = first && `/new?kind=${first.kind}`;
+  const createPath = first && `/new?kind=${nameOf(first)}`;
   const create = createPath && (
     <ButtonLink href={createPath} variant="primary">
       <Plus />
@@ -40,6 +42,7 @@ export default async function DashboardPage({ searchParams }: { searchParams: Se
       subtitle={checkout && `What the last commit of ${checkout} declares. No cluster is connected, so their health is not known.`}
       actions={create}
     >
+      {isIndexing() && <FollowCatalog revision={catalogRevision()} />}
       <FollowRights rights={rights} />
       <div className={checkout ? undefined : "grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_20rem]"}>
         <Dashboard

@@ -111,7 +111,9 @@ export function Dashboard({ initial, environments, kinds, createPath }: Dashboar
   const unwatched = [...new Set(overview.environments.flatMap((each) => each.unwatched))].map(
     (why) => `${fewOf(overview.environments.filter((each) => each.unwatched.includes(why)).map(({ name }) => name))}: ${why}`,
   );
-  const shown = filter.environment ? [filter.environment] : (chosenColumns(environments, columns) ?? defaultColumns(environments, width));
+  // These follow slipway.yaml while the page is open.
+  const current = overview.environments.map(({ name }) => name);
+  const shown = chosenColumns(current, columns) ?? defaultColumns(current, width);
 
   return (
     <div ref={measured} className="min-w-0 space-y-4">
@@ -147,8 +149,8 @@ export function Dashboard({ initial, environments, kinds, createPath }: Dashboar
           loading={live.loading || overview.loading}
           onChange={narrow}
         />
-        {!filter.environment && (columns || shown.length < environments.length) && (
-          <ColumnPicker environments={environments} shown={shown} onChoose={(names) => setFilter({ columns: names?.join() })} />
+        {!filter.environment && (columns || shown.length < current.length) && (
+          <ColumnPicker environments={current} shown={shown} onChoose={(names) => setFilter({ columns: names?.join() })} />
         )}
         {overview.indexing && <Indexing {...overview.indexing} />}
         {overview.rows.length > 0 ? (

@@ -16,7 +16,11 @@ function isZero(value: unknown): boolean {
 function inlined({ definitions, definitionName }: OpenApiKindSchema["openApi"]): Schema {
   function inline(node: OpenApiSchema, within: string[]): Schema {
     const name = referenceOf(node);
-    const { description } = node;
+    // Kubernetes says this of a running pod's fields, and reuses the text for a template's, where it is not true.
+    const description = (node.description ?? definitions[name ?? ""]?.description)?.replace(
+      definitionName.endsWith(".Pod") ? "" : " Cannot be updated.",
+      "",
+    );
     if (name && within.includes(name)) return { ...anyObject, description };
     const {
       $ref,
@@ -32,6 +36,7 @@ function inlined({ definitions, definitionName }: OpenApiKindSchema["openApi"]):
     const kept = Object.entries(properties ?? {}).filter(([key]) => !name?.endsWith(".ObjectMeta") || settableMetadata.includes(key));
     return {
       ...own,
+      description,
       required: requiredIn(own, name),
       "x-kubernetes-list-map-keys": own["x-kubernetes-list-map-keys"] ?? own["x-kubernetes-patch-merge-key"]?.split(","),
       ...(!isZero(fallback) && { default: fallback }),

@@ -6,7 +6,7 @@ import { blankResource, formOf } from "@/lib/fields/form";
 import { pathsOfHint } from "@/lib/model/hint-paths";
 
 function formFor(group: string, kind: string) {
-  const schema = builtInKind({ group, kind });
+  const schema = builtInKind({ group, kind }, { help: kind === "Deployment" });
   return formOf(schema, schema.version, hintsFor([], schema));
 }
 
@@ -20,6 +20,7 @@ test("a workload's form starts with its replicas, and with each container's imag
     "Variables list",
     "Resources group",
   ]);
+  expect(container[2].schema.description).toBe("List of environment variables to set in the container.");
   expect(fieldAt(container[3], ["limits", "cpu"]).shape).toBe("text");
   expect(fieldsIn(fieldAt(form.root, ["spec", "template", "metadata"])).map(({ key }) => key)).not.toContain("managedFields");
 });
