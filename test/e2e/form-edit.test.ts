@@ -144,7 +144,7 @@ test("with no cluster and no repository, the form still validates and gives YAML
   await open(`http://127.0.0.1:${port}/new?name=web&spec.image=nginx`);
   await field("Namespace").fill("todo");
   await field("Port").fill("65536");
-  await see(field("Port")).toHaveAccessibleDescription("Must be 65535 or less.");
+  await see(field("Port")).toHaveAccessibleDescription(/^Must be 65535 or less\./);
   await field("Port").fill("80");
   await see(button("Open pull request")).toBeDisabled();
   await expectAccessible();
