@@ -75,6 +75,7 @@ async function mergeInOrder(chosen: ChangeRequest[], tally: Map<string, number>)
     config: () => declarations.definitions()!.config,
     kinds: () => kinds,
     validator: () => compileChangeValidator(kinds[0]),
+    admission: () => ({ policies: [], bindings: [], params: [], namespaces: [], webhooks: [] }),
   };
   const parts = { mirror, declarations, catalog } as unknown as Parts;
   const follow = async () => mirror.refresh().then(async ({ head }) => (await declarations.follow(head), head));
