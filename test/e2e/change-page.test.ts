@@ -29,12 +29,10 @@ async function propose(environment, spec, more = {}) {
   return (await answer.json()).id;
 }
 
-/** Replaces a text in the file that a change edits, on its branch or on main. */
-async function editFileOf(id, from, to, branch?) {
-  const [{ filename }] = await forge("GET", `/pulls/${id}/files`);
-  const ref = branch ?? (await forge("GET", `/pulls/${id}`)).head.label;
-  const text = atob((await forge("GET", `/contents/${filename}?ref=${encodeURIComponent(ref)}`)).content);
-  await sandbox.gitea.commit(sandbox.forge.repository, { [filename]: text.replace(from, to) }, { branch: ref });
+async function editFile(branch, filename, from, to) {
+  const text = atob((await forge("GET", `/contents/${filename}?ref=${encodeURIComponent(branch)}`)).content);
+  expect(text).toMatch(from);
+  await sandbox.gitea.commit(sandbox.forge.repository, { [filename]: text.replace(from, to) }, { branch });
 }
 
 test("an open page follows a review that asks for changes, a reviewer's edit, and its merge", async () => {
@@ -43,7 +41,8 @@ test("an open page follows a review that asks for changes, a reviewer's edit, an
   await see(page.getByText("Merging it changes what was asked, and nothing else.")).toBeVisible();
   await forge("POST", `/pulls/${id}/reviews`, { event: "REQUEST_CHANGES", body: "Take the older one." });
   await see(stage()).toHaveText("Changes requested");
-  await editFileOf(id, "0.3.0", "0.1.0");
+  const [{ filename }] = await forge("GET", `/pulls/${id}/files`);
+  await editFile((await forge("GET", `/pulls/${id}`)).head.label, filename, "0.3.0", "0.1.0");
   await see(page.getByRole("heading", { level: 1 })).toHaveText("Update web in dev: image to 0.1.0");
   await sandbox.merge(id, "squash");
   await see(stage()).toHaveText("Ready");
@@ -78,7 +77,7 @@ test("a change to another field can be combined with the open one, which then sa
   await see(stage()).toHaveText("Replaced");
   await page.getByRole("link", { name: `Go to #${both}` }).click();
 
-  await editFileOf(both, /\d+\.\d+\.\d+$/m, "0.0.9", "main");
+  await editFile("main", "apps/web/base/microservice.yaml", /\d+\.\d+\.\d+$/m, "0.0.9");
   await see(stage()).toHaveText("Out of date");
   await see(page.getByRole("alert").filter({ hasText: "Do not merge this as it is." })).toContainText(
     "Someone else has changed spec.image",

@@ -222,12 +222,11 @@ test.concurrent(
     await sandbox.cluster.apply(binding("reads", "viewer", { kind: "ServiceAccount", name: "reader", namespace: "todo-dev" }, "todo-dev"));
     const service = `/resources/dev/${kind}/todo-dev/todo-api`;
     const openLogs = async (page: Page) => {
+      const [logs, dialog] = [page.getByRole("button", { name: /^Logs of/ }).first(), page.getByRole("dialog")];
+      // A click before the page has hydrated does nothing, and one after the dialog has opened cannot reach the button.
       await see(async () => {
-        await page
-          .getByRole("button", { name: /^Logs of/ })
-          .first()
-          .click({ timeout: 2_000 });
-        await see(page.getByRole("dialog")).toBeVisible({ timeout: 2_000 });
+        if (!(await dialog.isVisible())) await logs.click({ timeout: 20_000 });
+        await see(dialog).toBeVisible({ timeout: 2_000 });
       }).toPass();
     };
     const cases: [Caller, string, shown: RegExp, then: RegExp, prepare?: (page: Page) => Promise<void>][] = [
