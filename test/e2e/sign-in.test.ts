@@ -221,6 +221,10 @@ test.concurrent(
     const [removed, demoted] = [await proposerNamed("removed"), await proposerNamed("reader")];
     await sandbox.cluster.apply(binding("reads", "viewer", { kind: "ServiceAccount", name: "reader", namespace: "todo-dev" }, "todo-dev"));
     const service = `/resources/dev/${kind}/todo-dev/todo-api`;
+    const image = `${new URL(sandbox.forge.api).host}/platform/web:0.4.0-broken`;
+    const release = { ...update, target: { ...target, name: "web" }, patch: { spec: { image } } };
+    const failed = await (await send(todo, "POST", "/api/changes", release)).json();
+    await sandbox.merge(failed.id);
     const openLogs = async (page: Page) => {
       const [logs, dialog] = [page.getByRole("button", { name: /^Logs of/ }).first(), page.getByRole("dialog")];
       // A click before the page has hydrated does nothing, and one after the dialog has opened cannot reach the button.
@@ -236,6 +240,7 @@ test.concurrent(
       [removed, "/", /todo-api|todo-team|quiet-launch|New service/, /No services yet/, hide],
       [removed, "/changes", /quiet-launch/, /No changes to show/],
       [demoted, service, /Roll back|Logs of/, /platform\/todo-api/, openLogs],
+      [demoted, `/changes/${failed.id}`, /Roll back/, /Failed/],
       [demoted, "/new", /Open pull request/, /You cannot propose this/],
     ];
     const pages: Page[] = [];
@@ -296,7 +301,7 @@ test.concurrent("a revoked right, and a deleted ServiceAccount, reach streams th
 
 test("metrics count what happened, and name no service or user", async () => {
   const metrics = (await (await send({}, "GET", "/metrics")).text()).match(/^slipway_.*\n/gm)!.join("");
-  expect(metrics).toMatch(/slipway_submissions_total\{outcome="created"\} 2\n/);
+  expect(metrics).toMatch(/slipway_submissions_total\{outcome="created"\} 3\n/);
   expect(metrics).toMatch(/slipway_http_requests_total\{route="\/api\/changes\/\{id\}",method="GET",status="401"\} 2\n/);
   expect(metrics).toMatch(/slipway_forge_requests_total\{outcome="ok"\} [1-9]/);
   expect(metrics).toMatch(/slipway_cluster_watches [1-9]/);
