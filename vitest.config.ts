@@ -9,11 +9,11 @@ export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
     // These are generous because tests start real servers. No test measures time.
-    testTimeout: 120_000,
-    hookTimeout: 240_000,
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },
-    // Most tests spend their time waiting for a server, so two workers for each core keep the cores busy.
-    maxWorkers: Math.min(2 * availableParallelism(), 8),
+    // A spare worker fills the time spent waiting for servers. More would starve Gitea until the portal's calls to it time out.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     // A worker loads the large libraries once for all its files. A test that uses vi.mock must call vi.resetModules first.
     isolate: false,
     projects: [
