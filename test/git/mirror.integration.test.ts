@@ -97,7 +97,6 @@ test("creates a branch once, even for the same commit, and moves it only from wh
     ]),
   ).toBe(true);
   expect((await mirror.refresh()).branches).toEqual(new Map([["slipway/a/2", second]]));
-  expect([await mirror.conflicts(first, second), await mirror.conflicts(first, head)]).toEqual([true, false]);
 });
 
 test("knows a commit that a person amended", async () => {

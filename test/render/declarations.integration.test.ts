@@ -20,7 +20,7 @@ function deltasOf(declarations: Declarations) {
 /** Puts a script before kustomize that notes each call, and dies as if killed while `failing` is set. */
 function watchKustomize() {
   const directory = scratch({ calls: "", failing: "" });
-  const script = `#!/bin/sh\necho >> ${directory}/calls\n[ -s ${directory}/failing ] && kill -9 $$\nPATH='${process.env.PATH}' exec kustomize "$@"\n`;
+  const script = `#!/bin/sh\n[ "$1" = build ] && echo >> ${directory}/calls\n[ -s ${directory}/failing ] && kill -9 $$\nPATH='${process.env.PATH}' exec kustomize "$@"\n`;
   writeFileSync(join(directory, "kustomize"), script, { mode: 0o755 });
   vi.stubEnv("PATH", directory + delimiter + process.env.PATH);
   onTestFinished(() => void vi.unstubAllEnvs());

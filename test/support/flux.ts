@@ -14,10 +14,8 @@ export async function fluxBuild(checkout: string, kustomization: Resource, work:
     cwd: checkout,
     env: { KUBECONFIG: join(work, "none") },
   });
-  return parseAllDocuments(stdout, {
-    version: "1.1",
-    customTags: (tags) => tags.filter((tag) => !/timestamp|TIME/.test(JSON.stringify(tag))),
-  })
+  // Flux quotes whatever text could be taken for another type. This library's YAML 1.1 would read a lone dot as a number.
+  return parseAllDocuments(stdout)
     .flatMap((document) => document.toJS() ?? [])
     .map((resource) => {
       for (const key of ["name", "namespace"]) delete resource.metadata.labels[`kustomize.toolkit.fluxcd.io/${key}`];
