@@ -47,6 +47,15 @@ test("an entry point leads through a syncer that applies itself, to children wit
   expect([duplicates, failures]).toEqual([[], []]);
 });
 
+test("a syncer that applies itself fills its variables into each other", async () => {
+  const own = variables({ REGION: "eu", ZONE: "${REGION}-1" });
+  const { render } = await syncedRepository({
+    ...twoClusters,
+    "clusters/eu/self.yaml": yaml(fluxKustomization("flux-system", "clusters/${REGION}", own), deployment("agent-${ZONE}")),
+  });
+  expect((await render()).documents.map(({ resource }) => resource.metadata.name)).toContain("agent-eu-1");
+});
+
 test("a change that reaches every cluster is said once, and one that does not names its cluster", async () => {
   const { diff } = await syncedRepository(twoClusters);
   const everywhere = await diff({ "apps/api.yaml": twoClusters["apps/api.yaml"].replace("8080", "9090") });

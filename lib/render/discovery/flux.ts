@@ -1,6 +1,7 @@
 // Completes a Flux Kustomization with what it takes from other objects: its repository, and its variables.
 import { posix } from "node:path";
-import { valueAt, type ResourceRef } from "@/lib/model/resource";
+import { withValue } from "@/lib/manifests/edit";
+import { valueAt, type Resource, type ResourceRef } from "@/lib/model/resource";
 import type { SyncInstructions } from "@/lib/syncers/contract";
 import { kustomizationSource, repositoryOfSource, sourceRefOf, textValuesOf, variableReferencesOf } from "@/lib/syncers/flux/kustomization";
 import type { Variables } from "@/lib/syncers/flux/variables";
@@ -92,13 +93,17 @@ export async function withVariables(surroundings: Surroundings, sync: Sync): Pro
   return { ...sync, variables, variableSources };
 }
 
-/** A Kustomization that applies itself may have its own variables in its path. Whoever applied it first filled them in. */
+/** A Kustomization that applies itself fills its own variables in, both in its path and in the values of its other variables. */
 export function withOwnVariables(found: FoundObject): FoundObject {
   const { resource } = found;
-  const values = textValuesOf(valueAt(resource, ["spec", "postBuild", "substitute"]));
-  const path = textAt(resource, "spec", "path")?.replace(
-    /\$\{(\w+)\}/g,
-    (written, name: string) => textAt(values, name)?.replaceAll('"', "") ?? written,
-  );
-  return resource.kind === "Kustomization" && path ? { ...found, resource: { ...resource, spec: { ...resource.spec, path } } } : found;
+  const substitutePath = ["spec", "postBuild", "substitute"];
+  const values = textValuesOf(valueAt(resource, substitutePath));
+  const path = textAt(resource, "spec", "path");
+  if (resource.kind !== "Kustomization" || !path) return found;
+  const filledIn = (text: string): string =>
+    text.replace(/(?<!\$)\$\{(\w+)\}/g, (written, name: string) => textAt(values, name)?.replaceAll('"', "") ?? written);
+  let filled = withValue(resource, ["spec", "path"], filledIn(path));
+  for (const [name, value] of Object.entries(values))
+    if (filledIn(value) !== value) filled = withValue(filled, [...substitutePath, name], filledIn(value));
+  return { ...found, resource: filled as Resource };
 }
