@@ -117,12 +117,10 @@ export const service: KindRules<V1Service> = {
       at.to("ipFamilies").undecided("Setting ipFamilies", "The first must be the family that the Service already has.");
     if (isBalanced(spec) && isBalanced(old) && spec.loadBalancerClass !== old.loadBalancerClass)
       at.to("loadBalancerClass").invalid(spec.loadBalancerClass, "may not change once set", cannotChange);
-    if (
-      hasHealthCheckPort(spec) &&
-      hasHealthCheckPort(old) &&
-      old.healthCheckNodePort &&
-      spec.healthCheckNodePort !== old.healthCheckNodePort
-    )
-      at.to("healthCheckNodePort").forbidden("field is immutable", cannotChange);
+    if (hasHealthCheckPort(spec) && hasHealthCheckPort(old) && spec.healthCheckNodePort !== old.healthCheckNodePort) {
+      const healthAt = at.to("healthCheckNodePort");
+      if (old.healthCheckNodePort) healthAt.forbidden("field is immutable", cannotChange);
+      else healthAt.undecided("Setting healthCheckNodePort", "It must be the port that the cluster gave the Service.");
+    }
   },
 };
