@@ -186,8 +186,8 @@ describe("warnings before submitting", () => {
     expect.poll(async () => (await portal.changes.preview(local, request)).warnings, { interval: 500 });
   const saying = (...parts: string[]) => parts.map((part) => expect.stringContaining(part));
 
-  function readDevWith(syncPolicy: object) {
-    const source = { repoURL: repository.url, path: "dev" };
+  function readWith(syncPolicy: object, path = "dev") {
+    const source = { repoURL: repository.url, path };
     const spec = { source, destination: { name: "in-cluster" }, syncPolicy };
     return cluster.apply({
       apiVersion: "argoproj.io/v1alpha1",
@@ -198,12 +198,13 @@ describe("warnings before submitting", () => {
   }
 
   test("no syncer reads the path, it syncs by hand, or it does not prune", async () => {
+    await readWith({}, "prod");
     await warningsFor(create("fresh")).toEqual(saying("Neither Argo CD nor Flux reads dev"));
-    await readDevWith({});
+    await readWith({});
     await warningsFor(create("fresh")).toEqual(saying("only by hand"));
-    await readDevWith({ automated: { prune: false } });
+    await readWith({ automated: { prune: false } });
     await warningsFor(remove("web")).toEqual(saying("does not remove"));
-    await readDevWith({ automated: { prune: true } });
+    await readWith({ automated: { prune: true } });
     await warningsFor(remove("web")).toEqual([]);
   });
 
