@@ -102,10 +102,12 @@ export class Tree {
     return new Tree(this.store, (await edit(this.root, path.split("/")))!);
   }
 
-  /** The files that differ. Directories that are equal are not opened. */
-  async differencesFrom(older: Tree): Promise<FileChange[]> {
+  /** The files that differ. Directories that are equal are not opened. It throws `too-large` once more than `most` entries differ. */
+  async differencesFrom(older: Tree, most = Infinity): Promise<FileChange[]> {
     const found: FileChange[] = [];
+    let compared = 0;
     const compare = async (path: string, before?: TreeEntry, after?: TreeEntry): Promise<void> => {
+      if (++compared > most) throw new PortalError("too-large", { message: `It changes more than ${most} files and folders.` });
       const [oldFile, newFile] = [before, after].map((entry) => (isDirectory(entry) ? undefined : entry));
       if (oldFile || newFile) found.push({ path, before: oldFile, after: newFile });
       const [old, now] = await Promise.all([older.list(before), this.list(after)]);

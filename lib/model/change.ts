@@ -39,6 +39,19 @@ export interface ProofStatus {
 
 export const proofCheckStates = { holds: "passed", edited: "passed", failed: "failed", pending: "pending" } as const;
 
+/** Something that the review of a pull request has found. An error means that it must not be merged as it is. */
+export interface Finding {
+  severity: "error" | "warning" | "unchecked";
+  message: string;
+  /** Where the value is written, once the pull request is merged. */
+  file?: string;
+  line?: number;
+}
+
+export function placeOfFinding({ file, line }: Finding): string | undefined {
+  return file && line ? `${file}:${line}` : file;
+}
+
 /** Why a change was closed without merging. */
 export interface Closure {
   reason: "declined" | "withdrawn" | "replaced";

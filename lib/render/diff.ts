@@ -8,7 +8,7 @@ import { isHelmValues } from "@/lib/model/helm-values";
 import type { KindSchema } from "@/lib/model/kind-schema";
 import { keyOf, refOf, type Json, type Path, type Resource, type ResourceRef } from "@/lib/model/resource";
 import { isRenderSetting, isSyncer } from "@/lib/syncers/kinds";
-import { changedUnits } from "./changed-units";
+import { changedUnits, type ChangedUnits } from "./changed-units";
 import { compareUnits, differs, type ComparedResource, type Pair } from "./compare";
 import { decidersOf } from "./discovery/discovery";
 import { withEffectiveNamespace } from "./identity";
@@ -23,7 +23,8 @@ import {
 } from "./index/render-index";
 import { failureOf } from "./index/render-pending";
 import { withoutHashes } from "./kustomize/generated-names";
-import { withoutSecretValues } from "./secrets";
+import type { Inputs } from "./renderer";
+import { withoutSecretText, withoutSecretValues } from "./secrets";
 import { clusterOf } from "./source";
 import type { Workspace } from "./workspace";
 
@@ -40,6 +41,22 @@ export interface ResourceChange {
 export interface RenderDiff {
   changes: ResourceChange[];
   failures: RenderFailure[];
+}
+
+/** A change, with what it is rendered from. Unlike the change itself, the rest holds a Secret's values. */
+export interface TracedChange {
+  change: ResourceChange;
+  environment: Environment;
+  pair: Pair;
+  before?: Resource;
+  after?: Resource;
+}
+
+export interface TracedDiff {
+  changes: TracedChange[];
+  failures: { failure: RenderFailure; inputs: Inputs }[];
+  /** Every resource of the units that were compared, whether or not it differs. */
+  pairs: Pair[];
 }
 
 interface Found {
@@ -88,12 +105,22 @@ function shortName(cluster: string, all: string[]): string {
 
 export async function diffTrees(workspace: Workspace, index: RenderIndex, tree: Tree, kinds: KindSchema[]): Promise<RenderDiff> {
   const paths = (await tree.differencesFrom(index.tree)).map(({ path }) => path);
-  const failures: RenderFailure[] = [];
-  const comparing = (await changedUnits(workspace, index, tree, paths)).map(async (units): Promise<Found[]> => {
+  const { changes, failures } = await diffUnits(workspace, index, await changedUnits(workspace, index, tree, paths), kinds);
+  return { changes: changes.map(({ change }) => change), failures: withoutRepeats(failures.map(({ failure }) => failure)) };
+}
+
+export async function diffUnits(workspace: Workspace, index: RenderIndex, all: ChangedUnits[], kinds: KindSchema[]): Promise<TracedDiff> {
+  const failures: TracedDiff["failures"] = [];
+  const compared: Pair[][] = [];
+  const comparing = all.map(async (units): Promise<Found[]> => {
     const { environment } = units;
     const [before, after] = [units.before, units.after].map((side) => side.filter(({ source }) => !source.isUnread));
     const { pairs, failures: failed, generatedNames } = await compareUnits(workspace, { ...units, before: before!, after: after! });
-    for (const { inputs, error } of failed) failures.push({ environment: environment.name, root: inputs.source.path, ...failureOf(error) });
+    for (const { inputs, error } of failed) {
+      const failure = { environment: environment.name, root: inputs.source.path, ...failureOf(error) };
+      failures.push({ inputs, failure: await withoutSecretText(failure, inputs) });
+    }
+    compared.push(pairs);
     const changed = pairs.filter((pair) => differs(pair, []));
     return changed.map((pair) => ({
       environment,
@@ -109,7 +136,7 @@ export async function diffTrees(workspace: Workspace, index: RenderIndex, tree: 
     found,
     ({ sample }) => `${sample.environment} ${keyOf(withoutHashes(refOf(sample.resource), sample.generatedNames))}`,
   );
-  const changes: ResourceChange[] = [];
+  const changes: TracedChange[] = [];
   for (const group of copies.values()) {
     const [{ environment, pair: first, sample }] = group as [Found];
     const indexed = environmentIn(index, environment.name);
@@ -122,16 +149,17 @@ export async function diffTrees(workspace: Workspace, index: RenderIndex, tree: 
       const [before, after] = [each.pair.before.at(-1), each.pair.after.at(-1)].map(
         (side) => side && withEffectiveNamespace(side.resource, environment, kinds),
       );
-      changes.push({
+      const change: ResourceChange = {
         environment: isAlike ? sample.environment : `${environment.name}/${shortName(each.sample.cluster, clusters)}`,
         target: refOf((before ?? after)!),
         before: before && withoutSecretValues(before),
         after: after && withoutSecretValues(after, before),
         derived: derived.has(each) || undefined,
-      });
+      };
+      changes.push({ change, environment, pair: each.pair, before, after });
     }
   }
-  return { changes, failures: withoutRepeats(failures) };
+  return { changes, failures, pairs: compared.flat() };
 }
 
 /** Whether another of the environment's clusters has the resource too, and keeps it as it is. */

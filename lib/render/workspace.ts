@@ -14,6 +14,8 @@ export interface Workspace {
   scratchDir: string;
   /** Prefixes of the remote bases that may be fetched. */
   remotes: string[];
+  /** Set for a branch that anyone may have written, which must reach no network whatever `remotes` allows. */
+  isUntrusted?: boolean;
   parsed: LRUCache<string, Json[]>;
   built: LRUCache<string, string>;
 }

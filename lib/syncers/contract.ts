@@ -43,6 +43,8 @@ export interface SyncInstructions extends SyncSource {
   refs?: Record<string, RepositoryRef>;
   /** Argo CD does not sync to nothing by itself unless it is told that it may. */
   refusesEmpty?: boolean;
+  /** Whether it removes from the cluster, unasked, what is removed from Git. */
+  prunes?: boolean;
   hasImageUpdater?: boolean;
 }
 

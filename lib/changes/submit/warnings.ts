@@ -7,15 +7,12 @@ import type { PlanItem, ResolvedItem } from "@/lib/plan/contract";
 import type { Parts } from "../parts";
 import { addressOf } from "../record/record";
 import { syncerObstacles } from "../text/syncer-obstacles";
+import { describeError, describeUnchecked } from "../text/verdict";
 import type { Tracker } from "../track/tracker";
 import { readVersionStatus } from "../version-history";
 
-/** The API server calls the resource as a whole `<nil>`. */
-const isField = (field: string): boolean => field !== "" && field !== "<nil>";
-
-export function remarksOf({ warnings, unchecked }: Verdict): string[] {
-  const reasons = [...new Set(unchecked.map(({ field, why }) => `Not checked${isField(field) ? ` (${field})` : ""}: ${why}`))];
-  return [...warnings.map(({ field, plain }) => (isField(field) ? `${field}: ${plain}` : plain)), ...reasons];
+export function remarksOf(verdict: Verdict): string[] {
+  return [...verdict.warnings.map(describeError), ...describeUnchecked(verdict)];
 }
 
 export async function warningsFor({ catalog, status }: Parts, user: User, item: PlanItem, verdict: Verdict | undefined): Promise<string[]> {

@@ -9,11 +9,14 @@ const triggers = [
   /<!(?=--)/g,
 ];
 
+/** Besides control characters, those that reorder text could show a reviewer another value than the real one. */
+function printable(text: string): string {
+  return text.replace(/\r\n?/g, "\n").replace(/(?![\n\t])[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
+}
+
 /** The result reads the same, but mentions nobody, closes no issue, skips no check and holds no record. */
 export function escapeTriggers(text: string): string {
-  // Besides control characters, those that reorder text could show a reviewer another value than the real one.
-  const printable = text.replace(/\r\n?/g, "\n").replace(/(?![\n\t])[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
-  return triggers.reduce((result, trigger) => result.replace(trigger, `$&${gap}`), printable);
+  return triggers.reduce((result, trigger) => result.replace(trigger, `$&${gap}`), printable(text));
 }
 
 export function shortened(text: string, most: number): string {
@@ -38,6 +41,17 @@ export function codeSpan(text: string): string {
 export function codeBlock(text: string, language = "text"): string {
   const ticks = ticksFor(text, 3);
   return `${ticks}${language}\n${escapeTriggers(text).trimEnd()}\n${ticks}`;
+}
+
+/** For a comment, where a forge acts on nothing inside a fence. Values can be copied from it, and it holds no record. */
+export function verbatimBlock(text: string, language: string): string {
+  const ticks = ticksFor(text, 3);
+  return `${ticks}${language}\n${printable(text).replaceAll("<!--", `<!${gap}--`)}\n${ticks}`;
+}
+
+/** Forges turn a bare address into a link. */
+export function unlinked(text: string): string {
+  return text.replace(/:(?=\/\/)|\bwww(?=\.)|@(?=\w)/gi, `$&${gap}`);
 }
 
 /** For sentences that quote names or messages from elsewhere. */

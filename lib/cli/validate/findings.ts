@@ -1,3 +1,4 @@
+import { holdsSecret } from "@/lib/manifests/holds-secret";
 import type { Manifest, TextLocation, TextProblem } from "@/lib/manifests/read";
 import { groupOf, isJsonObject, keyOf, type Json, type JsonObject, type Path, type ResourceRef } from "@/lib/model/resource";
 import type { ManifestFile } from "../manifest-files";
@@ -96,8 +97,3 @@ export function textFindings(file: ManifestFile, severity: "error" | "warning"):
 
 /** Says how to fix a value of the wrong type without repeating the value. */
 export const needsQuotesMessage = "Kubernetes does not read this value as text. Put it in quotes.";
-
-/** A Secret's values must not end up in a CI log. */
-export function holdsSecret({ text }: ManifestFile): boolean {
-  return /\bkind"?: *["']?Secret\b|\bsecretGenerator\b/.test(text);
-}

@@ -1,8 +1,9 @@
 import { isAbsolute, relative } from "node:path";
 import { formatPath, type ResourceRef } from "@/lib/model/resource";
+import { holdsSecret } from "@/lib/manifests/holds-secret";
 import { displayPath } from "../manifest-files";
 import { counted, firstFew, paint, print, printable, printJson, withCommas } from "../terminal";
-import { holdsSecret, type Finding, type FileLocation } from "./findings";
+import type { Finding, FileLocation } from "./findings";
 import type { Summary } from "./validate-batch";
 
 export type Format = "human" | "json" | "github";

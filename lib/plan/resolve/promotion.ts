@@ -38,7 +38,7 @@ async function findCounterparts(
 }
 
 /** By default a workload or a Helm release takes its images along, and any other kind all that it says. */
-function promotedPaths({ kinds }: PlatformConfig, kind: KindSchema, source: Resource, destination: Resource): Path[] {
+export function promotedPaths({ kinds }: PlatformConfig, kind: KindSchema, source: Resource, destination: Resource): Path[] {
   const name = `${kind.plural}.${kind.group}`;
   const hints = kinds.find((entry) => isEntryFor(entry, kind))?.promote ?? (name === microserviceCrdName ? ["spec.image"] : undefined);
   if (hints) return hints.flatMap((hint) => pathsOfHint(hint, [source, destination]));

@@ -120,6 +120,7 @@ class Walk {
     return this.recorder.attempt(async () => {
       if (isRemote(reference)) {
         const shown = reference.replace(/\/\/[^/]*@/, "//");
+        if (this.workspace.isUntrusted) throw unsupported(layer.file, `refers to the remote ${shown}, which is not fetched for a branch.`);
         if (!isAllowedRemote(reference, this.workspace.remotes))
           throw unsupported(
             layer.file,

@@ -43,6 +43,8 @@ export function applicationSources(application: Resource): SyncInstructions[] {
       settings: pick(source, toolSettings),
       settingsPath: paths[index]!,
       refusesEmpty: valueAt(spec, ["syncPolicy", "automated", "allowEmpty"]) !== true,
+      prunes:
+        valueAt(spec, ["syncPolicy", "automated", "prune"]) === true && valueAt(spec, ["syncPolicy", "automated", "enabled"]) !== false,
       hasImageUpdater: Boolean(metadata.annotations?.["argocd-image-updater.argoproj.io/image-list"]),
     };
   });

@@ -29,6 +29,7 @@ export function kustomizationSource({ metadata, spec }: Resource): SyncInstructi
     remoteCluster: textAt(spec, "kubeConfig", "secretRef", "name") ?? textAt(spec, "kubeConfig", "configMapRef", "name"),
     settings: pick(spec, fluxSettings),
     settingsPath: ["spec"],
+    prunes: valueAt(spec, ["prune"]) === true,
   };
 }
 

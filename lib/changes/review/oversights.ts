@@ -1,0 +1,95 @@
+// What a reviewer who reads only the files' diff would miss.
+import { posix } from "node:path";
+import type { FileChange, Tree } from "@/lib/git/tree";
+import type { Finding } from "@/lib/model/change";
+import { isHelmValues } from "@/lib/model/helm-values";
+import { isInside } from "@/lib/model/paths";
+import type { Resource } from "@/lib/model/resource";
+import type { ChangedUnits } from "@/lib/render/changed-units";
+import { differs } from "@/lib/render/compare";
+import { describeProblem } from "@/lib/render/definition-problems";
+import { configName } from "@/lib/render/definitions";
+import type { TracedChange, TracedDiff } from "@/lib/render/diff";
+import { kustomizationNames } from "@/lib/render/kustomize/references";
+import { inWords, someOf } from "../text/items";
+import type { ReviewContext } from "./contract";
+import { itemOf } from "./verdicts";
+
+const warning = (message: string, file?: string): Finding => ({ severity: "warning", message, file });
+
+function optsOutOfPruning({ metadata: { annotations, labels } }: Resource, tool: string): boolean {
+  if (tool === "Flux") return [annotations, labels].some((marks) => marks?.["kustomize.toolkit.fluxcd.io/prune"] === "disabled");
+  return /\bPrune=(false|confirm)\b/.test(String(annotations?.["argocd.argoproj.io/sync-options"]));
+}
+
+async function deletionFindings({ liveSyncerOf }: ReviewContext, traced: TracedChange): Promise<Finding[]> {
+  const { change, pair, before, after } = traced;
+  if (after || isHelmValues(change.target)) return [];
+  const { sync } = pair.before.at(-1)!.source;
+  // Where the syncer itself is removed, its finalizer decides what becomes of its resources.
+  if (change.derived && !pair.before.at(-1)!.isFromChart)
+    return [warning("It is no longer synced, and may be deleted from the cluster with its syncer.")];
+  const syncer = sync ? { ...sync.syncer, prunes: sync.prunes } : await liveSyncerOf?.(itemOf(traced));
+  if (!syncer) return [warning("It is deleted from Git, and so from the cluster if its syncer prunes.")];
+  const who = `${syncer.tool} (${syncer.name})`;
+  if (!syncer.prunes) return [warning(`It is deleted from Git, and keeps running until someone prunes it, since ${who} does not.`)];
+  if (optsOutOfPruning(before!, syncer.tool)) return [warning("It is deleted from Git, and keeps running, since it opts out of pruning.")];
+  return [warning(`It will be deleted from the cluster, since ${who} prunes.`)];
+}
+
+function duplicateFindings({ pair }: TracedChange): Finding[] {
+  // Of an Application's sources, the last one is meant to win.
+  const copies = pair.after.filter(({ sourceNumber }) => sourceNumber === undefined);
+  if (copies.length < 2 || copies.length <= pair.before.length) return [];
+  const message = `It is declared ${copies.length} times, in ${someOf(copies.map(({ file }) => file))}, and only one would count.`;
+  return [{ severity: "error", message, file: copies.at(-1)!.file }];
+}
+
+export async function resourceOversights(context: ReviewContext, traced: TracedChange): Promise<Finding[]> {
+  return [...duplicateFindings(traced), ...(await deletionFindings(context, traced))];
+}
+
+async function looksDeployable(tree: Tree, { path, after }: FileChange): Promise<boolean> {
+  if (!after || !/\.(ya?ml|json)$/.test(path) || path.startsWith(".")) return false;
+  const text = String(await tree.read(after));
+  return kustomizationNames.includes(posix.basename(path)) || (/^\s*"?apiVersion"?:/m.test(text) && /^\s*"?kind"?:/m.test(text));
+}
+
+/** For each file: the environments that it reaches, and those in which it changes nothing. */
+export async function fileOversights(
+  { config, definitions }: ReviewContext,
+  tree: Tree,
+  files: FileChange[],
+  changed: ChangedUnits[],
+  { pairs, failures }: TracedDiff,
+): Promise<Finding[]> {
+  const differing = pairs.filter((pair) => differs(pair, [])).flatMap(({ before, after }) => [...before, ...after]);
+  const effective = new Set(differing.map(({ environment, sourceKey, unit }) => `${environment} ${sourceKey} ${unit}`));
+  const failing = new Set(failures.map(({ inputs }) => inputs.source.key));
+  const findings: Finding[] = [];
+  for (const file of files) {
+    const { path } = file;
+    const [reached, unaffected]: [string[], string[]] = [[], []];
+    let isRead = false;
+    for (const { environment, before, after } of changed) {
+      const readers = [...before, ...after].filter(({ files, source }) => files.has(path) && !source.isUnread);
+      isRead ||= readers.length > 0;
+      if (readers.some(({ source, path }) => effective.has(`${environment.name} ${source.key} ${path}`))) reached.push(environment.name);
+      else if (readers.length > 0 && !readers.some(({ source }) => failing.has(source.key))) unaffected.push(environment.name);
+    }
+    const isRule = [configName, ...config.crds, ...config.policies].some((place) => isInside(place, path));
+    if (isRule) findings.push(warning("This review uses the version on main, so it does not show what this edit allows or forbids.", path));
+    if (reached.length > 1 && file.before) findings.push(warning(`It is shared, so this edit reaches ${inWords.format(reached)}.`, path));
+    if (unaffected.length > 0 && file.before && file.after)
+      findings.push(
+        warning(`This edit changes nothing in ${inWords.format(unaffected)}. If it should, something overrides it there.`, path),
+      );
+    if (!isRead && !isRule && failures.length === 0 && (await looksDeployable(tree, file)))
+      findings.push(warning("No environment reads this file from main, so it is not deployed.", path));
+  }
+  const unreadable = pairs.length > 0 ? definitions.problems.filter(({ severity }) => severity === "error") : [];
+  return [
+    ...findings,
+    ...unreadable.map((problem): Finding => ({ severity: "unchecked", message: `Not checked against ${describeProblem(problem)}` })),
+  ];
+}
