@@ -3,7 +3,7 @@ import reactHooks from "eslint-plugin-react-hooks";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
-const ground = ["model", "manifests", "config", "cel"];
+const ground = ["model", "manifests", "config", "cel", "network"];
 const browserSafe = ["validation", "policy", "fields", "health"];
 const pure = [...browserSafe, "syncers", "workload"];
 const outside = ["git", "forge", "cluster", "registry", "auth", "opa"];
@@ -51,6 +51,7 @@ export default typescript.config(
   layer("lib/cel", ["model", "cel"], { runsInBrowser: true }),
   layer("lib/manifests", ["model", "manifests"], { runsInBrowser: true }),
   layer("lib/config", ["model", "manifests", "config"]),
+  layer("lib/network", ["model", "config", "network"]),
   ...pure.map((folder) => layer(`lib/${folder}`, [...ground, ...pure], { runsInBrowser: browserSafe.includes(folder) })),
   ...outside.map((folder) => layer(`lib/${folder}`, [...ground, ...pure, folder])),
   layer("lib/render", [...belowRender, "render"]),

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { Octokit } from "octokit";
 import type { RepositorySettings } from "@/lib/config/repository-settings";
+import { fetchOutside } from "@/lib/network/fetch";
 
 export type CallOutcome = "ok" | "not-modified" | "refused" | "rate-limited" | "failed";
 
@@ -54,7 +55,7 @@ function createForgeFetch({ timeoutMs = 20_000, onCall }: TransportOptions): (ur
     const started = performance.now();
     let outcome: CallOutcome = "failed";
     try {
-      const response = await fetch(url, { ...init, headers, signal: AbortSignal.timeout(timeoutMs) });
+      const response = await fetchOutside(url, { ...init, headers, signal: AbortSignal.timeout(timeoutMs) });
       const answer = { status: response.status, headers: response.headers, text: await response.text() };
       outcome = outcomeOf(answer);
       recordRateLimit(answer, outcome === "rate-limited");

@@ -1,4 +1,6 @@
 import { PortalError, type ErrorCode } from "@/lib/model/errors";
+import { gitAuthoritiesEnvironment } from "@/lib/network/authorities";
+import { gitProxyEnvironment } from "@/lib/network/proxy";
 
 export interface Credentials {
   username: string;
@@ -17,10 +19,17 @@ export function remoteEnvironment({ username, password }: Credentials): Record<s
     [`GIT_CONFIG_KEY_${index}`, key],
     [`GIT_CONFIG_VALUE_${index}`, value],
   ]);
-  return { ...Object.fromEntries(numbered), GIT_CONFIG_COUNT: String(settings.length), GIT_ASKPASS: "", SSH_ASKPASS: "" };
+  const network = { ...gitProxyEnvironment(process.env), ...gitAuthoritiesEnvironment(process.env) };
+  return { ...network, ...Object.fromEntries(numbered), GIT_CONFIG_COUNT: String(settings.length), GIT_ASKPASS: "", SSH_ASKPASS: "" };
 }
 
 const refusals: [RegExp, ErrorCode, message: string, remedy: string][] = [
+  [
+    /CONNECT tunnel failed|from proxy after CONNECT|resolve proxy/i,
+    "unavailable",
+    "The proxy does not let Git reach the repository.",
+    "Check HTTPS_PROXY, or add the forge to NO_PROXY.",
+  ],
   [/returned error: 429|rate limit/i, "rate-limited", "The forge is limiting the portal's requests.", "Try again in a minute."],
   [
     /could not read (Username|Password)|Authentication failed|returned error: 401/i,
@@ -39,6 +48,12 @@ const refusals: [RegExp, ErrorCode, message: string, remedy: string][] = [
     "refused",
     "The forge found what looks like a secret in the change.",
     "Refer to a Secret instead of pasting its value.",
+  ],
+  [
+    /added to a merge queue|queued for merging/i,
+    "refused",
+    "The pull request is in the merge queue, so its branch cannot be changed.",
+    "Let it merge, or take it out of the queue.",
   ],
   [
     /protected branch|rule violations|hook declined|GH00[0-9]/i,
@@ -71,7 +86,12 @@ const refusals: [RegExp, ErrorCode, message: string, remedy: string][] = [
     "The repository does not have the branch to follow.",
     "Push a first commit, or correct SLIPWAY_BRANCH.",
   ],
-  [/certificate/i, "misconfigured", "Git does not trust the forge's certificate.", "Point GIT_SSL_CAINFO at its certificate authority."],
+  [
+    /certificate/i,
+    "misconfigured",
+    "Git does not trust the forge's certificate.",
+    "Point NODE_EXTRA_CA_CERTS at its certificate authority, and GIT_SSL_CAINFO too if that is set.",
+  ],
   [/No space left|Read-only file system/, "unavailable", "The forge cannot write to its disk.", "Tell whoever runs the forge."],
 ];
 

@@ -4,6 +4,7 @@ import { mkdir, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { explain, PortalError } from "@/lib/model/errors";
+import { fetchOutside } from "@/lib/network/fetch";
 import { cacheRoot, findProgram, pinnedPackages, programsPrefix, putProgramsOnPath, type Program } from "./programs";
 
 export interface InstallOptions {
@@ -38,7 +39,7 @@ export function howToInstall(program: Program): string {
 }
 
 async function download(url: string, signal?: AbortSignal): Promise<Buffer> {
-  const response = await fetch(url, { signal: AbortSignal.any([AbortSignal.timeout(300_000), ...(signal ? [signal] : [])]) });
+  const response = await fetchOutside(url, { signal: AbortSignal.any([AbortSignal.timeout(300_000), ...(signal ? [signal] : [])]) });
   if (!response.ok) throw new Error(`${url} answered ${response.status}`);
   return Buffer.from(await response.arrayBuffer());
 }
