@@ -1,20 +1,18 @@
 import { text } from "node:stream/consumers";
-import type { KubeConfig, V1SubjectAccessReview, V1TokenReview } from "@kubernetes/client-node";
+import type { V1SubjectAccessReview, V1TokenReview } from "@kubernetes/client-node";
 import type { Log } from "@/lib/model/runtime";
 import { listAll, type WithMetadata } from "./collection";
 import type { ApiRequest, Cluster, Collection, Watched } from "./contract";
-import { createTransport } from "./transport";
+import type { Send } from "./transport";
 import { createWatch } from "./watch";
 
-/** Creates a client for the cluster of the kubeconfig's current context. */
-export function createCluster(config: KubeConfig, log: Log): Cluster {
-  const send = createTransport(config);
+export function createCluster(name: string, send: Send, log: Log): Cluster {
   const readText = async (call: ApiRequest): Promise<string> => text(await send(call));
   const request = async <Answer>(call: ApiRequest): Promise<Answer> => JSON.parse(await readText(call)) as Answer;
   const open = new Set<object>();
 
   return {
-    name: config.getCurrentContext(),
+    name,
     request,
     readText,
     openWatches: () => open.size,

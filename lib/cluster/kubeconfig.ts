@@ -1,10 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve, sep } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
 import { parseDocument } from "yaml";
 import type { Variables } from "@/lib/config/check";
 import { explain, PortalError } from "@/lib/model/errors";
-import { isJsonObject } from "@/lib/model/resource";
+import { isJsonObject, valueAt } from "@/lib/model/resource";
+import type { ClusterEntry } from "./credentials";
 
 const serviceAccountToken = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 
@@ -18,16 +19,28 @@ function parseFile(file: string): KubeConfig {
   if (document.errors[0]) throw new Error(`line ${document.errors[0].linePos?.[0].line} is not valid YAML`);
   const content: unknown = document.toJS() ?? {};
   if (!isJsonObject(content)) throw new Error("it is not a YAML mapping");
-  // client-node does not support kubectl's `tokenFile` key, but it has an auth provider that rereads a rotated token file.
+  const folder = dirname(resolve(file));
   for (const entry of Array.isArray(content.users) ? content.users : []) {
     const user = isJsonObject(entry) ? entry.user : undefined;
-    if (isJsonObject(user) && typeof user.tokenFile === "string") {
-      user["auth-provider"] = { name: "tokenFile", config: { tokenFile: resolve(dirname(file), user.tokenFile) } };
+    if (!isJsonObject(user)) continue;
+    // client-node drops kubectl's `tokenFile` key, so it is passed on in the form that client-node uses for a pod's own token.
+    if (typeof user.tokenFile === "string") {
+      user["auth-provider"] = { name: "tokenFile", config: { tokenFile: resolve(folder, user.tokenFile) } };
     }
+    const { exec } = user;
+    if (!isJsonObject(exec)) continue;
+    if (typeof exec.command !== "string" || !exec.command) throw new Error("a user's exec has no command");
+    // A bare name is looked up on PATH, and any other path starts at the kubeconfig.
+    if (exec.command.includes(sep)) exec.command = resolve(folder, exec.command);
   }
   const config = new KubeConfig();
   config.loadFromString(JSON.stringify(content));
-  config.makePathsAbsolute(dirname(resolve(file)));
+  config.makePathsAbsolute(folder);
+  config.clusters = config.clusters.map((cluster, index): ClusterEntry => {
+    const extensions = valueAt(content, ["clusters", index, "cluster", "extensions"]);
+    const forPlugins = [extensions].flat().find((each) => valueAt(each, ["name"]) === "client.authentication.k8s.io/exec");
+    return { ...cluster, pluginConfig: valueAt(forPlugins, ["extension"]) };
+  });
   return config;
 }
 

@@ -2,9 +2,12 @@ import http from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
 import type { KubeConfig, V1Status } from "@kubernetes/client-node";
+import { HttpsProxyAgent } from "hpagent";
 import { explain, PortalError } from "@/lib/model/errors";
 import { ApiError, isApiError } from "./api-error";
 import type { ApiRequest } from "./contract";
+import type { Credential } from "./credential-plugin";
+import type { CredentialSource } from "./credentials";
 
 const defaultTimeoutMs = 15_000;
 
@@ -15,36 +18,55 @@ const defaultTimeoutMs = 15_000;
 export type Send = (request: ApiRequest, signal?: AbortSignal) => Promise<AsyncIterable<string>>;
 
 /**
- * client-node supplies the credentials and TLS options, but Node sends the request. The library's own clients open a connection for each
+ * client-node supplies the fixed credentials and TLS options, but Node sends the request. The library's own clients open a connection for each
  * call, rename keys in CRDs, and cannot abort a watch that gets no response.
  */
-export function createTransport(config: KubeConfig): Send {
+export function createTransport(config: KubeConfig, credentials?: CredentialSource): Send {
   const { server, proxyUrl } = config.getCurrentCluster()!;
   const secure = server.startsWith("https:");
-  const pool = new https.Agent({ keepAlive: true, maxFreeSockets: 32, timeout: 30_000 });
+  const route = proxyUrl && URL.canParse(proxyUrl) ? ` through the proxy ${new URL(proxyUrl).host}` : "";
+  const keepAlive = { keepAlive: true, maxFreeSockets: 32, timeout: 30_000 };
+  const isTunnelled = /^https?:/.test(proxyUrl ?? "");
+  const pool = isTunnelled ? new HttpsProxyAgent({ ...keepAlive, proxy: proxyUrl! }) : new https.Agent(keepAlive);
 
-  async function connect(
+  async function sendOnce(
     { method = "GET", path, query = {}, body, contentType }: ApiRequest,
+    { token, cert, key }: Partial<Credential>,
     signal: AbortSignal,
   ): Promise<http.IncomingMessage> {
     const url = new URL(server.replace(/\/+$/, "") + path);
     for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
     const headers = { accept: "application/json, */*", "user-agent": "slipway", "content-type": contentType ?? "application/json" };
-    const options: https.RequestOptions = { method, headers, signal };
+    const options: https.RequestOptions = { method, headers, signal, ...(cert && { cert, key }) };
+    await config.applyToHTTPSOptions(options);
+    // Plain http and SOCKS proxies keep the agent that client-node chose.
+    if (secure && (isTunnelled || !proxyUrl)) options.agent = pool;
+    const payload = body === undefined || typeof body === "string" ? body : JSON.stringify(body);
+    return new Promise((resolve, reject) => {
+      const outgoing = (secure ? https : http).request(url, options, resolve).on("error", reject);
+      if (token) outgoing.setHeader("authorization", `Bearer ${token}`);
+      // Node sends the body of a DELETE only when its length is given.
+      if (payload !== undefined) outgoing.setHeader("content-length", Buffer.byteLength(payload));
+      outgoing.end(payload);
+    });
+  }
+
+  /** A request that got a 401 had no effect, so it is safe to send again with a new credential. */
+  async function sendAuthenticated(request: ApiRequest, signal: AbortSignal): Promise<http.IncomingMessage> {
+    if (!credentials) return sendOnce(request, {}, signal);
+    const credential = await credentials.current();
+    const response = await sendOnce(request, credential, signal);
+    if (response.statusCode !== 401) return response;
+    response.on("error", () => {}).resume();
+    credentials.discard(credential);
+    return sendOnce(request, await credentials.current(), signal);
+  }
+
+  function connect(request: ApiRequest, signal: AbortSignal): Promise<http.IncomingMessage> {
     return new Promise((resolve, reject) => {
       // The timeout must also cover a credential plugin that hangs.
       signal.addEventListener("abort", () => reject(signal.reason));
-      config
-        .applyToHTTPSOptions(options)
-        .then(() => {
-          if (secure && !proxyUrl) options.agent = pool;
-          const payload = body === undefined || typeof body === "string" ? body : JSON.stringify(body);
-          const outgoing = (secure ? https : http).request(url, options, resolve).on("error", reject);
-          // Node sends the body of a DELETE only when its length is given.
-          if (payload !== undefined) outgoing.setHeader("content-length", Buffer.byteLength(payload));
-          outgoing.end(payload);
-        })
-        .catch(reject);
+      sendAuthenticated(request, signal).then(resolve, reject);
     });
   }
 
@@ -67,7 +89,7 @@ export function createTransport(config: KubeConfig): Send {
 
     function unreachable(error: unknown): PortalError {
       return new PortalError("unavailable", {
-        message: `The cluster "${config.getCurrentContext()}" cannot be reached: ${explain(call.signal.reason ?? error)}.`,
+        message: `The cluster "${config.getCurrentContext()}" cannot be reached${route}: ${explain(call.signal.reason ?? error)}.`,
         remedy: "Try again shortly. If it lasts, check the cluster and the kubeconfig.",
         cause: error,
       });
