@@ -4,6 +4,11 @@ import { explain, PortalError } from "@/lib/model/errors";
 import { canonicalHost, dockerHub } from "@/lib/model/image-reference";
 import { commaList, readVariables, type Variables } from "./check";
 
+export interface RegistryCredentials {
+  username: string;
+  password: string;
+}
+
 export interface ListedRegistry {
   /** The host as image references spell it, such as `docker.io` or `127.0.0.1:3001`. */
   host: string;
@@ -11,12 +16,27 @@ export interface ListedRegistry {
   origin: string;
   /** The other origins that it may use for tokens and redirects. `https://*.example.com` covers subdomains. */
   extraOrigins: string[];
-  credentials?: { username: string; password: string };
+  /** Reads the auth file again, because passwords such as ECR's last only hours. */
+  credentials(): RegistryCredentials | undefined;
 }
 
 export interface RegistrySettings {
   registries: ListedRegistry[];
 }
+
+/** Where the best-known registries keep their tokens and blobs, by their own lists for firewalls. */
+const knownExtraHosts = new Map([
+  [
+    dockerHub,
+    [
+      "auth.docker.io",
+      "production.cloudflare.docker.com",
+      "production.cloudfront.docker.com",
+      "docker-images-prod.6aa30f8b08e16409b46e0173d6de2f56.r2.cloudflarestorage.com",
+    ],
+  ],
+  ["ghcr.io", ["pkg-containers.githubusercontent.com"]],
+]);
 
 const addressPattern = /^(https?:\/\/)?(\*\.)?([\w-]+(\.[\w-]+)*|\[[\da-f:]+\])(:\d{1,5})?(\/v2)?\/?$/i;
 
@@ -30,7 +50,7 @@ function hostOf(address: string): string {
 }
 
 /** Parses one entry: a registry, followed by any extra origins, each after a `+`. */
-const entrySchema = z.string().transform((entry, context): ListedRegistry => {
+const entrySchema = z.string().transform((entry, context): Omit<ListedRegistry, "credentials"> => {
   const addresses = entry.split("+").map((address) => address.trim());
   const [origin, ...extraOrigins] = addresses.map(originOf);
   if (!origin || origin.includes("*") || !extraOrigins.every((extraOrigin) => extraOrigin !== undefined)) {
@@ -41,7 +61,12 @@ const entrySchema = z.string().transform((entry, context): ListedRegistry => {
     return z.NEVER;
   }
   const host = hostOf(addresses[0]!);
-  return { host, origin: host === dockerHub ? "https://registry-1.docker.io" : origin, extraOrigins };
+  const known = knownExtraHosts.get(host)?.map((extraHost) => `https://${extraHost}`) ?? [];
+  return {
+    host,
+    origin: host === dockerHub ? "https://registry-1.docker.io" : origin,
+    extraOrigins: [...new Set([...known, ...extraOrigins])],
+  };
 });
 
 const variablesSchema = z.object({
@@ -53,7 +78,7 @@ const dockerConfigSchema = z.object({
   auths: z.record(z.string(), z.object({ auth: z.base64().optional(), username: z.string().optional(), password: z.string().optional() })),
 });
 
-function readCredentials(file: string): Map<string, ListedRegistry["credentials"]> {
+function readCredentials(file: string): Map<string, RegistryCredentials | undefined> {
   const refuse = (cause: string): PortalError =>
     new PortalError("misconfigured", {
       message: `SLIPWAY_REGISTRY_AUTH_FILE: ${cause}.`,
@@ -83,6 +108,14 @@ function readCredentials(file: string): Map<string, ListedRegistry["credentials"
 
 export function readRegistrySettings(variables: Variables): RegistrySettings {
   const { SLIPWAY_REGISTRIES: listed, SLIPWAY_REGISTRY_AUTH_FILE: file } = readVariables(variablesSchema, variables);
-  const credentials = file ? readCredentials(file) : undefined;
-  return { registries: listed.map((registry) => ({ ...registry, credentials: credentials?.get(registry.host) })) };
+  let lastRead = file ? readCredentials(file) : undefined;
+  function credentialsOf(host: string): RegistryCredentials | undefined {
+    try {
+      if (file) lastRead = readCredentials(file);
+    } catch {
+      // The file was sound at the start, so it is probably being rewritten.
+    }
+    return lastRead?.get(host);
+  }
+  return { registries: listed.map((registry) => ({ ...registry, credentials: () => credentialsOf(registry.host) })) };
 }

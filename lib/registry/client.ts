@@ -1,12 +1,15 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { ListedRegistry } from "@/lib/config/registry-settings";
+import { isPortalError } from "@/lib/model/errors";
+import { NetworkError } from "@/lib/network/failure";
+import { fetchOutside } from "@/lib/network/fetch";
 
 /** The reason that a registry gave no usable response. The message is shown in the form, after the registry's name. */
 export class RegistryError extends Error {}
 
 export interface RegistryRequest {
-  /** The repository that the token is requested for. */
+  /** The repository that the token is requested for. With "", the client only signs in, as `docker login` does. */
   repository: string;
   /** A path relative to `/v2/REPOSITORY/`, or a link that the registry returned. */
   path: string;
@@ -57,7 +60,6 @@ function matchesOrigin(listed: string, origin: string): boolean {
  * All requests to a registry go through this client. It checks every URL against the settings first, including redirects and token realms.
  */
 export function createClient({ origin, extraOrigins, credentials }: ListedRegistry): RegistryClient {
-  const basic = credentials && `Basic ${Buffer.from(`${credentials.username}:${credentials.password}`).toString("base64")}`;
   const authorizations = new LRUCache<string, string>({ max: 500, ttl: 60_000 });
 
   function listedUrl(address: string, base: URL): URL {
@@ -77,7 +79,7 @@ export function createClient({ origin, extraOrigins, credentials }: ListedRegist
     let url = first;
     for (let hops = 0; hops <= maxRedirects; hops++) {
       const headers = { accept, ...(authorization && url.origin === first.origin ? { authorization } : {}) };
-      const response = await fetch(url, { method, headers, signal, redirect: "manual" });
+      const response = await fetchOutside(url, { method, headers, signal, redirect: "manual" });
       const body = await readBody(response);
       const location = response.headers.get("location");
       if (!location || response.status < 300 || response.status >= 400)
@@ -91,6 +93,8 @@ export function createClient({ origin, extraOrigins, credentials }: ListedRegist
     const parameters = new Map(
       Array.from(challenge.matchAll(/(\w+)=(?:"([^"]*)"|([^\s,]*))/g), ([, name, quoted, bare]) => [name!.toLowerCase(), quoted ?? bare!]),
     );
+    const account = credentials();
+    const basic = account && `Basic ${Buffer.from(`${account.username}:${account.password}`).toString("base64")}`;
     if (!/^bearer\b/i.test(challenge)) {
       if (basic) authorizations.set(call.repository, basic);
       return basic;
@@ -99,10 +103,13 @@ export function createClient({ origin, extraOrigins, credentials }: ListedRegist
     const service = parameters.get("service");
     if (service) realm.searchParams.set("service", service);
     // Use our own scope instead of the challenge's, so that the token can only read this repository.
-    realm.searchParams.set("scope", `repository:${call.repository}:pull`);
+    if (call.repository) realm.searchParams.set("scope", `repository:${call.repository}:pull`);
+    // Without an account or a repository there is nothing to ask for, and a token service may refuse to be asked.
+    else if (!basic) return undefined;
     // A wildcard matches hosts that nobody has named. That is fine for blobs, but the password goes only to a host that is named in full.
     const named = [origin, ...extraOrigins].includes(realm.origin);
     const answer = await send(realm, { ...call, method: "GET", accept: undefined }, named ? basic : undefined);
+    if (!call.repository && [401, 403].includes(answer.status)) return undefined;
     if (answer.status !== 200) throw new RegistryError(describeStatus(answer.status));
     const { token, access_token: accessToken, expires_in: seconds } = jsonOf(answer, tokenSchema);
     const bearer = `Bearer ${token || accessToken}`;
@@ -129,5 +136,6 @@ export function describeStatus(status: number): string {
 
 export function describeError(error: unknown): string {
   if (error instanceof RegistryError) return error.message;
+  if (error instanceof NetworkError || isPortalError(error)) return `could not be reached (${error.message.replace(/\.$/, "")})`;
   return error instanceof Error && error.name === "TimeoutError" ? "did not answer in time" : "could not be reached";
 }

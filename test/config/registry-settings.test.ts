@@ -12,13 +12,19 @@ test("hosts and URLs are listed with their extra origins and their own credentia
     "other.example": {},
   };
   const SLIPWAY_REGISTRIES = " GHCR.io , http://127.0.0.1:5000/v2/,docker.io + auth.docker.io+*.example.com,";
-  expect(readRegistrySettings({ SLIPWAY_REGISTRIES, ...authFile(`\uFEFF${JSON.stringify({ auths })}`) }).registries).toEqual([
-    { host: "ghcr.io", origin: "https://ghcr.io", extraOrigins: [], credentials: { username: "bot", password: "token" } },
+  const { registries } = readRegistrySettings({ SLIPWAY_REGISTRIES, ...authFile(`\uFEFF${JSON.stringify({ auths })}`) });
+  expect(registries.map((registry) => ({ ...registry, credentials: registry.credentials() }))).toEqual([
+    {
+      host: "ghcr.io",
+      origin: "https://ghcr.io",
+      extraOrigins: ["https://pkg-containers.githubusercontent.com"],
+      credentials: { username: "bot", password: "token" },
+    },
     { host: "127.0.0.1:5000", origin: "http://127.0.0.1:5000", extraOrigins: [] },
     {
       host: "docker.io",
       origin: "https://registry-1.docker.io",
-      extraOrigins: ["https://auth.docker.io", "https://*.example.com"],
+      extraOrigins: expect.arrayContaining(["https://auth.docker.io", "https://*.example.com"]),
       credentials: { username: "hub", password: "pass:word" },
     },
   ]);
@@ -33,4 +39,9 @@ test.each(["ghcr.io/team", "https://bot:hunter2@ghcr.io", "*.example.com", "ftp:
 
 test("a broken credentials file is named without its content", () => {
   expect(() => readRegistrySettings(authFile('{"auths": hunter2'))).toThrow(/^SLIPWAY_REGISTRY_AUTH_FILE: \S+ is not JSON\.$/);
+});
+
+test.each(["docker.io", "https://index.docker.io"])("%s alone brings Docker Hub's token service and blob stores", (SLIPWAY_REGISTRIES) => {
+  const [{ extraOrigins }] = readRegistrySettings({ SLIPWAY_REGISTRIES }).registries;
+  expect(extraOrigins).toEqual(expect.arrayContaining(["https://auth.docker.io", "https://production.cloudfront.docker.com"]));
 });

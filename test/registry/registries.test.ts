@@ -47,7 +47,7 @@ const grant = (_request: IncomingMessage, response: ServerResponse) => response.
 
 function registries(listed: string, timeoutMs = 60_000) {
   const settings = readRegistrySettings({ SLIPWAY_REGISTRIES: listed });
-  for (const registry of settings.registries) registry.credentials = { username: "robot", password: "secret" };
+  for (const registry of settings.registries) registry.credentials = () => ({ username: "robot", password: "secret" });
   return createRegistries(settings, pino({ level: "silent" }), { timeoutMs });
 }
 

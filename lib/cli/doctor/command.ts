@@ -9,7 +9,8 @@ import { counted, paint, print, printable, printJson } from "../terminal";
 import { runChecks, warning, type Check } from "./check";
 import { checkCheckout } from "./checkout";
 import { checkClusters, checkSchemas } from "./cluster";
-import { checkOpa, checkPrograms, checkRegistries, checkRepository, checkSignIn } from "./services";
+import { checkOpa, checkPrograms, checkRegistries, checkRepository } from "./services";
+import { checkSignIn } from "./sign-in";
 
 const maxItems = 50;
 const colours = { ok: "green", warning: "yellow", problem: "red" } as const;

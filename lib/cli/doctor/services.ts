@@ -3,13 +3,9 @@ import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { promisify } from "node:util";
-import { checkListening } from "@/lib/auth/origins";
-import { describeFailure, discover } from "@/lib/auth/provider";
 import type { Variables } from "@/lib/config/check";
 import { readRegistrySettings, type ListedRegistry } from "@/lib/config/registry-settings";
 import { readRepositorySettings } from "@/lib/config/repository-settings";
-import { readSettings } from "@/lib/config/settings";
-import { readSignInSettings } from "@/lib/config/sign-in-settings";
 import { createForge } from "@/lib/forge/forge";
 import { tryGit } from "@/lib/git/git";
 import { adviceFor, remoteEnvironment } from "@/lib/git/remote";
@@ -41,9 +37,9 @@ async function checkProgram(
 }
 
 export function checkPrograms(): Promise<Check[]> {
-  // Git takes settings from the environment since 2.31, and kustomize keeps the order of resources since 5.0.
+  // Git merges without a work tree since 2.38, and kustomize keeps the order of resources since 5.0.
   return Promise.all([
-    checkProgram("git", [2, 31], problem, "all changes go through it"),
+    checkProgram("git", [2, 38], problem, "all changes go through it"),
     checkProgram("kustomize", [5, 0], warning, "any directory with a kustomization needs it"),
   ]);
 }
@@ -51,18 +47,6 @@ export function checkPrograms(): Promise<Check[]> {
 export async function checkOpa(policies: Resource[]): Promise<Check[]> {
   const isNeeded = policies.some(({ kind }) => kind === "ConstraintTemplate");
   return isNeeded ? [await checkProgram("opa", [1, 0], warning, "without it, Gatekeeper's Rego is unchecked")] : [];
-}
-
-export async function checkSignIn(variables: Variables): Promise<Check[]> {
-  const [settings, signIn] = [readSettings(variables), readSignInSettings(variables)];
-  checkListening(settings, signIn !== undefined);
-  if (!signIn) return [ok(`The portal is for this machine only, at ${settings.publicUrl}, and has no sign-in.`)];
-  return discover(signIn.issuer, signIn.clientId).then(
-    () => [ok(`Sign-in goes through ${signIn.issuer}, which answers. The client's secret is tried only when someone signs in.`)],
-    (error: unknown) => [
-      problem(`${signIn.issuer} does not answer as an OIDC provider (${describeFailure(error)}). Check SLIPWAY_OIDC_ISSUER.`),
-    ],
-  );
 }
 
 export async function checkRepository(variables: Variables): Promise<Check[]> {
@@ -93,14 +77,22 @@ export async function checkRepository(variables: Variables): Promise<Check[]> {
   ];
 }
 
+/** Asks for no repository, because some registries refuse a token for one that does not exist. */
 async function checkRegistry(registry: ListedRegistry): Promise<Check> {
-  const cause = await createClient(registry)({ path: "/v2/", repository: "slipway/doctor", signal: AbortSignal.timeout(10_000) }).then(
-    ({ status }) => (status === 200 ? undefined : describeStatus(status)),
-    describeError,
-  );
-  return cause
-    ? warning(`${registry.host} ${cause}. Its images may stay unchecked.`)
-    : ok(`${registry.host} answers${registry.credentials ? ", with credentials" : ""}.`);
+  const { host } = registry;
+  const unusable = (cause: string): Check => warning(`${host} ${cause}. Its images may stay unchecked.`);
+  try {
+    const { status, headers } = await createClient(registry)({ path: "/v2/", repository: "", signal: AbortSignal.timeout(10_000) });
+    const account = registry.credentials()?.username;
+    if (status === 200) return ok(`${host} answers${account ? ", with credentials" : ""}.`);
+    if (account && [401, 403].includes(status)) return unusable(`refuses the password of ${account} in SLIPWAY_REGISTRY_AUTH_FILE`);
+    if (status !== 401) return unusable(describeStatus(status));
+    return /^bearer\b/i.test(headers.get("www-authenticate") ?? "")
+      ? ok(`${host} answers. The portal has no credentials for it, and so sees only public images.`)
+      : unusable("needs a password, and SLIPWAY_REGISTRY_AUTH_FILE has none for it");
+  } catch (error) {
+    return unusable(describeError(error));
+  }
 }
 
 export function checkRegistries(variables: Variables): Promise<Check[]> {
