@@ -17,6 +17,8 @@ interface AuthOptions {
   clusters: ReviewApis;
   log: Log;
   auditLog: Log;
+  /** How long each call to the provider may take. */
+  timeoutSeconds?: number;
 }
 
 const localUser: User = { name: "local", groups: [], local: true };
@@ -47,9 +49,9 @@ export function createAuth(options: AuthOptions): Auth {
   };
 }
 
-function withSignIn(settings: SignInSettings, { publicUrl, clusters, log, auditLog }: AuthOptions): Auth {
+function withSignIn(settings: SignInSettings, { publicUrl, clusters, log, auditLog, timeoutSeconds }: AuthOptions): Auth {
   const jar = createCookieJar(settings.sessionSecret, publicUrl);
-  const provider = createProvider(settings, `${publicUrl}/auth/callback`);
+  const provider = createProvider(settings, `${publicUrl}/auth/callback`, timeoutSeconds);
   const checkToken = createTokenVerifier(settings, clusters, log);
   // Results are cached because streams authenticate again before every event.
   const recent = new LRUCache<string, Authenticated>({ maxSize: 2 ** 24, sizeCalculation: (_, key) => key.length, ttl: accessCacheMs });

@@ -20,7 +20,7 @@ export interface Authenticated {
   expiresAt: number;
 }
 
-export type SignInFailure = "denied" | "expired" | "provider" | "no-name" | "unverified-email" | "too-many-groups";
+export type SignInFailure = "denied" | "expired" | "provider" | "settings" | "no-name" | "unverified-email" | "too-many-groups";
 
 export interface Auth {
   /** Returns undefined for a caller with no session. For a bearer token that is not accepted, throws an `unauthenticated` error. */

@@ -1,12 +1,14 @@
-import { createRemoteJWKSet, decodeJwt, errors, type JWTPayload, jwtVerify, type JWTVerifyGetKey } from "jose";
+import { createRemoteJWKSet, customFetch, decodeJwt, errors, type JWTPayload, jwtVerify, type JWTVerifyGetKey } from "jose";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
-import { isHttpsOrLoopback, type SignInSettings, type TrustedSubjects } from "@/lib/config/sign-in-settings";
+import { isHttpsOrLoopback, type SignInSettings } from "@/lib/config/sign-in-settings";
 import { PortalError } from "@/lib/model/errors";
 import type { Log } from "@/lib/model/runtime";
 import type { User } from "@/lib/model/user";
+import { fetchOutside } from "@/lib/network/fetch";
 import type { Authenticated, ReviewApis } from "./contract";
 import { describeFailure, discover } from "./provider";
+import { entryFor, isTrusted, withoutIds } from "./subjects";
 
 /** Anyone can send a token, so this limit keeps unauthenticated callers from overloading the API server. */
 const maxQueuedReviews = 200;
@@ -27,17 +29,20 @@ export function createTokenVerifier(settings: SignInSettings, clusters: ReviewAp
   }
 
   async function fromIssuer(token: string, issuer: string, subject: string): Promise<User> {
+    let claims: JWTPayload;
     try {
-      await jwtVerify(token, await keys.forceFetch(issuer), { issuer, audience, clockTolerance: 30 });
+      claims = (await jwtVerify(token, await keys.forceFetch(issuer), { issuer, audience, clockTolerance: 30 })).payload;
     } catch (error) {
       if (error instanceof errors.JWTClaimValidationFailed) throw invalidToken(`has a wrong "${error.claim}" claim`);
       const forged = [errors.JWSSignatureVerificationFailed, errors.JWKSNoMatchingKey, errors.JWSInvalid, errors.JOSENotSupported];
       throw forged.some((kind) => error instanceof kind) ? invalidToken("is not signed by its issuer") : cannotCheck(issuer, error);
     }
-    if (!settings.trustedTokens.some((trusted) => matchesSubject(trusted, issuer, subject))) {
-      throw invalidToken(`is for "${subject}", which SLIPWAY_TOKEN_ISSUERS does not list`);
+    if (!isTrusted(settings.trustedTokens, claims)) {
+      const entry = entryFor(claims);
+      throw invalidToken(`is for "${subject}", which SLIPWAY_TOKEN_ISSUERS does not list${entry ? ` (${entry} would cover it)` : ""}`);
     }
-    return { name: `${issuer}#${subject}`, groups: [], displayName: subject };
+    const byName = withoutIds(claims);
+    return { name: `${issuer}#${subject}`, groups: byName ? [`${issuer}#${byName}`] : [], displayName: byName ?? subject };
   }
 
   async function fromCluster(token: string): Promise<User> {
@@ -67,11 +72,6 @@ export function createTokenVerifier(settings: SignInSettings, clusters: ReviewAp
   };
 }
 
-function matchesSubject(trusted: TrustedSubjects, issuer: string, subject: string): boolean {
-  if (trusted.issuer !== issuer) return false;
-  return trusted.subject.endsWith("*") ? subject.startsWith(trusted.subject.slice(0, -1)) : subject === trusted.subject;
-}
-
 function claimsOf(token: string): JWTPayload {
   try {
     return decodeJwt(token);
@@ -83,5 +83,5 @@ function claimsOf(token: string): JWTPayload {
 async function keysOf(issuer: string): Promise<JWTVerifyGetKey> {
   const { jwks_uri = "" } = (await discover(issuer, "slipway")).serverMetadata();
   if (!isHttpsOrLoopback(jwks_uri)) throw new Error(`${issuer} does not publish its keys over https`);
-  return createRemoteJWKSet(new URL(jwks_uri), { timeoutDuration: 10_000 });
+  return createRemoteJWKSet(new URL(jwks_uri), { timeoutDuration: 10_000, [customFetch]: fetchOutside });
 }

@@ -8,12 +8,18 @@ export interface TrustedSubjects {
   subject: string;
 }
 
+export const clientAuthMethods = ["client_secret_post", "client_secret_basic", "client_secret_jwt"] as const;
+export type ClientAuthMethod = (typeof clientAuthMethods)[number];
+
 export interface SignInSettings {
   issuer: string;
   clientId: string;
   /** A public client has no secret, and is protected by PKCE alone. */
   clientSecret?: string;
-  scopes: string[];
+  /** How the secret is sent. If it is not named, the provider's discovery document decides. */
+  clientAuthMethod?: ClientAuthMethod;
+  /** If they are not named, the provider's discovery document decides. */
+  scopes?: string[];
   usernameClaim: string;
   usernamePrefix: string;
   groupsClaim: string;
@@ -62,7 +68,11 @@ const variablesSchema = z.object({
   SLIPWAY_OIDC_ISSUER: issuerUrl,
   SLIPWAY_OIDC_CLIENT_ID: z.string("is needed for sign-in"),
   SLIPWAY_OIDC_CLIENT_SECRET: z.string().optional(),
-  SLIPWAY_OIDC_SCOPES: z.string().default("openid profile email groups"),
+  SLIPWAY_OIDC_CLIENT_AUTH_METHOD: z.enum(clientAuthMethods, `must be one of ${clientAuthMethods.join(", ")}`).optional(),
+  SLIPWAY_OIDC_SCOPES: z
+    .string()
+    .transform((text) => [...new Set(["openid", ...text.split(/[\s,]+/).filter(Boolean)])])
+    .optional(),
   SLIPWAY_OIDC_USERNAME_CLAIM: z.string().default("email"),
   SLIPWAY_OIDC_USERNAME_PREFIX: prefix,
   SLIPWAY_OIDC_GROUPS_CLAIM: z.string().default("groups"),
@@ -86,11 +96,18 @@ export function readSignInSettings(variables: Variables): SignInSettings | undef
     return undefined;
   }
   const given = readVariables(variablesSchema, variables);
+  if (given.SLIPWAY_OIDC_CLIENT_AUTH_METHOD && !given.SLIPWAY_OIDC_CLIENT_SECRET) {
+    throw misconfigured(
+      "SLIPWAY_OIDC_CLIENT_AUTH_METHOD is set without SLIPWAY_OIDC_CLIENT_SECRET.",
+      "Set the secret, or unset the method.",
+    );
+  }
   return {
     issuer: given.SLIPWAY_OIDC_ISSUER,
     clientId: given.SLIPWAY_OIDC_CLIENT_ID,
     clientSecret: given.SLIPWAY_OIDC_CLIENT_SECRET,
-    scopes: [...new Set(["openid", ...given.SLIPWAY_OIDC_SCOPES.split(/[\s,]+/).filter(Boolean)])],
+    clientAuthMethod: given.SLIPWAY_OIDC_CLIENT_AUTH_METHOD,
+    scopes: given.SLIPWAY_OIDC_SCOPES,
     usernameClaim: given.SLIPWAY_OIDC_USERNAME_CLAIM,
     usernamePrefix: given.SLIPWAY_OIDC_USERNAME_PREFIX,
     groupsClaim: given.SLIPWAY_OIDC_GROUPS_CLAIM,

@@ -126,7 +126,7 @@ test("a denial, a wrong client secret and a provider that is down are told apart
   const browser = browserAt({ SLIPWAY_OIDC_CLIENT_SECRET: "stale" });
   const state = new URL(await browser.begin()).searchParams.get("state");
   expect(await browser.visit("callback", `/auth/callback?error=access_denied&state=${state}`)).toContain("failure=denied");
-  expect(await browser.signIn(owner)).toContain("failure=provider");
+  expect(await browser.signIn(owner)).toContain("failure=settings");
   expect(browser.auth.logged.at(-1)).toContain("invalid_client");
   const stopped = await startIssuer();
   await stopped.stop();

@@ -1,5 +1,5 @@
 import { SignJWT, UnsecuredJWT } from "jose";
-import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { authFor, type Issuer, startIssuer } from "./issuer";
 
 let issuer: Issuer;
@@ -55,4 +55,28 @@ test("an issuer that is down is an outage, not a refusal", async () => {
   const stopped = await startIssuer();
   await stopped.stop();
   await expect(trusting(stopped).asBearer(await stopped.sign(pipeline))).rejects.toMatchObject({ code: "unavailable" });
+});
+
+describe("GitHub Actions' subjects", () => {
+  const job = (subject: string, ownerId = "123456") =>
+    issuer.sign({ aud: "slipway", sub: `repo:${subject}:ref:refs/heads/main`, repository_owner_id: ownerId, repository_id: "456789" });
+  const trustingOnly = (subject: string) => authFor(issuer.url, { SLIPWAY_TOKEN_ISSUERS: `${issuer.url}#${subject}` });
+
+  test.each(["acme/api", "acme@123456/api@456789"])("the documented entry and RoleBinding cover %s", async (subject) => {
+    expect(await trustingOnly("repo:acme@123456/*").asBearer(await job(subject))).toMatchObject({
+      name: `${issuer.url}#repo:${subject}:ref:refs/heads/main`,
+      groups: [`${issuer.url}#repo:acme/api:ref:refs/heads/main`],
+    });
+  });
+
+  test.each(["acme/api", "acme@999/api@456789"])("a later holder of the owner's name is refused as %s", async (subject) => {
+    await expect(trustingOnly("repo:acme@123456/*").asBearer(await job(subject, "999"))).rejects.toThrow("does not list");
+  });
+
+  test("an entry without IDs still covers older repositories, and a new one's refusal gives the entry to add", async () => {
+    expect(await trustingOnly("repo:acme/*").asBearer(await job("acme/api"))).toBeDefined();
+    await expect(trustingOnly("repo:acme/*").asBearer(await job("acme@123456/api@456789"))).rejects.toThrow(
+      `(${issuer.url}#repo:acme@123456/* would cover it)`,
+    );
+  });
 });

@@ -27,6 +27,8 @@ test.each([
   [{ SLIPWAY_OIDC_ISSUER: "" }, "SLIPWAY_OIDC_CLIENT_ID is set without SLIPWAY_OIDC_ISSUER"],
   [{ SLIPWAY_OIDC_ISSUER: "http://id.example.com" }, "must be an https URL"],
   [{ SLIPWAY_OIDC_CLIENT_ID: "" }, "SLIPWAY_OIDC_CLIENT_ID: is needed"],
+  [{ SLIPWAY_OIDC_CLIENT_AUTH_METHOD: "basic" }, "must be one of client_secret_post, client_secret_basic"],
+  [{ SLIPWAY_OIDC_CLIENT_AUTH_METHOD: "client_secret_basic" }, "is set without SLIPWAY_OIDC_CLIENT_SECRET"],
   [{ SLIPWAY_SESSION_SECRET: "short" }, "at least 32 characters"],
   [{ SLIPWAY_TOKEN_ISSUERS: "https://ci.example.com" }, "write ISSUER#SUBJECT"],
   [{ SLIPWAY_TOKEN_ISSUERS: "https://ci.example.com#repo:*/todo" }, "write ISSUER#SUBJECT"],

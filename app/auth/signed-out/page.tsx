@@ -19,6 +19,10 @@ const failures: Record<SignInFailure, [title: string, advice: string]> = {
     "Sign-in did not go through",
     "The identity provider did not answer as expected. If it happens again, the portal's log has the cause.",
   ],
+  settings: [
+    "Sign-in is not set up correctly",
+    "The identity provider refused the portal's client, secret or scopes. Ask your platform team to run slipway doctor.",
+  ],
   "no-name": [
     "Your account has no usable name",
     "The identity provider did not send the claim that names you. Ask your platform team to check SLIPWAY_OIDC_USERNAME_CLAIM.",

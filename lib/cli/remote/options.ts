@@ -23,7 +23,10 @@ export function addRemoteOptions(command: Command): Command {
     .addOption(new Option("--timeout <duration>", "how long --wait waits").argParser(durationMs).default(30 * 60_000, "30m"))
     .addOption(new Option("-o, --output <format>", "how to print the result").choices(["human", "json"]).default("human"))
     .option("--url <url>", "the portal's address, in place of SLIPWAY_URL")
-    .addHelpText("after", "\nSLIPWAY_TOKEN holds the bearer token, where the portal has sign-in.");
+    .addHelpText(
+      "after",
+      "\nWhere the portal has sign-in, give a bearer token in SLIPWAY_TOKEN or SLIPWAY_TOKEN_FILE.\nIn GitHub Actions, give the job `id-token: write` instead.",
+    );
 }
 
 /** Accepts `12`, `#12`, or the URL of the change's page or pull request. */

@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { misconfigured, readVariables, type Variables } from "@/lib/config/check";
 import { webUrl } from "@/lib/config/settings";
-import { errorStatuses, PortalError, type ErrorCode, type Problem } from "@/lib/model/errors";
+import { errorStatuses, isPortalError, PortalError, type ErrorCode, type Problem } from "@/lib/model/errors";
+import { fetchOutside } from "@/lib/network/fetch";
 import { printable } from "../terminal";
+import { tokenSourceOf } from "./token";
 
 interface CallOptions {
   query?: Record<string, string | undefined>;
@@ -25,17 +27,10 @@ const portalUrl = webUrl.refine((url) => !new URL(url).username, "must not hold 
 const givenSchema = z.object({
   "--url": portalUrl,
   SLIPWAY_URL: portalUrl,
-  SLIPWAY_TOKEN: z
-    .string()
-    .regex(/^[!-~]+$/, "must be the token alone, with no spaces or line breaks inside")
-    .optional(),
 });
 
-function errorOf(problem: Problem, hasToken: boolean): PortalError {
+function errorOf(problem: Problem, aboutToken: string): PortalError {
   const code = Object.hasOwn(errorStatuses, problem.code) ? (problem.code as ErrorCode) : "unavailable";
-  const aboutToken = hasToken
-    ? "Check that SLIPWAY_TOKEN is current and made for this portal."
-    : "Set SLIPWAY_TOKEN: see docs/commands.md.";
   const remedy = code === "unauthenticated" ? aboutToken : problem.remedy && printable(problem.remedy);
   return new PortalError(code, {
     message: printable(problem.detail),
@@ -48,15 +43,17 @@ function errorOf(problem: Problem, hasToken: boolean): PortalError {
 
 export function connectPortal(flag: string | undefined, variables: Variables): PortalClient {
   const given = readVariables(givenSchema, flag === undefined ? variables : { ...variables, "--url": flag, SLIPWAY_URL: undefined });
-  const { "--url": url = given.SLIPWAY_URL, SLIPWAY_TOKEN: token } = given;
+  const { "--url": url = given.SLIPWAY_URL } = given;
+  const tokens = tokenSourceOf(variables);
   if (!url) throw misconfigured("The portal's address is not set.", "Set SLIPWAY_URL, or pass --url.");
 
   async function send(address: string, { body, signal }: CallOptions): Promise<{ response: Response; text: string }> {
+    const token = await tokens.current(signal);
     const headers = { accept: "application/json", "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
     const method = body === undefined ? "GET" : "POST";
     const deadline = AbortSignal.timeout(timeoutMs);
     try {
-      const response = await fetch(address, {
+      const response = await fetchOutside(address, {
         method,
         headers,
         body: JSON.stringify(body),
@@ -65,6 +62,7 @@ export function connectPortal(flag: string | undefined, variables: Variables): P
       });
       return { response, text: await response.text() };
     } catch (cause) {
+      if (isPortalError(cause)) throw cause;
       const { message } = (deadline.aborted ? deadline.reason : ((cause as Error).cause ?? cause)) as Error;
       throw new PortalError("unavailable", {
         message: `The portal at ${url} did not answer (${message}).`,
@@ -80,9 +78,12 @@ export function connectPortal(flag: string | undefined, variables: Variables): P
       const search = new URLSearchParams(
         Object.entries(options.query ?? {}).filter((entry): entry is [string, string] => entry[1] !== undefined),
       );
-      const { response, text } = await send(`${url}${path}${search.size ? `?${search}` : ""}`, options);
+      const address = `${url}${path}${search.size ? `?${search}` : ""}`;
+      const first = await send(address, options);
+      // The portal's clock may run ahead of this machine's, so a token can expire there sooner than expected.
+      const { response, text } = first.response.status === 401 && tokens.discard() ? await send(address, options) : first;
       const type = response.headers.get("content-type") ?? "";
-      if (type.includes("problem+json")) throw errorOf(JSON.parse(text) as Problem, token !== undefined);
+      if (type.includes("problem+json")) throw errorOf(JSON.parse(text) as Problem, tokens.remedy);
       if (response.ok && type.includes("json")) return JSON.parse(text) as Answer;
       if (response.status >= 500 || response.status === 429) {
         throw new PortalError("unavailable", { message: `${url} answered with HTTP ${response.status}.`, remedy: "Try again shortly." });
