@@ -27,6 +27,10 @@ spec:
         - name: Phase
           type: string
           jsonPath: .status.phase
+        - name: URL
+          type: string
+          priority: 1
+          jsonPath: .status.url
         - name: Message
           type: string
           priority: 1
@@ -69,6 +73,61 @@ spec:
                   minimum: 1
                   maximum: 65535
                   example: 8080
+                env:
+                  description: >-
+                    Environment variables for the container, such as a database's address. Each value arrives exactly as it is written.
+                    They are stored in Git, so passwords and tokens belong in the secret variables.
+                  title: Variables
+                  type: object
+                  maxProperties: 200
+                  additionalProperties:
+                    type: string
+                    maxLength: 32768
+                secretEnv:
+                  description: >-
+                    Environment variables whose values are kept out of Git, such as passwords. Each one is read from a Secret in the
+                    service's namespace when the container starts.
+                  title: Secret variables
+                  type: object
+                  maxProperties: 200
+                  additionalProperties:
+                    type: object
+                    required:
+                      - name
+                      - key
+                    properties:
+                      name:
+                        description: The name of the Secret.
+                        title: Secret
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        example: todo-db
+                      key:
+                        description: Which of the Secret's values to use.
+                        type: string
+                        maxLength: 253
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        example: password
+                size:
+                  description: How much CPU and memory it gets, and how many copies of it run. The platform team decides what each size means.
+                  type: string
+                  enum:
+                    - small
+                    - medium
+                    - large
+                healthPath:
+                  description: A path, starting with /, that answers HTTP 200 when it is ready for requests. Without one, an open port counts as ready.
+                  type: string
+                  maxLength: 256
+                  pattern: ^/[!-~]*$
+                  example: /healthz
+                host:
+                  description: A public name in lowercase, under a domain that the platform allows. Without one, only the cluster can reach it.
+                  type: string
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  example: todo.apps.example.com
             status:
               description: What the operator last saw.
               type: object
@@ -93,6 +152,21 @@ spec:
                     service:
                       description: The Service's name.
                       type: string
+                    podDisruptionBudget:
+                      description: The PodDisruptionBudget's name, if several replicas run.
+                      type: string
+                    horizontalPodAutoscaler:
+                      description: The HorizontalPodAutoscaler's name, if the size has a range of replicas.
+                      type: string
+                    ingress:
+                      description: The Ingress's name, if one serves the host.
+                      type: string
+                    httpRoute:
+                      description: The HTTPRoute's name, if one serves the host.
+                      type: string
+                url:
+                  description: The public address, once the operator has routed the host to the service.
+                  type: string
                 conditions:
                   description: Ready, Reconciling and Stalled.
                   type: array

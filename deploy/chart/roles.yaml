@@ -9,6 +9,9 @@ portal:
       resources: [services, pods, events]
       verbs: [get, list, watch]
     - apiGroups: [""]
+      resources: [resourcequotas, limitranges]
+      verbs: [list]
+    - apiGroups: [""]
       resources: [pods/log]
       verbs: [get]
     - apiGroups: [apps]
@@ -23,6 +26,11 @@ portal-platform:
   rules:
     - apiGroups: [""]
       resources: [namespaces]
+      verbs: [get, list, watch]
+    # What the operator publishes, from which the portal works out a service's Deployment.
+    - apiGroups: [""]
+      resources: [configmaps]
+      resourceNames: [slipway-settings-in-effect]
       verbs: [get, list, watch]
     - apiGroups: [apiextensions.k8s.io]
       resources: [customresourcedefinitions]
@@ -100,6 +108,18 @@ operator:
     - apiGroups: [""]
       resources: [pods]
       verbs: [list, watch]
+    - apiGroups: [policy]
+      resources: [poddisruptionbudgets]
+      verbs: [get, list, watch, create, patch, delete]
+    - apiGroups: [autoscaling]
+      resources: [horizontalpodautoscalers]
+      verbs: [get, list, watch, create, patch, delete]
+    - apiGroups: [networking.k8s.io]
+      resources: [ingresses]
+      verbs: [get, list, watch, create, patch, delete]
+    - apiGroups: [gateway.networking.k8s.io]
+      resources: [httproutes]
+      verbs: [get, list, watch, create, patch, delete]
 
 # Bound in the operator's own namespace.
 operator-election:
@@ -107,6 +127,11 @@ operator-election:
     - apiGroups: [coordination.k8s.io]
       resources: [leases]
       verbs: [get, create, update]
+    # It publishes the settings in effect. An apply names its object, so even the right to create can be limited to this one.
+    - apiGroups: [""]
+      resources: [configmaps]
+      resourceNames: [slipway-settings-in-effect]
+      verbs: [get, create, patch]
 
 # For people and pipelines. Kubernetes grants nothing for `propose`; only the portal asks about it.
 viewer:

@@ -9,10 +9,15 @@ import { readVariables } from "@/lib/config/check";
 import { readSettings } from "@/lib/config/settings";
 import { explain, PortalError } from "@/lib/model/errors";
 import { createOperator, type Operator } from "@/lib/operator/operator";
+import { followSettings } from "@/lib/operator/settings";
 import { readOperatorSettings } from "@/lib/config/operator-settings";
 
 const variablesSchema = z.object({
   SLIPWAY_OPERATOR_SETTINGS: z.string().optional(),
+  SLIPWAY_OPERATOR_NAMESPACE: z
+    .string()
+    .regex(/^[a-z0-9-]+$/, "must be the name of a namespace")
+    .optional(),
   SLIPWAY_OPERATOR_PORT: z.coerce.number("must be a port number").int().min(1).max(65535).optional(),
   SLIPWAY_OPERATOR_LEASE: z
     .string()
@@ -52,14 +57,19 @@ export function define(command: Command): void {
       if (!cluster)
         throw new PortalError("misconfigured", { message: "The operator has no cluster.", remedy: "Set KUBECONFIG, or run it in a pod." });
 
-      const operator = createOperator({ cluster, settings, log, lease: given.SLIPWAY_OPERATOR_LEASE });
+      const lease = given.SLIPWAY_OPERATOR_LEASE;
+      const operator = createOperator({ cluster, settings, log, lease, namespace: given.SLIPWAY_OPERATOR_NAMESPACE ?? lease?.namespace });
+      const file = given.SLIPWAY_OPERATOR_SETTINGS;
+      const follower = file ? followSettings(file, settings, operator, log) : undefined;
       // The listeners are never removed, so that a second signal does not interrupt the shutdown.
       const stopRequested = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
       const probes = given.SLIPWAY_OPERATOR_PORT ? await serveProbes(operator, host, given.SLIPWAY_OPERATOR_PORT) : undefined;
       operator.start();
+      follower?.start();
       log.info({ cluster: cluster.name }, "the operator has started");
 
       await stopRequested;
+      await follower?.stop();
       await operator.stop();
       probes?.close().closeAllConnections();
       log.info({}, "the operator has stopped");

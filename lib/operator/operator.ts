@@ -7,14 +7,21 @@ import type { Metadata } from "@/lib/model/resource";
 import type { Log, Runnable } from "@/lib/model/runtime";
 import { createWorkQueue, type Lane, type WorkQueue } from "@/lib/model/work-queue";
 import type { Pod } from "@/lib/model/native";
-import { collections, nameLabel, type Child, type Microservice } from "@/lib/workload/kinds";
+import { collections, manager, managerLabel, nameLabel, type Child, type Microservice } from "@/lib/workload/kinds";
+import { hostsOf } from "@/lib/workload/route";
+import type { ReconcileCache, ReconcileContext } from "./contract";
 import { createElection, type LeaseSettings } from "./election";
-import { reconcile, type ReconcileCache, type ReconcileContext } from "./reconcile";
+import { createHostRegister } from "./hosts";
+import { reconcile } from "./reconcile";
+import { createSettingsPublisher } from "./settings";
+import { indexOf } from "./watch-index";
 
 export interface Operator extends Runnable {
   metrics: Registry;
   /** Lists the kinds that cannot be watched now, with the reasons. It is empty when the operator is ready, as leader or standby. */
   readinessProblems(): string[];
+  /** Reconciles every service again with these settings. */
+  configure(settings: OperatorSettings): void;
 }
 
 export interface OperatorOptions {
@@ -23,9 +30,12 @@ export interface OperatorOptions {
   log: Log;
   /** Without a lease there is no leader election, so only one replica may run. */
   lease?: LeaseSettings;
+  /** Where to publish the settings in effect, for the portal's previews. */
+  namespace?: string;
 }
 
 const workers = 8;
+const essentialKinds = ["Microservice", "Deployment", "Service", "Pod"];
 const advice = {
   absent: "not served; install crd/microservice.yaml",
   forbidden: "forbidden; see docs/deployment.md",
@@ -41,14 +51,23 @@ function laneOf({ metadata: { generation = 1 }, status }: Microservice): Lane {
   return observed && status?.phase !== "Progressing" ? "low" : "high";
 }
 
-export function createOperator({ cluster, settings, log, lease }: OperatorOptions): Operator {
+export function createOperator({ cluster, settings, log, lease, namespace: ownNamespace }: OperatorOptions): Operator {
   const watches = {
     Microservice: cluster.watch<Microservice>(collections.Microservice),
     Deployment: cluster.watch<Child>(collections.Deployment),
     Service: cluster.watch<Child>(collections.Service),
     Pod: cluster.watch<Pod>(collections.Pod),
+    PodDisruptionBudget: cluster.watch<Child>(collections.PodDisruptionBudget),
+    HorizontalPodAutoscaler: cluster.watch<Child>(collections.HorizontalPodAutoscaler),
+    Ingress: cluster.watch<Child>(collections.Ingress),
+    HTTPRoute: cluster.watch<Child>(collections.HTTPRoute),
   };
-  const podsByService = new Map<string, Map<string, Pod>>();
+  const podsOf = indexOf([watches.Pod], ({ metadata }) => [keyFor({ ...metadata, name: metadata.labels?.[nameLabel] ?? "" })]);
+  const budgetsIn = indexOf([watches.PodDisruptionBudget], ({ metadata }) => [metadata.namespace!]);
+  const servicesIn = indexOf([watches.Microservice], ({ metadata }) => [metadata.namespace!]);
+  const servicesAsking = indexOf([watches.Microservice], ({ spec }) => (spec?.host ? [spec.host] : []));
+  const hosts = createHostRegister(indexOf([watches.Ingress, watches.HTTPRoute], hostsOf));
+  const publisher = ownNamespace ? createSettingsPublisher(cluster, ownNamespace, log) : undefined;
   const caches = new Map<string, ReconcileCache>();
   let leading = !lease;
   let stopped = false;
@@ -77,14 +96,17 @@ export function createOperator({ cluster, settings, log, lease }: OperatorOption
   });
 
   const context: ReconcileContext = {
-    settings,
+    settings: () => settings,
     request<Answer>(request: ApiRequest): Promise<Answer> {
       if (!leading) return Promise.reject(new Error("The lease was lost."));
       if (request.method) writes.inc();
       return cluster.request(request);
     },
-    cached: ({ kind, metadata }) => watches[kind as "Deployment" | "Service"].get(metadata.namespace!, metadata.name),
-    podsOf: ({ metadata }) => [...(podsByService.get(keyFor(metadata))?.values() ?? [])],
+    cached: (kind, { namespace, name }) => watches[kind].get(namespace!, name),
+    watchState: (kind) => watches[kind].state(),
+    podsOf: ({ metadata }) => podsOf(keyFor(metadata)),
+    budgetsIn,
+    hosts,
   };
 
   async function work(key: string): Promise<boolean> {
@@ -113,7 +135,9 @@ export function createOperator({ cluster, settings, log, lease }: OperatorOption
   function readinessProblems(): string[] {
     return Object.entries(watches).flatMap(([kind, watch]) => {
       const state = watch.state();
-      return state === "live" ? [] : [`${kind}: ${advice[state]}`];
+      // Few services need the other kinds, so a cluster that lacks one, or a role that does, stops only those services.
+      const canDoWithout = !essentialKinds.includes(kind) && (state === "absent" || state === "forbidden");
+      return state === "live" || canDoWithout ? [] : [`${kind}: ${advice[state]}`];
     });
   }
 
@@ -129,31 +153,40 @@ export function createOperator({ cluster, settings, log, lease }: OperatorOption
     drained = Promise.all([drained, queue?.stop()]);
     const earlierWork = drained;
     queue = canWork ? createWorkQueue({ workers, work: (key) => earlierWork.then(() => work(key)) }) : undefined;
-    if (canWork) for (const { metadata } of watches.Microservice.all()) enqueue(metadata.namespace!, metadata.name);
+    enqueueAll();
   }
 
-  function indexPod(pod: Pod, present: boolean): void {
-    const key = keyFor({ ...pod.metadata, name: pod.metadata.labels?.[nameLabel] ?? "" });
-    const pods = podsByService.get(key) ?? new Map<string, Pod>();
-    if (present) pods.set(pod.metadata.name, pod);
-    else pods.delete(pod.metadata.name);
-    if (pods.size > 0) podsByService.set(key, pods);
-    else podsByService.delete(key);
+  function enqueueAll(): void {
+    publisher?.publish(queue && settings);
+    if (queue) for (const { metadata } of watches.Microservice.all()) enqueue(metadata.namespace!, metadata.name);
   }
 
-  watches.Pod.subscribe(({ upserts, removals }) => {
-    for (const pod of removals) indexPod(pod, false);
-    for (const pod of upserts) indexPod(pod, true);
+  /** Someone else's budget may select any service's pods, and a route that goes may free a host for another service. */
+  function concernedBy(object: Child): Pick<Metadata, "namespace" | "name">[] {
+    const { kind, metadata } = object;
+    if (kind === "Pod") return [{ ...metadata, name: metadata.labels?.[nameLabel] ?? "" }];
+    const isOthersBudget = kind === "PodDisruptionBudget" && metadata.labels?.[managerLabel] !== manager;
+    const others = isOthersBudget ? servicesIn(metadata.namespace!) : hostsOf(object).flatMap(servicesAsking);
+    return [metadata, ...others.map((service) => service.metadata)];
+  }
+
+  watches.Microservice.subscribe(({ removals }) => {
+    for (const { metadata } of removals) {
+      caches.delete(keyFor(metadata));
+      hosts.release(metadata);
+    }
   });
-  watches.Microservice.subscribe(({ removals }) => removals.forEach(({ metadata }) => caches.delete(keyFor(metadata))));
   for (const [kind, watch] of Object.entries(watches)) {
     let state = watch.state();
     watch.subscribe(({ upserts, removals }) => {
-      if (watch.state() !== state && watch.state() !== "live") log.warn({ troubles: readinessProblems() }, "paused until it can watch");
+      const isNewState = watch.state() !== state;
       state = watch.state();
+      if (isNewState && state !== "live" && readinessProblems().some((problem) => problem.startsWith(`${kind}:`)))
+        log.warn({ troubles: readinessProblems() }, "paused until it can watch");
       startOrPause();
-      for (const { metadata } of [...upserts, ...removals])
-        enqueue(metadata.namespace!, kind === "Pod" ? (metadata.labels?.[nameLabel] ?? "") : metadata.name);
+      // A kind that has just been installed or allowed may be what some services wait for.
+      if (isNewState && state === "live" && !essentialKinds.includes(kind)) enqueueAll();
+      for (const { namespace, name } of ([...upserts, ...removals] as Child[]).flatMap(concernedBy)) enqueue(namespace!, name);
     });
   }
 
@@ -167,6 +200,10 @@ export function createOperator({ cluster, settings, log, lease }: OperatorOption
   return {
     metrics,
     readinessProblems,
+    configure(next) {
+      settings = next;
+      enqueueAll();
+    },
     start() {
       for (const watch of Object.values(watches)) watch.start();
       election?.start();
@@ -176,7 +213,7 @@ export function createOperator({ cluster, settings, log, lease }: OperatorOption
       startOrPause();
       // The lease is freed only after the last write, so that two replicas never write at once.
       await drained;
-      await Promise.all([election?.stop(), ...Object.values(watches).map((watch) => watch.stop())]);
+      await Promise.all([election?.stop(), publisher?.stop(), ...Object.values(watches).map((watch) => watch.stop())]);
     },
   };
 }

@@ -1,30 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import { isApiError } from "@/lib/cluster/api-error";
-import { pathOf } from "@/lib/cluster/collection";
-import type { ApiRequest } from "@/lib/cluster/contract";
-import { ownerLabel, type Resource } from "@/lib/model/resource";
-import { childrenOf, digestAnnotation, digestOf } from "@/lib/workload/children";
-import { isUpToDate, takeOverFields, type ManagedFields } from "./drift";
-import type { Deployment, Pod } from "@/lib/model/native";
-import { collections, manager, type Child, type Microservice } from "@/lib/workload/kinds";
-import type { OperatorSettings } from "@/lib/config/operator-settings";
+import { settingsIn } from "@/lib/config/operator-settings";
+import type { Deployment } from "@/lib/model/native";
+import { valueAt, type JsonObject } from "@/lib/model/resource";
+import { matchesSelector, type Selector } from "@/lib/policy/match";
+import { childrenOf } from "@/lib/workload/children";
+import { childKinds, statusKeys, type Child, type ChildKind, type Microservice } from "@/lib/workload/kinds";
+import { hostsOf, isRoute } from "@/lib/workload/route";
+import { deleteChild, ensureChild, getChild, isOwned, merge, nameConflict, pathTo } from "./child";
+import type { ReconcileCache, ReconcileContext } from "./contract";
+import { isUpToDate } from "./drift";
+import { claimHost, routeRejection } from "./hosts";
 import { failed, progressing, rolloutState, statusOf, type ServiceState } from "./status";
-
-export interface ReconcileContext {
-  settings: OperatorSettings;
-  request<Answer>(request: ApiRequest): Promise<Answer>;
-  /** Returns the watch's copy of the child, which may be out of date. */
-  cached(child: Child): Child | undefined;
-  podsOf(service: Microservice): Pod[];
-}
-
-/** This only saves requests. Reconciling with an empty cache gives the same result. */
-export interface ReconcileCache {
-  /** For each kind, the fingerprint of a child that was found to be up to date. */
-  verified: Record<string, string | undefined>;
-  /** The result of the last status write and the versions that it replaced. It is used until the watch catches up. */
-  written?: { replaces: Set<string | undefined>; service: Microservice };
-}
 
 export interface ReconcileResult {
   state: ServiceState;
@@ -33,112 +20,132 @@ export interface ReconcileResult {
   statusChanged: boolean;
 }
 
-function pathTo({ kind, metadata }: Resource<unknown, unknown>): string {
-  return pathOf({ ...collections[kind as keyof typeof collections], namespace: metadata.namespace }, metadata.name);
+interface Pass {
+  context: ReconcileContext;
+  cache: ReconcileCache;
+  service: Microservice;
+  /** The objects that have the service's name, by kind. It is kept current, so the status can name them even if a later step fails. */
+  found: Map<string, Child | undefined>;
 }
 
-function apply(context: ReconcileContext, path: string, body: object): Promise<Child> {
-  const query = { fieldManager: manager, force: "true", fieldValidation: "Strict" };
-  return context.request({ method: "PATCH", path, query, body, contentType: "application/apply-patch+yaml" });
+/** Words the API server's refusal of a request about a child. Any other error is thrown again. */
+function refusalOf(kind: string, error: unknown): ServiceState {
+  // An apply fails with 500 both for a field that the schema lacks and for a webhook that cannot be reached.
+  if (!isApiError(error, 400, 403, 422, 500)) throw error;
+  const state = error.status === 500 && !/typed patch/.test(error.message) ? progressing : failed;
+  return state(`${kind}Refused`, `The cluster refuses the ${kind}: ${error.message}`);
 }
 
-function merge<Answer>(context: ReconcileContext, path: string, body: object): Promise<Answer> {
-  return context.request({ method: "PATCH", path, query: { fieldManager: manager }, body, contentType: "application/merge-patch+json" });
+/** Leaving the count out of an apply would reset it to one, until the autoscaler next looks. */
+function replicasToKeep([, ...others]: Child[], live: Child | undefined): JsonObject | undefined {
+  const { minReplicas } = others.find(({ kind }) => kind === "HorizontalPodAutoscaler")?.spec ?? {};
+  return minReplicas ? { replicas: Math.max(Number(live?.spec?.replicas ?? 0), Number(minReplicas)) } : undefined;
 }
 
-function fingerprint(wanted: Child, { metadata, spec }: Child): string {
-  const { uid, generation, labels, annotations, ownerReferences, deletionTimestamp } = metadata;
-  return digestOf([wanted.metadata, uid, generation, labels, annotations?.[digestAnnotation], ownerReferences, deletionTimestamp, spec]);
-}
-
-async function getChild(context: ReconcileContext, cache: ReconcileCache, wanted: Child): Promise<Child | undefined> {
-  const cached = context.cached(wanted);
-  if (cached && cache.verified[wanted.kind] === fingerprint(wanted, cached)) return cached;
+/** A pod that two budgets select can never be evicted, so a budget that the team already has is left to do the job alone. */
+function hasOtherBudget({ context, service }: Pass, deployment: Child): boolean {
+  const labels = valueAt(deployment, ["spec", "template", "metadata", "labels"]) as Record<string, string>;
+  const { name, namespace } = service.metadata;
   return context
-    .request<Child>({ path: pathTo(wanted) })
-    .catch((error: unknown) => (isApiError(error, 404) ? undefined : Promise.reject(error)));
+    .budgetsIn(namespace!)
+    .filter((budget) => !isOwned(budget, service))
+    .some(({ metadata, spec }) => metadata.name === name || (spec?.selector && matchesSelector(spec.selector as Selector, labels)));
 }
 
-function isOwned(child: Child | undefined, service: Microservice): boolean {
-  return child?.metadata.ownerReferences?.some(({ uid, controller }) => controller && uid === service.metadata.uid) ?? false;
+async function ensureOptional({ context, cache, service, found }: Pass, child: Child): Promise<ServiceState | undefined> {
+  try {
+    found.set(child.kind, await getChild(context, cache, child));
+    const conflict = nameConflict(found.get(child.kind), service);
+    if (!conflict) found.set(child.kind, await ensureChild(context, cache, child, found.get(child.kind)));
+    return conflict;
+  } catch (error) {
+    return refusalOf(child.kind, error);
+  }
 }
 
-function nameConflict(child: Child | undefined, service: Microservice): ServiceState | undefined {
-  if (!child || (isOwned(child, service) && !child.metadata.deletionTimestamp)) return undefined;
-  const { name, deletionTimestamp, ownerReferences } = child.metadata;
-  const hasEarlierOwner = ownerReferences?.some(
-    (owner) => owner.apiVersion === service.apiVersion && owner.kind === service.kind && owner.name === name,
+async function removeUnwanted({ context, service, found }: Pass, kind: string): Promise<ServiceState | undefined> {
+  const child = found.get(kind);
+  try {
+    if (child && isOwned(child, service) && !child.metadata.deletionTimestamp) await deleteChild(context, child);
+    return void found.delete(kind);
+  } catch (error) {
+    return refusalOf(kind, error);
+  }
+}
+
+/** A problem with a budget, an autoscaler or a route is reported, but does not hold up the pods or the other children. */
+async function ensureOthers(pass: Pass, [deployment, , ...optional]: Child[]): Promise<ServiceState | undefined> {
+  const { context, service, found } = pass;
+  const route = optional.find(isRoute);
+  const hostProblem = claimHost(context, service, route);
+  const wanted = optional.filter((child) =>
+    isRoute(child) ? !hostProblem : child.kind !== "PodDisruptionBudget" || !hasOtherBudget(pass, deployment!),
   );
-  if (deletionTimestamp || hasEarlierOwner)
-    return progressing("WaitingForDeletion", `An earlier ${child.kind} "${name}" is being deleted.`);
-  return failed(
-    "NameConflict",
-    `A ${child.kind} named "${name}" already exists and does not belong to this service. Delete it, or use another name.`,
-  );
+  const problems = [hostProblem];
+  for (const child of wanted) problems.push(await ensureOptional(pass, child));
+  // When the settings move from one kind of route to the other, the old route serves the host until the new one exists.
+  const isReplaced = wanted.some((child) => isRoute(child) && isOwned(found.get(child.kind), service));
+  const stillServes = (child?: Child): boolean => Boolean(child && route && !isReplaced && hostsOf(child).includes(service.spec!.host!));
+  const unwanted = childKinds.slice(2).filter((kind) => !wanted.some((child) => child.kind === kind) && !stillServes(found.get(kind)));
+  for (const kind of unwanted) problems.push(await removeUnwanted(pass, kind));
+  return problems.find(Boolean);
 }
 
-async function ensureChild(context: ReconcileContext, cache: ReconcileCache, wanted: Child, live: Child | undefined): Promise<Child> {
-  if (live && cache.verified[wanted.kind] === fingerprint(wanted, live)) return live;
-  const path = pathTo(wanted);
-  const {
-    uid,
-    resourceVersion,
-    managedFields: entries = [],
-  } = (live?.metadata ?? {}) as Child["metadata"] & { managedFields?: ManagedFields[] };
-  const managedFields = takeOverFields(entries, wanted.apiVersion);
-  if (managedFields) await merge(context, path, { metadata: { resourceVersion, managedFields } });
-  // Server-side apply has no create-only mode. A resource version that no object has causes a conflict if one was created meanwhile.
-  const body = { ...wanted, metadata: { ...wanted.metadata, ...(live ? { uid } : { resourceVersion: "1" }) } };
-  const sameOwner = live?.metadata.labels?.[ownerLabel] === wanted.metadata.labels?.[ownerLabel];
-  const result = live && !managedFields && sameOwner && isUpToDate(live, wanted) ? live : await apply(context, path, body);
-  cache.verified[wanted.kind] = fingerprint(wanted, result);
-  return result;
-}
-
-/** Creates or updates the children. It fills `children` with those that exist, so the status can name them even if a later step fails. */
-async function ensureChildren(
-  context: ReconcileContext,
-  cache: ReconcileCache,
-  service: Microservice,
-  children: (Child | undefined)[],
-): Promise<Omit<ReconcileResult, "statusChanged">> {
+async function ensureChildren(pass: Pass): Promise<Omit<ReconcileResult, "statusChanged">> {
+  const { context, cache, service, found } = pass;
   if (!service.spec) return { state: failed("SpecMissing", "The service has no spec. Give it an image and a port."), retry: false };
-  const wanted = childrenOf(service, context.settings);
-  children.push(...(await Promise.all(wanted.map((child) => getChild(context, cache, child)))));
+  const settings = context.settings();
+  const expected = childrenOf(service, settings, found.get("Deployment")).slice(0, 2);
+  await Promise.all(expected.map(async (child) => found.set(child.kind, await getChild(context, cache, child))));
   // Check both children before writing either, because someone else's Service of this name could send its traffic to our pods.
-  const blocked = children.map((child) => nameConflict(child, service)).find(Boolean);
+  const blocked = expected.map(({ kind }) => nameConflict(found.get(kind), service)).find(Boolean);
   if (blocked) return { state: blocked, retry: true };
-  for (const [index, child] of wanted.entries()) {
+
+  const wanted = childrenOf(service, settings, found.get("Deployment"));
+  for (const child of wanted.slice(0, 2)) {
+    const live = found.get(child.kind);
     try {
-      children[index] = await ensureChild(context, cache, child, children[index]);
+      found.set(child.kind, await ensureChild(context, cache, child, live, child === wanted[0] ? replicasToKeep(wanted, live) : undefined));
     } catch (error) {
-      // An apply fails with 500 both for a field that the schema lacks and for a webhook that cannot be reached.
-      if (!isApiError(error, 400, 403, 422, 500)) throw error;
-      const state = error.status === 500 && !/typed patch/.test(error.message) ? progressing : failed;
-      return { state: state(`${child.kind}Refused`, `The cluster refuses the ${child.kind}: ${error.message}`), retry: true };
+      return { state: refusalOf(child.kind, error), retry: true };
     }
   }
-  return { state: rolloutState(service, children[0] as Deployment, context.podsOf(service)), retry: false };
+  const problem = await ensureOthers(pass, wanted);
+  const rollout = rolloutState(service, found.get("Deployment") as Deployment, context.podsOf(service));
+  const state = rollout.phase === "Failed" ? rollout : (problem ?? routeRejection(found.get("HTTPRoute")) ?? rollout);
+  return { state, retry: Boolean(problem) };
+}
+
+function urlOf({ context, service }: Pass, owned: Child[]): string | undefined {
+  const [host] = owned.filter((child) => isRoute(child) && !routeRejection(child)).flatMap(hostsOf);
+  return host && `${settingsIn(context.settings(), service.metadata.namespace!).hosts.scheme}://${host}`;
 }
 
 /** Reconciles one service from the current state. It writes only what differs, and writes the status at most once. */
 export async function reconcile(context: ReconcileContext, cache: ReconcileCache, watched: Microservice): Promise<ReconcileResult> {
   if (!cache.written?.replaces.has(watched.metadata.resourceVersion)) cache.written = undefined;
   const service = cache.written?.service ?? watched;
-  const children: (Child | undefined)[] = [];
-  const { state, retry } = await ensureChildren(context, cache, service, children);
+  const pass = {
+    context,
+    cache,
+    service,
+    found: new Map(childKinds.map((kind) => [kind as string, context.cached(kind, service.metadata)])),
+  };
+  const { state, retry } = await ensureChildren(pass);
 
   const { name, resourceVersion } = service.metadata;
-  const owned = children.filter((child) => isOwned(child, service));
-  const managed = Object.fromEntries(owned.map((child) => [child!.kind.toLowerCase(), name]));
+  const owned = [...pass.found.values()].filter((child): child is Child => isOwned(child, service));
+  const managed = Object.fromEntries(owned.map(({ kind }) => [statusKeys[kind as ChildKind], name]));
   const status = statusOf(service, state, managed, new Date());
-  const statusChanged = !isUpToDate(service.status, status) || !isDeepStrictEqual(service.status?.managedResources ?? {}, managed);
+  const url = urlOf(pass, owned);
+  const statusChanged =
+    !isUpToDate(service.status, status) ||
+    !isDeepStrictEqual(service.status?.managedResources ?? {}, managed) ||
+    service.status?.url !== url;
   if (statusChanged) {
     // This is a merge patch because an apply would fail on an older CRD whose schema has no conditions.
-    const body = {
-      metadata: { resourceVersion },
-      status: { ...status, managedResources: { deployment: null, service: null, ...managed } },
-    };
+    const gone = Object.fromEntries(Object.values(statusKeys).map((key) => [key, null]));
+    const body = { metadata: { resourceVersion }, status: { ...status, url: url ?? null, managedResources: { ...gone, ...managed } } };
     const answer = await merge<Microservice>(context, `${pathTo(service)}/status`, body);
     cache.written = { replaces: (cache.written?.replaces ?? new Set()).add(resourceVersion), service: answer };
   }

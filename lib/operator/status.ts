@@ -1,6 +1,8 @@
 import type { V1ContainerStatus } from "@kubernetes/client-node";
+import { missingSecretIn } from "@/lib/health/missing-secret";
+import type { ServiceSpec } from "@/lib/model/microservice";
 import type { Condition } from "@/lib/model/resource";
-import { digestAnnotation } from "@/lib/workload/children";
+import { digestAnnotation } from "@/lib/workload/digest";
 import type { Deployment, Pod, Raw } from "@/lib/model/native";
 import type { Microservice, MicroserviceStatus } from "@/lib/workload/kinds";
 
@@ -16,6 +18,16 @@ const maxMessageLength = 2000;
 
 export const failed = (reason: string, message: string): ServiceState => ({ phase: "Failed", reason, message });
 export const progressing = (reason: string, message: string): ServiceState => ({ phase: "Progressing", reason, message });
+
+/** The operator may not read Secrets, so it learns of a missing one from the kubelet's words. */
+function secretFailure({ spec, metadata }: Microservice, message: string): ServiceState | undefined {
+  const missing = missingSecretIn(message);
+  const users = Object.entries(spec?.secretEnv ?? {}).filter(([, { name, key }]) => name === missing?.name && key === (missing.key ?? key));
+  if (!missing || users.length === 0) return undefined;
+  const variables = users.map(([variable]) => variable).join(", ");
+  const lack = missing.key ? `has no key "${missing.key}"` : `does not exist in ${metadata.namespace}`;
+  return failed("SecretMissing", `The Secret "${missing.name}" ${lack}, and is needed for ${variables}.`);
+}
 
 function containerFailure({ name, image, ready, restartCount, state, lastState }: Raw<V1ContainerStatus>): ServiceState | undefined {
   const { reason = "", message = reason } = state?.waiting ?? {};
@@ -35,13 +47,13 @@ function conditionOf(conditions: Condition[] | undefined, type: string): Conditi
   return conditions?.find((condition) => condition.type === type);
 }
 
-function describeUnreadyPods(pods: Pod[], port: number): string {
+function describeUnreadyPods(pods: Pod[], { port, healthPath }: ServiceSpec): string {
   const unscheduled = pods
     .map(({ status }) => conditionOf(status?.conditions, "PodScheduled"))
     .find((condition) => condition?.status === "False");
   if (unscheduled) return ` A pod fits on no node: ${unscheduled.message ?? unscheduled.reason}`;
   const unready = pods.some(({ status }) => status?.containerStatuses?.some(({ ready, state }) => state?.running && !ready));
-  return unready ? ` A pod runs but is not ready; check that it listens on port ${port}.` : "";
+  return unready ? ` A pod runs but is not ready; check that it ${healthPath ? `answers ${healthPath}` : "listens"} on port ${port}.` : "";
 }
 
 export function rolloutState(service: Microservice, { metadata, spec, status = {} }: Deployment, allPods: Pod[]): ServiceState {
@@ -59,12 +71,14 @@ export function rolloutState(service: Microservice, { metadata, spec, status = {
     )
     .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));
   const containers = pods.flatMap((pod) => [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])]);
-  const failure = containers.map(containerFailure).find(Boolean);
+  const failure = containers
+    .map((each) => secretFailure(service, each.state?.waiting?.message ?? "") ?? containerFailure(each))
+    .find(Boolean);
   if (failure) return failure;
 
   const refusal = observed ? conditionOf(status.conditions, "ReplicaFailure") : undefined;
   if (refusal?.status === "True") return failed("PodsRefused", `The cluster refuses the pods: ${refusal.message}`);
-  const podDetail = describeUnreadyPods(pods, service.spec!.port);
+  const podDetail = describeUnreadyPods(pods, service.spec!);
   if (observed && conditionOf(status.conditions, "Progressing")?.reason === "ProgressDeadlineExceeded") {
     return failed("ProgressDeadlineExceeded", `The rollout made no progress for ${spec?.progressDeadlineSeconds} seconds.${podDetail}`);
   }

@@ -44,6 +44,28 @@ function podStatus({ spec }: Pod, behaviour: Behaviour, now: string): Raw<V1PodS
   };
 }
 
+/** What a kubelet says of the first variable whose Secret or key is missing. */
+async function findMissingSecret(
+  cluster: Pick<ControlPlane, "request">,
+  { metadata: { namespace }, spec }: Pod,
+): Promise<string | undefined> {
+  const references = spec!.containers.flatMap(({ env = [] }) => env.flatMap(({ valueFrom }) => valueFrom?.secretKeyRef ?? []));
+  for (const { name, key } of references.filter(({ optional }) => !optional)) {
+    const secret = await cluster
+      .request<{ data?: object }>("GET", `/api/v1/namespaces/${namespace}/secrets/${name}`)
+      .catch((error: { status?: number }) => (error.status === 404 ? undefined : Promise.reject(error)));
+    if (!secret) return `secret "${name}" not found`;
+    if (!Object.hasOwn(secret.data ?? {}, key)) return `couldn't find key ${key} in Secret ${namespace}/${name}`;
+  }
+  return undefined;
+}
+
+function unconfiguredStatus(pod: Pod, message: string, now: string): Raw<V1PodStatus> {
+  const state = { waiting: { reason: "CreateContainerConfigError", message } };
+  const status = podStatus(pod, "broken", now);
+  return { ...status, containerStatuses: status.containerStatuses!.map((each) => ({ ...each, ready: false, started: false, state })) };
+}
+
 /** Simulates the scheduler and a kubelet. No container runs: an image's tag decides what its pod reports. */
 export async function startNode(
   cluster: Pick<ControlPlane, "kubeconfig" | "request" | "pathOf" | "apply">,
@@ -59,9 +81,16 @@ export async function startNode(
     if (deletionTimestamp) return cluster.request("DELETE", path, { gracePeriodSeconds: 0, preconditions: { uid } });
     if (!pod.spec!.nodeName)
       return cluster.request("POST", `${path}/binding`, { metadata: { name }, target: { kind: "Node", name: nodeName } });
-    if (pod.status?.containerStatuses) return;
+    const waiting = pod.status?.containerStatuses?.[0]?.state?.waiting;
+    if (pod.status?.containerStatuses && waiting?.reason !== "CreateContainerConfigError") return;
 
     const now = new Date().toISOString();
+    const missing = behaviour === "broken" ? undefined : await findMissingSecret(cluster, pod);
+    if (missing) {
+      if (waiting?.message !== missing) await cluster.request("PATCH", `${path}/status`, { status: unconfiguredStatus(pod, missing, now) });
+      // The controller tries again after a failure, as a kubelet does until the Secret appears.
+      throw new Error(missing);
+    }
     if (image) {
       const [reason, what] =
         behaviour === "broken" ? ["Failed", "Failed to pull image"] : ["BackOff", "Back-off restarting failed container of image"];

@@ -1,6 +1,7 @@
 import { parseOperatorSettings } from "@/lib/config/operator-settings";
 import { parsePlatformConfig } from "@/lib/config/platform-config";
 import { childrenOf } from "@/lib/workload/children";
+import type { Child } from "@/lib/workload/kinds";
 import { slipway } from "../support/cli";
 import type { Release } from "./releases";
 
@@ -18,8 +19,12 @@ export const meaningOf = {
   platformConfig: (release: Release) => asJson(parsePlatformConfig(release.text("slipway.yaml"))),
 
   /** The children carry a digest of their spec, so any difference here would restart every pod on an upgrade. */
-  operatorSettings: (release: Release) =>
-    asJson([release.text("operator-settings.yaml"), ""].map((text) => childrenOf(service, parseOperatorSettings(text)))),
+  operatorSettings: (release: Release, running: Child[][] = []) =>
+    asJson(
+      [release.text("operator-settings.yaml"), ""].map((text, index) =>
+        childrenOf(service, parseOperatorSettings(text), running[index]?.[0]).slice(0, 2),
+      ),
+    ),
 
   async savedSchemas(release: Release) {
     const args = ["validate", "-o", "json", "--schemas", release.path("schemas"), "-"];

@@ -103,6 +103,8 @@ test("grants people what their role says, and the programs no more than they nee
     [operator, "patch", kinds[0], "todo-dev", false],
     [operator, "update", "leases.coordination.k8s.io", "kube-system", false],
     [operator, "get", "secrets", "slipway", false],
+    [operator, "delete", "ingresses.networking.k8s.io", "other", true],
+    [operator, "patch", "configmaps", "slipway", false],
   ];
   for (const [who, verb, target, within, allowed] of questions) {
     await expect.poll(() => may(who, verb, target, within), { message: JSON.stringify([who, verb, target, within]) }).toBe(allowed);

@@ -10,7 +10,17 @@ const directory = mkdtempSync(join(tmpdir(), "slipway-operator-"));
 export let cluster: SandboxCluster;
 let running: ReturnType<typeof startOperator>[] = [];
 
-const groups = { microservices: "apis/platform.example.io/v1alpha1", deployments: "apis/apps/v1", services: "api/v1", pods: "api/v1" };
+const groups = {
+  microservices: "apis/platform.example.io/v1alpha1",
+  deployments: "apis/apps/v1",
+  services: "api/v1",
+  pods: "api/v1",
+  configmaps: "api/v1",
+  poddisruptionbudgets: "apis/policy/v1",
+  horizontalpodautoscalers: "apis/autoscaling/v2",
+  ingresses: "apis/networking.k8s.io/v1",
+  httproutes: "apis/gateway.networking.k8s.io/v1",
+};
 export const pathTo = (plural: Plural, name: string, within = "todo-dev") => `/${groups[plural]}/namespaces/${within}/${plural}/${name}`;
 export type Plural = keyof typeof groups;
 /** Whatever the API server answered. */
@@ -48,8 +58,8 @@ export const stalled = (reason: string, text: string) => ({
   message: expect.stringContaining(text),
 });
 
-export async function deployed(name: string) {
-  await cluster.apply(microservice(name));
+export async function deployed(name: string, spec?: object) {
+  await cluster.apply(microservice(name, spec));
   await becomes(name, ready);
 }
 

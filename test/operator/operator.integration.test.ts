@@ -205,7 +205,7 @@ describe("somebody else's object", () => {
       return real.request<Answer>(call);
     }
     await cluster.apply(microservice("raced"));
-    const context = { request, settings: parseOperatorSettings(""), cached: () => undefined, podsOf: () => [] };
+    const context = { request, settings: () => parseOperatorSettings(""), cached: () => undefined, podsOf: () => [] } as never;
     await expect(reconcile(context, { verified: {} }, (await get("microservices", "raced")) as never)).rejects.toMatchObject({
       status: 409,
     });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { digestAnnotation } from "@/lib/workload/children";
+import { digestAnnotation } from "@/lib/workload/digest";
 import type { Deployment, Pod } from "@/lib/model/native";
 import type { Microservice } from "@/lib/workload/kinds";
 import { failed, progressing, rolloutState, statusOf } from "@/lib/operator/status";

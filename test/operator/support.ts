@@ -12,7 +12,7 @@ export function microservice(name: string, spec: object = {}, namespace = "todo-
 export function startOperator(kubeconfig: string, { settings = "", lease }: { settings?: string; lease?: LeaseSettings } = {}) {
   const log = pino({ level: "silent" });
   const cluster = loadClusters({ KUBECONFIG: kubeconfig }, log).get()!;
-  const operator = createOperator({ cluster, log, lease, settings: parseOperatorSettings(settings) });
+  const operator = createOperator({ cluster, log, lease, namespace: "slipway", settings: parseOperatorSettings(settings) });
   operator.start();
   async function metric(name: string, suffix = "") {
     const { values } = await operator.metrics.getSingleMetric(`slipway_operator_${name}`)!.get();

@@ -22,8 +22,7 @@ spec:
     metadata:
       labels:
         {{- include "slipway.selector" $it | nindent 8 }}
-      # The operator reads its settings once, so new settings need new pods.
-      annotations: {{ merge (dict "checksum/settings" (toYaml $operator.settings | sha256sum)) $operator.podAnnotations | toJson }}
+      annotations: {{ toJson $operator.podAnnotations }}
     spec:
       {{- include "slipway.pod" $it | nindent 6 }}
       containers:
