@@ -4,7 +4,9 @@ import type { Cluster, Clusters, Watched } from "@/lib/cluster/contract";
 import { coversNamespace, defaultPlatformConfig, type Environment, type PlatformConfig } from "@/lib/config/platform-config";
 import type { Declarations } from "@/lib/render/contract";
 import { describeProblem } from "@/lib/render/definition-problems";
+import { microserviceCrdName } from "@/lib/model/crd";
 import { PortalError } from "@/lib/model/errors";
+import type { KindNames } from "@/lib/model/kind-schema";
 import type { Resource } from "@/lib/model/resource";
 import { createEmitter } from "@/lib/model/runtime";
 import type { Access } from "@/lib/model/user";
@@ -13,6 +15,7 @@ import { admissionForEnvironment, namespaceCollection } from "./admission";
 import type { Notice, OfferedKind, Catalog } from "./contract";
 import { createKindSources } from "./kind-sources";
 import { offerKind } from "./kinds";
+import { childKindNames, publishedSettings, readNamespaceLimits, unservedFields, type ServicePlatform } from "./service-platform";
 import { createValidatorCache } from "./validator-cache";
 import { createWatchPool } from "./watch-pool";
 
@@ -24,6 +27,8 @@ interface CatalogParts {
   fallback?: PlatformConfig;
   /** Having no cluster is then as meant, and gets no notice. */
   isOffline?: boolean;
+  /** Where the operator publishes its settings, in each cluster. */
+  operatorNamespace?: string;
 }
 
 /** Returns the old value when it equals the new one, so that caches keyed by identity stay valid. */
@@ -31,7 +36,14 @@ function keepIfEqual<Value>(old: Value | undefined, next: Value): Value {
   return deepEqual(old, next) ? (old as Value) : next;
 }
 
-export function createCatalog({ clusters, access, declarations, isOffline, fallback = defaultPlatformConfig() }: CatalogParts): Catalog {
+export function createCatalog({
+  clusters,
+  access,
+  declarations,
+  isOffline,
+  operatorNamespace = "slipway",
+  fallback = defaultPlatformConfig(),
+}: CatalogParts): Catalog {
   const changed = createEmitter();
   const watches = createWatchPool(refresh);
   const kindSources = createKindSources(declarations, watches, refresh);
@@ -40,15 +52,16 @@ export function createCatalog({ clusters, access, declarations, isOffline, fallb
   let kinds: OfferedKind[] = [];
   let kindNotices: Notice[] = [];
   let admissions = new Map<string, Admission>();
+  let platforms = new Map<string, ServicePlatform>();
   let definitions = declarations?.definitions();
   let indexedCommit: string | undefined;
 
   const clusterOf = (environment: Environment): Cluster | undefined => clusters.get(environment.cluster);
 
-  function admissionOf(environment: Environment): Admission {
+  function admissionOf(environment: Environment, ofKinds: KindNames[] = kinds): Admission {
     return admissionForEnvironment({
       environment,
-      kinds,
+      kinds: ofKinds,
       inGit: definitions,
       cluster: clusterOf(environment),
       watches,
@@ -59,8 +72,18 @@ export function createCatalog({ clusters, access, declarations, isOffline, fallb
     return admissions.get(environment.name) ?? admissionOf(environment);
   }
 
+  function platformOf(environment: Environment): ServicePlatform {
+    const cluster = clusterOf(environment);
+    return {
+      ...publishedSettings(cluster, watches, operatorNamespace),
+      admission: admissionOf(environment, childKindNames),
+      unservedFields: unservedFields(cluster, watches),
+    };
+  }
+
   function refresh(): void {
-    const before = [config, kinds, ...admissions.values()];
+    const parts = (): unknown[] => [config, kinds, ...admissions.values(), ...platforms.values()];
+    const before = parts();
     definitions = declarations?.definitions();
     config = keepIfEqual(config, definitions?.config ?? fallback);
     indexedCommit = declarations?.state().commit;
@@ -73,7 +96,9 @@ export function createCatalog({ clusters, access, declarations, isOffline, fallb
     );
     kindNotices = offers.filter((offer) => "message" in offer);
     admissions = new Map(config.environments.map((each) => [each.name, keepIfEqual(admissions.get(each.name), admissionOf(each))]));
-    if ([config, kinds, ...admissions.values()].some((part, index) => part !== before[index])) changed.emit();
+    const withServices = kinds.some(({ crd }) => crd?.metadata.name === microserviceCrdName) ? config.environments : [];
+    platforms = new Map(withServices.map((each) => [each.name, keepIfEqual(platforms.get(each.name), platformOf(each))]));
+    if (parts().some((part, index) => part !== before[index])) changed.emit();
   }
 
   function findKind(kind: string, group?: string): OfferedKind | undefined {
@@ -141,6 +166,12 @@ export function createCatalog({ clusters, access, declarations, isOffline, fallb
     findKind,
     admission,
     validator: (environment, kind) => cachedValidator(kind, admission(environment)),
+    servicePlatform: (environment) => platforms.get(environment.name) ?? platformOf(environment),
+    async namespaceLimits(environment, { namespace, name }) {
+      const cluster = clusterOf(environment);
+      if (namespaceWatch(environment)?.state() === "stale") return "the cluster does not answer";
+      return cluster && readNamespaceLimits(cluster, namespace, name);
+    },
     namespaces,
     async allows(user, verb, scope) {
       const environment = config.environments.find(({ name }) => name === scope.environment);

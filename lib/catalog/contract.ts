@@ -6,6 +6,7 @@ import type { AccessQuestion, User } from "@/lib/model/user";
 import type { Admission } from "@/lib/model/verdict";
 import type { ValidateChange } from "@/lib/validation/change";
 import type { FoundKind } from "./found-kind";
+import type { NamespaceLimits, ServicePlatform } from "./service-platform";
 
 export type OfferedKind = FoundKind & {
   /** What the screens call it. */
@@ -41,6 +42,10 @@ export interface Catalog extends Runnable {
   admission(environment: Environment): Admission;
   /** Checks a change against the kind's schema and the environment's policies. It is compiled again only when one of them changes. */
   validator(environment: Environment, kind: KindSchema): Promise<ValidateChange>;
+  /** Returns the same object until the operator's settings, a policy on the children or the cluster's CRD changes. */
+  servicePlatform(environment: Environment): ServicePlatform;
+  /** Asks the cluster now. It is undefined with no cluster, and the reason if the cluster does not tell. */
+  namespaceLimits(environment: Environment, service: { namespace: string; name: string }): Promise<NamespaceLimits | string | undefined>;
   /** `exists` is undefined where the cluster cannot tell. */
   namespaces(environment: Environment): { name: string; exists?: boolean }[];
   /** False for an environment or kind that is not on offer. While that is not known yet, it throws `unavailable`. */

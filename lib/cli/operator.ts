@@ -14,10 +14,6 @@ import { readOperatorSettings } from "@/lib/config/operator-settings";
 
 const variablesSchema = z.object({
   SLIPWAY_OPERATOR_SETTINGS: z.string().optional(),
-  SLIPWAY_OPERATOR_NAMESPACE: z
-    .string()
-    .regex(/^[a-z0-9-]+$/, "must be the name of a namespace")
-    .optional(),
   SLIPWAY_OPERATOR_PORT: z.coerce.number("must be a port number").int().min(1).max(65535).optional(),
   SLIPWAY_OPERATOR_LEASE: z
     .string()
@@ -49,7 +45,7 @@ export function define(command: Command): void {
   command
     .addHelpText("after", "\nSettings come from SLIPWAY_OPERATOR_* variables and KUBECONFIG: see docs/operator.md.")
     .action(async () => {
-      const { host, logLevel } = readSettings(process.env);
+      const { host, logLevel, operatorNamespace } = readSettings(process.env);
       const given = readVariables(variablesSchema, process.env);
       const settings = readOperatorSettings(given.SLIPWAY_OPERATOR_SETTINGS);
       const log = pino({ level: logLevel, base: undefined, timestamp: pino.stdTimeFunctions.isoTime });
@@ -58,7 +54,7 @@ export function define(command: Command): void {
         throw new PortalError("misconfigured", { message: "The operator has no cluster.", remedy: "Set KUBECONFIG, or run it in a pod." });
 
       const lease = given.SLIPWAY_OPERATOR_LEASE;
-      const operator = createOperator({ cluster, settings, log, lease, namespace: given.SLIPWAY_OPERATOR_NAMESPACE ?? lease?.namespace });
+      const operator = createOperator({ cluster, settings, log, lease, namespace: operatorNamespace ?? lease?.namespace });
       const file = given.SLIPWAY_OPERATOR_SETTINGS;
       const follower = file ? followSettings(file, settings, operator, log) : undefined;
       // The listeners are never removed, so that a second signal does not interrupt the shutdown.

@@ -20,6 +20,10 @@ const variablesSchema = z.object({
     .regex(/^[^\s<>@]+@[^\s<>@]+$/, "must be an email address alone")
     .optional(),
   SLIPWAY_SUBMISSIONS_PER_MINUTE: z.coerce.number("must be a number").int().min(1).default(120),
+  SLIPWAY_OPERATOR_NAMESPACE: z
+    .string()
+    .regex(/^[a-z0-9-]+$/, "must be the name of a namespace")
+    .optional(),
   XDG_CACHE_HOME: z.string().optional(),
 });
 
@@ -37,6 +41,8 @@ export interface Settings {
   committer: { name?: string; email?: string };
   /** The limit applies to each user on each replica. */
   submissionsPerMinute: number;
+  /** Where the operator publishes its settings, and the portal reads them. */
+  operatorNamespace?: string;
 }
 
 export function readSettings(variables: Variables): Settings {
@@ -53,5 +59,6 @@ export function readSettings(variables: Variables): Settings {
     argoCdUrl: given.SLIPWAY_ARGOCD_URL,
     committer: { name: given.SLIPWAY_COMMITTER_NAME, email: given.SLIPWAY_COMMITTER_EMAIL },
     submissionsPerMinute: given.SLIPWAY_SUBMISSIONS_PER_MINUTE,
+    operatorNamespace: given.SLIPWAY_OPERATOR_NAMESPACE,
   };
 }

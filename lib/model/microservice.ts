@@ -19,6 +19,18 @@ export function isMicroservice({ apiVersion, kind }: Pick<Resource, "apiVersion"
   return kind === "Microservice" && apiVersion === microserviceApiVersion;
 }
 
+/** The host of a resource that is a service. */
+export function hostOf(resource: Resource): string | undefined {
+  return isMicroservice(resource) && typeof resource.spec?.host === "string" ? resource.spec.host : undefined;
+}
+
+/** A resource as it may be copied to another environment. A host can point to only one service. */
+export function withoutHost(resource: Resource): Resource {
+  if (!hostOf(resource)) return resource;
+  const { host: _host, ...spec } = resource.spec!;
+  return { ...resource, spec };
+}
+
 export function isHostName(name: string): boolean {
   return name.length <= 253 && name.split(".").every((label) => /^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/.test(label));
 }
@@ -30,4 +42,31 @@ export function hostProblem(host: string, domains: string[]): string | undefined
   if (!domains.some((domain) => host.endsWith(`.${domain}`)))
     return `Use a name that ends in ${domains.map((domain) => `.${domain}`).join(" or ")}.`;
   return isHostName(host) ? undefined : "Each part between the dots needs 1 to 63 letters, digits or dashes, with no dash at either end.";
+}
+
+/** A Secret that Git declares. */
+export interface DeclaredSecret {
+  name: string;
+  /** What declares it, such as `ExternalSecret`. */
+  source: string;
+  keys: string[];
+  /** Git does not tell all of its keys. */
+  mayHaveMore: boolean;
+}
+
+/** What a service can choose from in one namespace. `sizes` and `domains` are absent while the operator's settings are not known. */
+export interface ServiceOptions {
+  /** What each size means, in words. The empty name stands for no size. */
+  sizes?: Record<string, string>;
+  domains?: string[];
+  secrets: DeclaredSecret[];
+}
+
+/** One of the objects that the operator would make of the service with that name. */
+export interface ChildManifest {
+  environment: string;
+  namespace: string;
+  name: string;
+  kind: string;
+  yaml: string;
 }

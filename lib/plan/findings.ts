@@ -6,7 +6,8 @@ import type { Pair } from "@/lib/render/compare";
 import type { Inputs } from "@/lib/render/renderer";
 import { describeSync, type Source } from "@/lib/render/source";
 import { describeSyncer } from "@/lib/syncers/kinds";
-import type { Plan, PlanItem } from "./contract";
+import { variablesLeftBehind } from "@/lib/workload/promotion";
+import type { Plan, PlanItem, ResolvedItem } from "./contract";
 import { changesOf, type Goal } from "./goals";
 import type { Proof } from "./proof";
 
@@ -66,11 +67,19 @@ function warningsAbout(
   ];
 }
 
+function promotionWarning({ copied, after, target, environment }: ResolvedItem): string | undefined {
+  const lacking = copied && after ? variablesLeftBehind(copied.resource, after) : [];
+  if (lacking.length === 0) return undefined;
+  const names = lacking.slice(0, 10).join(", ") + (lacking.length > 10 ? ` and ${lacking.length - 10} more` : "");
+  return `${target.name} in ${environment} lacks ${names}, which it has where this version comes from. A promotion does not copy variables, so add any that the version needs.`;
+}
+
 /** `units` has each goal's unit, as it is on main. */
-export function warningsOf(units: Map<Goal, Inputs>, { differences, emptied }: Proof, patch: string): string[] {
+export function warningsOf(items: ResolvedItem[], units: Map<Goal, Inputs>, { differences, emptied }: Proof, patch: string): string[] {
   const edited = differences.map(({ path }) => path);
   const policies = [...patch.matchAll(/^\+.*#.*"\$imagepolicy"\s*:\s*"([^"]*)"/gm)].map(([, policy]) => policy!);
   const warnings = [
+    ...items.map(promotionWarning),
     ...policies.map(
       (policy) =>
         `Flux image automation will rewrite this line, which has the $imagepolicy marker ${policy}. Change or suspend that policy too.`,

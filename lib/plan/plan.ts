@@ -115,5 +115,11 @@ export async function planChange(resolution: Resolution): Promise<Plan> {
           ),
     ),
   );
-  return { base: commit, items, ...described, ...checksOf(changing, sources, proof), warnings: warningsOf(units, proof, described.patch) };
+  return {
+    base: commit,
+    items,
+    ...described,
+    ...checksOf(changing, sources, proof),
+    warnings: warningsOf(changing, units, proof, described.patch),
+  };
 }

@@ -1,3 +1,5 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { parse } from "yaml";
 import { startControlPlane, type ControlPlane } from "./control-plane";
 import { startNode } from "./node";
@@ -11,6 +13,11 @@ export interface SandboxCluster extends ControlPlane {
   /** The variables for `slipway operator`, whose account also has exactly the chart's roles. */
   operatorVariables: Record<string, string>;
 }
+
+const operatorSettings = `# The operator follows this file: see docs/operator.md. No ingress controller runs, so a host answers nothing.
+hosts:
+  domains: [apps.example.com]
+`;
 
 /** Starts the control plane, its controllers and the simulated node, and installs both CRDs, the namespaces and the chart's roles. */
 export async function startCluster(directory: string): Promise<SandboxCluster> {
@@ -26,7 +33,10 @@ export async function startCluster(directory: string): Promise<SandboxCluster> {
     const kubeconfigOf = (program: string): Promise<string> =>
       plane.kubeconfigFor({ namespace: slipwayNamespace, serviceAccount: `slipway-${program}` });
     const portalVariables = { KUBECONFIG: await kubeconfigOf("portal") };
+    const settingsFile = join(directory, "operator-settings.yaml");
+    if (!existsSync(settingsFile)) writeFileSync(settingsFile, operatorSettings);
     const operatorVariables = {
+      SLIPWAY_OPERATOR_SETTINGS: settingsFile,
       KUBECONFIG: await kubeconfigOf("operator"),
       SLIPWAY_OPERATOR_LEASE: `${slipwayNamespace}/slipway-operator`,
     };

@@ -24,7 +24,7 @@ export interface ControlPlane extends Omit<AdminApi, "close"> {
   stop(): Promise<void>;
 }
 
-const controllers = ["deployment", "replicaset", "endpointslice", "garbage-collector", "serviceaccount", "namespace"];
+const controllers = ["deployment", "replicaset", "endpointslice", "garbage-collector", "serviceaccount", "namespace", "resourcequota"];
 const secondsInAYear = 365 * 24 * 3600;
 
 function flags(values: Record<string, string | number | boolean>): string[] {

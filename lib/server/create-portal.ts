@@ -41,7 +41,14 @@ export function createPortal(variables: Variables, log: Logger, local?: Checkout
   const repository = repositorySettings && connectRepository(repositorySettings, settings, log, { onCall: metrics.forgeCall });
   const source = local ? openCheckout(local, settings, log) : repository;
   const declarations = source?.declarations;
-  const catalog = createCatalog({ clusters, access, declarations, fallback, isOffline: local !== undefined });
+  const catalog = createCatalog({
+    clusters,
+    access,
+    declarations,
+    fallback,
+    isOffline: local !== undefined,
+    operatorNamespace: settings.operatorNamespace,
+  });
   const status = createStatusStore({ catalog, clusters, declarations, repositoryName: repository?.name, settings, log });
   const changes = repository
     ? onceConfigured(createChanges({ ...repository, catalog, status, settings, log }), repository)

@@ -15,3 +15,14 @@ export function sizeOf(
 export function hasSeveralReplicas(replicas: Replicas): boolean {
   return replicas !== null && replicas !== 1;
 }
+
+/** Such as "2 replicas, each with 250m CPU and 512Mi memory (at most 1Gi)". */
+export function describeSize({ replicas, resources: { requests, limits } }: ReturnType<typeof sizeOf>): string {
+  const amounts = (["CPU", "memory"] as const).flatMap((name) => {
+    const [request, limit] = [requests?.[name.toLowerCase()], limits?.[name.toLowerCase()]];
+    return (request ?? limit) ? [`${request ?? limit} ${name}${request && limit && limit !== request ? ` (at most ${limit})` : ""}`] : [];
+  });
+  const count = replicas === null ? "Autoscaled" : typeof replicas === "object" ? `${replicas.min} to ${replicas.max}` : String(replicas);
+  const share = amounts.length > 0 ? `${replicas === 1 ? "" : ", each"} with ${amounts.join(" and ")}` : "";
+  return `${count} ${replicas === 1 ? "replica" : "replicas"}${share}`;
+}

@@ -23,7 +23,7 @@ test("validate shows a denial at its line, and starts opa once for all resources
   const cwd = repository({ "dev/web.yaml": service("web", { image: "web:latest" }), "prod/web.yaml": service("web", { image: pinned }) });
   const { exitCode, lines, summary } = await validate(cwd, ["."], { env: { PATH: bin + delimiter + process.env.PATH } });
   expect(lines.filter((line) => line.includes("web.yaml"))).toEqual([
-    "error dev/web.yaml:7 dev Pin the image web:latest by its digest. (Gatekeeper constraint pinned-images: it would refuse the pods)",
+    "error dev/web.yaml:7 dev Pin the image web:latest by its digest. (Gatekeeper constraint pinned-images: it would refuse the pods) The service's owner can mend this.",
   ]);
   expect([exitCode, summary.valid]).toEqual([1, 1]);
   expect(readFileSync(join(bin, "starts"), "utf8")).toBe("started\n");

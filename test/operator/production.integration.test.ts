@@ -3,10 +3,15 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parseOperatorSettings } from "@/lib/config/operator-settings";
 import { followSettings } from "@/lib/operator/settings";
+import { childrenOf } from "@/lib/workload/children";
+import type { Microservice } from "@/lib/workload/kinds";
+import { limitRangeProblems, withDefaults } from "@/lib/workload/limit-ranges";
+import { quotaProblems } from "@/lib/workload/quotas";
 import { publishedSettingsName, settingsInConfigMap } from "@/lib/workload/published-settings";
 import { releases } from "../compatibility/releases";
 import { namespace } from "../support/control-plane";
 import { scratch } from "../support/scratch";
+import { seeded } from "../validation/differential/random";
 import { becomes, cluster, deployed, get, operate, pathTo, ready, stalled, type Live } from "./live-cluster";
 import { microservice } from "./support";
 
@@ -138,6 +143,49 @@ test("the settings file is followed and published, and a mistake in it changes n
   await expect.poll(() => operator.metric("settings_valid")).toBe(0);
   expect(errors).toEqual([{ cause: expect.stringContaining('no key "replica"') }]);
   expect([(await get("deployments", "followed")).spec.replicas, await published()]).toEqual([2, parseOperatorSettings(settings)]);
+});
+
+test("what is said of LimitRanges and quotas is what the API server says of the pod", async () => {
+  const random = seeded(15);
+  const amounts = (chance: number) => ({
+    ...random.maybe(chance, { cpu: random.pick(["100m", "0.5", "1"]) }),
+    ...random.maybe(chance, { memory: random.pick(["128Mi", "512Mi", "1Gi"]) }),
+  });
+  const verdicts = new Set<boolean>();
+  await cluster.apply(namespace("limited"));
+  const [at, metadata] = ["/api/v1/namespaces/limited", { name: "rules", namespace: "limited" }];
+  for (let round = 0; round < 12; round++) {
+    const item = { type: "Container", min: amounts(0.2), max: amounts(0.3), maxLimitRequestRatio: random.maybe(0.2, { memory: "2" }) };
+    const hard = { pods: "5", ...amounts(0.3), ...random.maybe(0.3, { "limits.cpu": "600m" }) };
+    const isValid = await cluster.apply({ apiVersion: "v1", kind: "LimitRange", metadata, spec: { limits: [item] } }).then(
+      () => true,
+      () => false,
+    );
+    if (!isValid) continue;
+    await cluster.apply({ apiVersion: "v1", kind: "ResourceQuota", metadata, spec: { hard } });
+    const [range, quota] = await Promise.all(
+      ["limitranges", "resourcequotas"].map((plural) => cluster.request<Live>("GET", `${at}/${plural}/rules`)),
+    );
+    for (const given of random.times(4, 4, () => ({
+      requests: random.maybe(0.7, { cpu: "100m", memory: "128Mi" }),
+      limits: amounts(0.6),
+    }))) {
+      const children = childrenOf(microservice("web") as Microservice, parseOperatorSettings(JSON.stringify({ resources: given })));
+      const demand = { children, existingKinds: [], resources: withDefaults(given, [range]), pods: [] };
+      const fits =
+        limitRangeProblems(given, [range]).length === 0 && !quotaProblems([quota], demand, new Map()).some(({ blocks }) => blocks);
+      const pod = { metadata: { name: "web" }, spec: (children[0].spec as Live).template.spec };
+      // The API server takes a moment to learn of new rules.
+      const isAdmitted = () =>
+        cluster.request("POST", `${at}/pods?dryRun=All`, pod).then(
+          () => true,
+          () => false,
+        );
+      await expect.poll(isAdmitted, { message: JSON.stringify([range.spec, hard, given]) }).toBe(fits);
+      verdicts.add(fits);
+    }
+  }
+  expect(verdicts.size).toBe(2);
 });
 
 test.each(releases)("an upgrade from $name restarts no pod", async (release) => {

@@ -2,7 +2,7 @@
 {{- $it := dict "root" $ "part" "portal" }}
 {{- $portal := .Values.portal }}
 {{- $signIn := $portal.settings.SLIPWAY_OIDC_ISSUER }}
-{{- $defaults := dict "SLIPWAY_HOST" (ternary "0.0.0.0" "127.0.0.1" (not (empty $signIn))) }}
+{{- $defaults := dict "SLIPWAY_HOST" (ternary "0.0.0.0" "127.0.0.1" (not (empty $signIn))) "SLIPWAY_OPERATOR_NAMESPACE" .Release.Namespace }}
 {{- if .Values.ingress.enabled }}
 {{- $_ := required "An ingress needs sign-in: set portal.settings.SLIPWAY_OIDC_ISSUER." $signIn }}
 {{- $_ := set $defaults "SLIPWAY_PUBLIC_URL" (printf "https://%s" (required "Set ingress.host." .Values.ingress.host)) }}

@@ -1,6 +1,6 @@
 // Takes a request through its steps in order: resolve, authorise, validate, and then edit and prove.
 import { deepEqual } from "fast-equals";
-import { validateChanges } from "@/lib/catalog/add-ons";
+import { joinResults, validateChanges } from "@/lib/catalog/add-ons";
 import { environmentNamed } from "@/lib/config/platform-config";
 import { isSameResource } from "@/lib/manifests/value-changes";
 import type { ChangeRequest } from "@/lib/model/change-request";
@@ -8,13 +8,14 @@ import { PortalError } from "@/lib/model/errors";
 import { hasSchema } from "@/lib/model/kind-schema";
 import type { User } from "@/lib/model/user";
 import type { Verdict } from "@/lib/model/verdict";
-import type { Plan, Resolution } from "@/lib/plan/contract";
+import type { Plan, Resolution, ResolvedItem } from "@/lib/plan/contract";
 import { planChange } from "@/lib/plan/plan";
 import { withInheritedMetadata } from "@/lib/plan/resolve/create";
 import { resolveRequests, unknownFieldsOf, valuesToValidate } from "@/lib/plan/resolve/resolve";
 import type { Parts } from "../parts";
 import { addressOf, type ChangeItem } from "../record/record";
 import { authoriseDestination, requireRight } from "../rights";
+import { childManifests } from "../text/children";
 import { about, aboutEach, labelOf, someOf } from "../text/items";
 import type { Findings } from "../text/pull-request";
 import type { ChangeState } from "../track/state";
@@ -22,6 +23,7 @@ import type { Tracker } from "../track/tracker";
 import { combinedWith } from "./combine";
 import { checkUnchangedSince } from "./conflicts";
 import type { AuthorisedList } from "./request-list";
+import { checkRoom, checkService, isOperatorProblem, isServiceChange } from "./services";
 import { checkDirectoryOwner } from "./shared-directory";
 import { versionWarnings, warningsFor } from "./warnings";
 
@@ -40,8 +42,25 @@ export async function resolveInPortal(
   return withInheritedMetadata(await resolveRequests(source, requests));
 }
 
-/** Throws what the API server would refuse. An item that changes nothing has no verdict. */
-export async function validateItems({ catalog }: Pick<Parts, "catalog">, { config, items }: Resolution): Promise<(Verdict | undefined)[]> {
+function refuseErrors(items: ResolvedItem[], verdicts: (Verdict | undefined)[]): void {
+  const position = verdicts.findIndex((verdict) => verdict?.errors.length);
+  if (position < 0) return;
+  const { errors } = verdicts[position]!;
+  const causes = errors.slice(0, 3).map(({ field, plain }) => (field ? `${field}: ${plain}` : plain));
+  const outcome = errors.every(isOperatorProblem) ? "The service would not work as asked." : "The cluster would refuse this.";
+  throw new PortalError("invalid", {
+    message: about(items[position]!, items, `${outcome} ${causes.join(" ")}`),
+    errors,
+    extensions: { item: position },
+  });
+}
+
+/** Throws what the API server or the operator would refuse. An item that changes nothing has no verdict. */
+export async function validateItems(
+  parts: Pick<Parts, "catalog" | "declarations">,
+  resolution: Resolution,
+): Promise<(Verdict | undefined)[]> {
+  const [{ catalog }, { config, items }] = [parts, resolution];
   const changed = items.filter(({ before, after }) => !deepEqual(before, after));
   const changes = changed.map(async (item) => {
     const [environment, { kind }] = [environmentNamed(config, item.environment), item];
@@ -49,24 +68,28 @@ export async function validateItems({ catalog }: Pick<Parts, "catalog">, { confi
     return {
       kind,
       admission: catalog.admission(environment),
+      platform: isServiceChange(item) ? catalog.servicePlatform(environment) : undefined,
       validate,
       values: valuesToValidate(item),
       unknownFields: unknownFieldsOf(item),
     };
   });
-  const verdicts = await validateChanges(await Promise.all(changes));
-  return items.map((item, position) => {
-    const verdict = verdicts[changed.indexOf(item)];
-    if (!verdict) return undefined;
-    const { errors } = verdict;
-    if (errors.length === 0) return verdict;
-    const causes = errors.slice(0, 3).map(({ field, plain }) => (field ? `${field}: ${plain}` : plain));
-    throw new PortalError("invalid", {
-      message: about(item, items, `The cluster would refuse this. ${causes.join(" ")}`),
-      errors,
-      extensions: { item: position },
-    });
+  const ofChanged = await validateChanges(await Promise.all(changes));
+  const verdicts = items.map((item) => {
+    const verdict = ofChanged[changed.indexOf(item)];
+    return verdict?.errors.length === 0 && isServiceChange(item) ? joinResults(verdict, checkService(parts, resolution, item)) : verdict;
   });
+  refuseErrors(items, verdicts);
+  return verdicts;
+}
+
+/** The room in a namespace changes by the minute, so it is checked when a change is proposed, and not each time that main moves. */
+async function validateWithRoom(parts: Parts, resolution: Resolution): Promise<(Verdict | undefined)[]> {
+  const admitted = await validateItems(parts, resolution);
+  const room = await checkRoom(parts, resolution);
+  const verdicts = admitted.map((verdict, position) => verdict && joinResults(verdict, room[position]!));
+  refuseErrors(resolution.items, verdicts);
+  return verdicts;
 }
 
 function actionOf(request: ChangeRequest): Pick<ChangeItem, "action" | "origin"> {
@@ -97,7 +120,7 @@ export async function prepare(
   const ownerWarnings: string[] = [];
   for (const item of asked) ownerWarnings.push(...(await checkDirectoryOwner(parts, user, resolution, item)));
   if (combine && replaced) resolution.items = combinedWith(asked, replaced);
-  const verdicts = await validateItems(parts, resolution);
+  const verdicts = await validateWithRoom(parts, resolution);
   const plan = await planChange(resolution);
 
   const all = resolution.items.map((resolved, position) => {
@@ -132,5 +155,9 @@ export async function prepare(
       ...(leftOut.length > 0 ? [`Git already has what was asked for ${someOf(leftOut)}, so this change leaves that out.`] : []),
     ],
     files: plan.edits.map(({ path }) => path),
+    children: childManifests(
+      catalog,
+      changing.map(({ resolved }) => resolved),
+    ),
   };
 }

@@ -1,10 +1,12 @@
 import { flowText, toYaml } from "@/lib/manifests/write";
 import { changePath } from "@/lib/model/links";
 import type { FieldChange } from "@/lib/model/merge-patch";
+import type { ChildManifest } from "@/lib/model/microservice";
 import { formatPath, type Json } from "@/lib/model/resource";
 import { filesInPatch } from "@/lib/plan/diff";
 import { outcomesForComment, recordForCommit, withRecord } from "../record/format";
 import { fieldsOf, type ChangeItem, type ChangeRecord, type ItemOutcomes, type Outcome } from "../record/record";
+import { childSections } from "./children";
 import { codeBlock, codeSpan, escapeTriggers, oneLine, prose, shortened } from "./escape";
 import { titleOf } from "./title";
 
@@ -17,6 +19,7 @@ export interface Findings {
   checks: string[];
   warnings: string[];
   files: string[];
+  children?: ChildManifest[];
 }
 
 export function requesterOf({ requester }: ChangeRecord): string {
@@ -114,7 +117,12 @@ export function withFilesOf(body: string, { patch }: ChangeRecord): string {
   return files.length > 0 ? body.replace(/^Files: `.*$/m, () => filesLine(files)) : body;
 }
 
-export function bodyOf(record: ChangeRecord, { checks, warnings, files }: Findings, publicUrl: string, replaces?: number): string {
+export function bodyOf(
+  record: ChangeRecord,
+  { checks, warnings, files, children = [] }: Findings,
+  publicUrl: string,
+  replaces?: number,
+): string {
   const sections = [
     introductionOf(record, replaces),
     ...(record.reason ? [`### Why\n\n${codeBlock(record.reason)}`] : []),
@@ -123,6 +131,7 @@ export function bodyOf(record: ChangeRecord, { checks, warnings, files }: Findin
     ...itemSections(record),
     filesLine(files),
     ...listUnder("Checks passed", checks),
+    ...childSections(children),
   ];
   return withRecord(
     [...fitting(sections, "_Left out for its length: see the diff._"), linkTo(`${publicUrl}/changes`)].join("\n\n"),

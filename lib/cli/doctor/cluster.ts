@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import type { V1PolicyRule, V1SelfSubjectAccessReview, VersionInfo } from "@kubernetes/client-node";
 import { deepEqual } from "fast-equals";
 import { parse } from "yaml";
+import { fieldsMissingFrom } from "@/lib/catalog/service-platform";
 import { isApiError } from "@/lib/cluster/api-error";
 import { loadClusters } from "@/lib/cluster/clusters";
 import type { Cluster } from "@/lib/cluster/contract";
@@ -17,14 +18,14 @@ import { compile } from "@/lib/validation";
 import { silentLog } from "../schema/cluster-source";
 import { runChecks, ok, problem, warning, type Check } from "./check";
 
-type Rule = Required<Pick<V1PolicyRule, "apiGroups" | "resources" | "verbs">>;
+type Rule = Required<Pick<V1PolicyRule, "apiGroups" | "resources" | "verbs">> & Pick<V1PolicyRule, "resourceNames">;
 
-async function mayDo(cluster: Cluster, verb: string, group: string, name: string, namespace?: string): Promise<boolean> {
-  const [resource, subresource] = name.split("/");
+async function mayDo(cluster: Cluster, verb: string, group: string, plural: string, name?: string, namespace?: string): Promise<boolean> {
+  const [resource, subresource] = plural.split("/");
   const body = {
     apiVersion: "authorization.k8s.io/v1",
     kind: "SelfSubjectAccessReview",
-    spec: { resourceAttributes: { verb, group, resource, subresource, namespace } },
+    spec: { resourceAttributes: { verb, group, resource, subresource, name, namespace } },
   };
   const path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
   const { status } = await cluster.request<V1SelfSubjectAccessReview>({ method: "POST", path, body });
@@ -37,13 +38,14 @@ async function missingRights(cluster: Cluster, rules: Rule[], namespaces: string
   for (const {
     apiGroups: [group = ""],
     resources,
+    resourceNames: [name] = [],
     verbs,
   } of rules) {
     for (const resource of resources) {
       const isAllowed = async (verb: string): Promise<boolean> =>
-        (await mayDo(cluster, verb, group, resource)) ||
+        (await mayDo(cluster, verb, group, resource, name)) ||
         (namespaces.length > 0 &&
-          (await Promise.all(namespaces.map((namespace) => mayDo(cluster, verb, group, resource, namespace)))).every(Boolean));
+          (await Promise.all(namespaces.map((namespace) => mayDo(cluster, verb, group, resource, name, namespace)))).every(Boolean));
       const allowed = await Promise.all(verbs.map(isAllowed));
       if (allowed.includes(false))
         lines.push(`${verbs.filter((_verb, index) => !allowed[index]).join(", ")} ${[resource, group].filter(Boolean).join(".")}`);
@@ -89,6 +91,12 @@ async function checkCrd(cluster: Cluster, name: string, inGit: Crd | undefined):
     const live = await cluster.request<Crd>({
       path: `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${encodeURIComponent(name)}`,
     });
+    const missing = name === microserviceCrdName ? fieldsMissingFrom(live) : [];
+    const copy = inGit && fieldsMissingFrom(inGit).length > 0 ? "Replace the copy in Git with" : "Apply";
+    if (missing.length > 0)
+      return warning(
+        `Its CRD ${name} is older than this Slipway, so services cannot have ${missing.join(", ")}. ${copy} ${packageFile("crd/microservice.yaml")}, and upgrade the operator. No pod restarts.`,
+      );
     const schemasOf = ({ spec }: Crd): unknown => spec.versions.map((version) => [version.name, version.served, version.schema]);
     const differs = inGit && !deepEqual(schemasOf(inGit), schemasOf(live));
     return differs

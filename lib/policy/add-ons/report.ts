@@ -34,9 +34,9 @@ function leniencyOf({ policy, view }: Answer): string | undefined {
   return view.isUnchanged ? "it refuses the pods, with or without this change" : undefined;
 }
 
-/** The operator's settings decide all of a Microservice's pods but the image. */
-function needsOperatorSettings({ policy, view, outcomes }: Answer): boolean {
-  if (view.of !== "service" || !policy.source) return false;
+/** Of a Microservice's children, only the image is the same under any settings. */
+function needsOperatorSettings({ policy, outcomes }: Answer): boolean {
+  if (!policy.source) return false;
   return !readsOnlyImages(wordsOf(policy.source)) || outcomes.some((each) => each.kind === "violated" && each.path.at(-1) !== "image");
 }
 
@@ -49,7 +49,7 @@ function doubtOf({ policy, view, doubt }: Answer, outcome: Outcome, unknownField
   return doubt ?? (unknown && `It reads ${formatPath(unknown)}, whose value is not in Git.`);
 }
 
-export function report(answers: Answer[], unknownFields: Path[]): PolicyResult {
+export function report(answers: Answer[], unknownFields: Path[], assumesSettings = false): PolicyResult {
   const result: PolicyResult = { errors: [], warnings: [], unchecked: [] };
   const seen = new Set<string>();
   const isNew = (...key: unknown[]): boolean => seen.size < seen.add(JSON.stringify(key)).size;
@@ -60,8 +60,9 @@ export function report(answers: Answer[], unknownFields: Path[]): PolicyResult {
   for (const answer of answers) {
     const { policy, view, outcomes } = answer;
     const rule = labelOf(policy);
-    if (needsOperatorSettings(answer)) forOperator.add(policy.name);
-    if (needsOperatorSettings(answer) || (view.of === "written" && answered.has(policy))) continue;
+    const isUndecidable = assumesSettings && needsOperatorSettings(answer);
+    if (isUndecidable) forOperator.add(policy.name);
+    if (isUndecidable || (view.of === "written" && answered.has(policy))) continue;
     for (const outcome of outcomes) {
       answered.add(policy);
       const safe = (text: string): string => withoutSecrets(text, view.subject.request.resource).slice(0, maxMessageLength);
@@ -85,7 +86,7 @@ export function report(answers: Answer[], unknownFields: Path[]): PolicyResult {
     }
   }
   if (forOperator.size > 0) {
-    const rule = `Policies on the Deployment and its pods (${[...forOperator].join(", ")})`;
+    const rule = `Policies on what the service becomes (${[...forOperator].join(", ")})`;
     result.unchecked.push({ field: "<nil>", rule, why: `${rule}: What they say depends on the operator's settings.` });
   }
   return result;

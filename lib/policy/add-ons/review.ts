@@ -17,6 +17,8 @@ export interface ReviewRequest extends AdmissionRequest {
   written?: Resource;
   /** The fields whose values the syncer fills in. */
   unknownFields?: Path[];
+  /** The resource is a Microservice's child, made without knowing the operator's settings. */
+  assumesSettings?: boolean;
 }
 
 type Asked = Check & { view: View };
@@ -63,5 +65,5 @@ export async function reviewRequests(requests: ReviewRequest[], evaluateRego: Ev
   const answered = (check: Asked): Answer => {
     return { ...check, outcomes: Array.isArray(check.outcomes) ? check.outcomes : outcomesOf(answers.next().value!, check) };
   };
-  return asked.map((checks, index) => report(checks.map(answered), requests[index]!.unknownFields ?? []));
+  return asked.map((checks, index) => report(checks.map(answered), requests[index]!.unknownFields ?? [], requests[index]!.assumesSettings));
 }

@@ -1,8 +1,7 @@
 // The objects that controllers make from a resource. The API server admits the resource, and policies then refuse what is made from it.
 import type { V1PodSpec } from "@kubernetes/client-node";
-import { isJsonObject, valueAt, type Metadata, type Path, type Resource } from "@/lib/model/resource";
+import { isJsonObject, valueAt, type Metadata, type Path } from "@/lib/model/resource";
 import { defaultPod } from "@/lib/validation/native/pod/defaults";
-import { collections, manager, managerLabel, nameLabel } from "@/lib/workload/kinds";
 import { workloadTemplates } from "../pod-templates";
 import { attributesOf, type RequestAttributes } from "../request";
 
@@ -24,23 +23,10 @@ export function podRequestOf(request: RequestAttributes): RequestAttributes | un
   return attributesOf({ resource, plural: "pods", namespaced: true, lacksDefaults: true });
 }
 
-export const serviceImagePath = ["spec", "image"];
-
-/** As much of a Microservice's Deployment as is known without the operator's settings, which is its image. */
-export function serviceDeploymentOf({ resource, kind, name, namespace }: RequestAttributes): RequestAttributes | undefined {
-  const image = valueAt(resource, serviceImagePath);
-  if (kind !== "Microservice" || resource?.apiVersion !== collections.Microservice.apiVersion || typeof image !== "string")
-    return undefined;
-  const labels = { [nameLabel]: name, [managerLabel]: manager };
-  const template = { metadata: { labels }, spec: { containers: [{ name: "app", image }] } };
-  const deployment: Resource = { apiVersion: "apps/v1", kind: "Deployment", metadata: { name, namespace, labels }, spec: { template } };
-  return attributesOf({ resource: deployment, plural: "deployments", namespaced: true, lacksDefaults: true });
-}
-
 const setByOperator =
   /^(resources|securityContext|\w*[pP]robes?|labels|annotations|env|ports|replicas|serviceAccount\w*|automount\w+|imagePull\w+)$/;
 
-/** Whether a rule with these words can be decided from a Microservice's image alone. */
+/** Whether a rule with these words can be decided for a Microservice's children without the operator's settings. */
 export function readsOnlyImages(words: Set<string>): boolean {
   return words.has("image") && ![...words].some((word) => setByOperator.test(word));
 }

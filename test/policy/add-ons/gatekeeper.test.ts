@@ -1,4 +1,9 @@
 import { describe, expect, test } from "vitest";
+import { reviewWithAddOns } from "@/lib/catalog/add-ons";
+import { builtInCrd } from "@/lib/config/built-in-crd";
+import { parseOperatorSettings } from "@/lib/config/operator-settings";
+import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
+import { gatherAdmission } from "@/lib/policy/gather";
 import { service } from "../fixtures";
 import { celCode, constraint, deployment, document, onPods, outcomes, pinned, pod, review, template } from "./fixtures";
 
@@ -117,13 +122,26 @@ describe("a rule for pods", () => {
     expect(await outcomes(requests, limited({}))).toEqual(["error spec.template.spec.containers[0].resources.requests"]);
   });
 
-  test("refuses a Microservice at its image", async () => {
-    expect(await outcomes(digests, service("web:latest"))).toEqual(["error spec.image"]);
-    expect(await outcomes(digests, service(pinned))).toEqual([]);
+  async function ofService(documents: unknown[], image: string, settings?: string) {
+    const admission = gatherAdmission({ documents });
+    const platform = settings === undefined ? undefined : { admission, unservedFields: [], settings: parseOperatorSettings(settings) };
+    const [result] = await reviewWithAddOns([
+      { kind: kindSchemaOfCrd(builtInCrd()), admission, platform, values: [undefined, service(image)] },
+    ]);
+    return [...result.errors.map(({ field, plain }) => `${field}: ${plain}`), ...result.unchecked.map(({ rule }) => rule)];
+  }
+
+  test("refuses a Microservice at its image, even where the operator's settings are not known", async () => {
+    expect(await ofService(digests, "web:latest")).toEqual([expect.stringMatching(/^spec.image: .* owner can mend/)]);
+    expect(await ofService(digests, pinned)).toEqual([]);
   });
 
-  test("is unchecked for a Microservice when it reads what the operator's settings decide", async () => {
-    const limits = [celTemplate("object.spec.containers.all(c, c.image != '' && has(c.resources))"), rule({ match: onPods })];
-    expect(await outcomes(limits, service(pinned))).toEqual(["unchecked Policies on the Deployment and its pods (rule)"]);
+  test("that reads what the operator's settings decide is applied with them, and unchecked without", async () => {
+    const limits = [celTemplate("has(object.spec.containers[0].resources.limits.cpu)"), rule({ match: onPods })];
+    expect(await ofService(limits, pinned)).toEqual(["Policies on what the service becomes (rule)"]);
+    expect(await ofService(limits, pinned, "")).toEqual([
+      expect.stringMatching(/^: In its Deployment: .* Only the platform team can mend/),
+    ]);
+    expect(await ofService(limits, pinned, "resources: {limits: {cpu: 1}}")).toEqual([]);
   });
 });
