@@ -39,6 +39,12 @@ test("one plan builds only the directory that can hold its target, and still spa
   expect(edits.map(({ path }) => path)).toEqual(["apps/api/prod/api-patch.yaml", "apps/api/prod/kustomization.yaml"]);
 });
 
+test("a name with a variable makes a plan build its directory only if it is of the target's kind", async () => {
+  const account = { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "${TEAM}" } };
+  const { built } = await planned(release(), { ...apps, ...app("accounts", account), ...app("other", service("${TEAM}")) });
+  expect(built).toEqual(["apps/api/prod", "apps/other/prod"]);
+});
+
 describe("a name is known to be taken when another directory makes it with", () => {
   const target = { kind: "Microservice" };
   const renaming = yaml([{ op: "replace", path: "/metadata/name", value: "shop-cart" }]);

@@ -1,7 +1,7 @@
 // Completes a Flux Kustomization with what it takes from other objects: its repository, and its variables.
 import { posix } from "node:path";
 import { withValue } from "@/lib/manifests/edit";
-import { valueAt, type Resource, type ResourceRef } from "@/lib/model/resource";
+import { valueAt, type Json, type Resource, type ResourceRef } from "@/lib/model/resource";
 import type { SyncInstructions } from "@/lib/syncers/contract";
 import { kustomizationSource, repositoryOfSource, sourceRefOf, textValuesOf, variableReferencesOf } from "@/lib/syncers/flux/kustomization";
 import type { Variables } from "@/lib/syncers/flux/variables";
@@ -102,7 +102,7 @@ export function withOwnVariables(found: FoundObject): FoundObject {
   if (resource.kind !== "Kustomization" || !path) return found;
   const filledIn = (text: string): string =>
     text.replace(/(?<!\$)\$\{(\w+)\}/g, (written, name: string) => textAt(values, name)?.replaceAll('"', "") ?? written);
-  let filled = withValue(resource, ["spec", "path"], filledIn(path));
+  let filled = withValue(resource as Json, ["spec", "path"], filledIn(path));
   for (const [name, value] of Object.entries(values))
     if (filledIn(value) !== value) filled = withValue(filled, [...substitutePath, name], filledIn(value));
   return { ...found, resource: filled as Resource };

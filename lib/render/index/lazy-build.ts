@@ -34,14 +34,14 @@ export async function lazyBuild(
   { environment, roots }: EnvironmentIndex,
   query: ResourceQuery,
 ): Promise<void> {
-  const { name, wildcard, file } = query;
+  const { name, kind, wildcard, file } = query;
   async function isNeeded({ source: { wildcard: own }, units }: Root): Promise<boolean> {
     // A directory that is named like the resource is always built, since its failure would explain why the resource is missing.
     if (name === undefined || roots.size === 1 || (own !== undefined && (own === wildcard || name.includes(own)))) return true;
     for (const { unbuilt, resources, files } of units) {
       if (file !== undefined && files.includes(file)) return true;
       if (resources.some(({ resource }) => resource.metadata.name === name)) return true;
-      if (unbuilt && (unbuilt.release ? mayBeOfRelease(unbuilt, name, query.kind) : await mayRender(workspace, unbuilt, name))) return true;
+      if (unbuilt && (unbuilt.release ? mayBeOfRelease(unbuilt, name, kind) : await mayRender(workspace, unbuilt, name, kind))) return true;
     }
     return false;
   }

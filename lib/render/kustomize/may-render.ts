@@ -19,21 +19,23 @@ async function documentsAt(workspace: Workspace, { tree }: Inputs, layer: Layer,
 
 function operationMayName(operation: Json, name: string): boolean {
   const [op, path = ""] = ["op", "path"].map((key) => stringsAt(operation, key)[0]);
+  if (op !== "test" && path === "/kind") return true;
   if (op === "test" || !["", "/metadata", "/metadata/name"].includes(path)) return false;
   const value = valueAt(operation, ["value"]);
   return typeof value !== "string" || name.includes(value);
 }
 
-/** Whether a patch or a replacement could give some resource that name. Later layers only add to a name, so a part of it counts. */
+/** Whether a patch or a replacement could give some resource that name, or another kind. Later layers only add to a name, so a part of it counts. */
 async function mayRename(workspace: Workspace, inputs: Inputs, layer: Layer, name: string): Promise<boolean> {
   const { settings, file } = layer;
   const read = (...fields: string[]): Promise<Json[]> => documentsAt(workspace, inputs, layer, stringsAt(settings, ...fields));
   const replacements = [...settingsAt(settings, "replacements"), ...(await read("replacements.path"))];
   const isAimedAtName = (target: Json): boolean => {
     const paths = stringsAt(target, "fieldPaths");
-    return paths.length === 0 || paths.some((path) => /^\W*metadata\W*(name\W*)?$/.test(path));
+    return paths.length === 0 || paths.some((path) => /^\W*(kind|metadata(\W*name)?)\W*$/.test(path));
   };
   if (settingsAt(replacements, "targets").some(isAimedAtName)) return true;
+  if (stringsAt(settings, "patches.options.allowKindChange").length > 0) return true;
 
   const patches = [
     ...stringsAt(settings, "patches.patch", "patchesJson6902.patch").flatMap((text) => valuesIn(text, file)),
@@ -61,7 +63,12 @@ async function pluginsMayRename(workspace: Workspace, inputs: Inputs, layer: Lay
   return false;
 }
 
-async function predict(workspace: Workspace, inputs: Inputs, name: string): Promise<boolean> {
+/** A name with a variable may become almost any, so it counts only for a manifest that may be of the kind. */
+function variableMayName(written: string, writtenKind: string, name: string, kind = writtenKind): boolean {
+  return written.includes("${") && name.startsWith(written.split("${")[0]!) && (writtenKind === kind || writtenKind.includes("${"));
+}
+
+async function predict(workspace: Workspace, inputs: Inputs, name: string, kind: string | undefined): Promise<boolean> {
   // Variables and name references can rewrite any field.
   if (inputs.usesRemote || inputs.buildsAlone) return true;
   for (const source of inputs.sources) {
@@ -71,7 +78,7 @@ async function predict(workspace: Workspace, inputs: Inputs, name: string): Prom
       // Kustomize unpacks any kind of list.
       if (!isResource(written) || written.kind.endsWith("List")) return true;
       const predicted = String(identityAfter(written, source.chain).name);
-      if (predicted === name || (predicted.includes("${") && name.startsWith(predicted.split("${")[0]!))) return true;
+      if (predicted === name || variableMayName(predicted, written.kind, name, kind)) return true;
     }
   }
   for (const layer of inputs.layers)
@@ -85,6 +92,6 @@ async function predict(workspace: Workspace, inputs: Inputs, name: string): Prom
 }
 
 /** False only if no resource of that name can come out of the directory. */
-export async function mayRender(workspace: Workspace, inputs: Inputs, name: string): Promise<boolean> {
-  return (await unlessRefused(predict(workspace, inputs, name))) ?? true;
+export async function mayRender(workspace: Workspace, inputs: Inputs, name: string, kind?: string): Promise<boolean> {
+  return (await unlessRefused(predict(workspace, inputs, name, kind))) ?? true;
 }
