@@ -11,6 +11,7 @@ import { Card, Empty, Tag } from "@/components/ui/card";
 import { TextLink } from "@/components/ui/link";
 import { Page } from "@/components/ui/page";
 import type { OfferedKind } from "@/lib/catalog/contract";
+import { isHelmValues } from "@/lib/model/helm-values";
 import { hasSchema } from "@/lib/model/kind-schema";
 import { portal } from "@/lib/server/current";
 import { kindsToCreate } from "@/lib/server/pages/allowed-actions";
@@ -28,7 +29,7 @@ function KindCard({ kind, mayCreate }: { kind: OfferedKind; mayCreate: boolean }
           <h2 className="text-base font-semibold wrap-anywhere">{kind.title}</h2>
           <span className="flex shrink-0 gap-1.5">
             {!kind.namespaced && <Tag>Cluster-wide</Tag>}
-            {!hasSchema(kind) && <Tag className="text-warn!">Unchecked</Tag>}
+            {!hasSchema(kind) && !isHelmValues(kind) && <Tag className="text-warn!">Unchecked</Tag>}
           </span>
         </div>
         <p className="mt-0.5 font-mono text-xs text-muted wrap-anywhere">

@@ -6,6 +6,7 @@ import { FollowRights } from "@/components/live/follow-rights";
 import { rightsOfForm } from "@/lib/server/pages/allowed-actions";
 import { loadFormSetup } from "@/lib/server/pages/form-setup";
 import { catalogRevision, descriptionOf, nameOf, resourceNameOf, versionNamed } from "@/lib/server/pages/offered-kinds";
+import { isHelmValues } from "@/lib/model/helm-values";
 import { hasSchema } from "@/lib/model/kind-schema";
 import { nounOf } from "@/lib/fields/wording";
 import { ResourceForm } from "@/components/form/resource-form";
@@ -37,6 +38,16 @@ async function NewPage({ searchParams }: { searchParams: SearchParams }): Promis
         {follow}
         <Unavailable title={`${[name ?? "This kind", versionName].join(" ").trim()} is not on offer`} back={catalogLink}>
           The catalog has the kinds and versions that are. The platform team lists them in slipway.yaml.
+        </Unavailable>
+      </Page>
+    );
+  }
+
+  if (isHelmValues(kind)) {
+    return (
+      <Page title="New Helm release" trail={[catalogLink]}>
+        <Unavailable title="A Helm release cannot be created here" back={catalogLink}>
+          It needs an Argo CD Application. Ask the platform team to add one to Git, and then edit its values here.
         </Unavailable>
       </Page>
     );

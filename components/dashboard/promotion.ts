@@ -7,7 +7,7 @@ type Cell = ServiceRow["cells"][number];
 export function sourceFor({ cells }: Pick<ServiceRow, "cells">, to: string, environments: string[]): Cell | undefined {
   const from = environments[environments.indexOf(to) - 1];
   const declaredIn = (environment: string | undefined): Cell | undefined =>
-    cells.find((cell) => cell.environment === environment && !cell.unmanaged);
+    cells.find((cell) => cell.environment === environment && !cell.unmanaged && !cell.partOf);
   return declaredIn(to) && declaredIn(from);
 }
 

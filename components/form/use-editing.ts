@@ -6,6 +6,7 @@ import { namePath } from "@/lib/fields/form";
 import type { FormValues } from "@/lib/fields/form-values";
 import { rewriteYaml } from "@/lib/fields/manifest";
 import { blankOf, pathKey, withValue } from "@/lib/fields/values";
+import { withNameFollowed } from "@/lib/fields/workload-name";
 import { isJsonObject, valueAt, type Json, type JsonObject, type Path } from "@/lib/model/resource";
 import { controlId, type FieldActions } from "./fields/context";
 import type { FormModel } from "./use-resource-form";
@@ -68,7 +69,8 @@ export function useEditing({ form, values, state: { getValues, setValue } }: For
         if (holder === undefined) wantedEmpty.current.delete(pathKey(prefix));
         else if (isJsonObject(holder) && Object.keys(holder).length === 0) wantedEmpty.current.add(pathKey(prefix));
       }
-      replace(withValue(form.root, resource, path, value, (at) => wantedEmpty.current.has(pathKey(at))));
+      const updated = withValue(form.root, resource, path, value, (at) => wantedEmpty.current.has(pathKey(at)));
+      replace(pathKey(path) === pathKey(namePath) ? withNameFollowed(form, updated, valueAt(resource, namePath)) : updated);
       openTo(path);
     }
     function reveal(path: Path): void {

@@ -7,6 +7,7 @@ import { Alert } from "@/components/ui/alert";
 import { ButtonLink } from "@/components/ui/button";
 import type { Target } from "@/lib/model/change-request";
 import type { Problem } from "@/lib/model/errors";
+import { isHelmValues } from "@/lib/model/helm-values";
 import type { ResourceDetail } from "@/lib/model/status";
 import { Byline, NewValues, VersionMark } from "./revision";
 import { useCounterpartVersion } from "./use-counterpart-version";
@@ -36,7 +37,7 @@ export function PromoteDialog({ resource, history, to, onClose }: DialogProps & 
   // With no counterpart there is no dry run, which would otherwise give this warning.
   const status = history?.value?.items[0]?.status;
   const offerCreate = (problem: Problem): ReactNode =>
-    problem.noCounterpart ? (
+    problem.noCounterpart && !isHelmValues(resource) ? (
       <>
         {status && status.state !== "ready" && <Alert tone="warn">{status.detail}</Alert>}
         <Alert

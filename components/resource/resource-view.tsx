@@ -13,6 +13,8 @@ import { Card } from "@/components/ui/card";
 import { TextLink } from "@/components/ui/link";
 import { Page } from "@/components/ui/page";
 import type { Change, ChangeList, TrackedItem } from "@/lib/model/change";
+import { mayBeNamed } from "@/lib/model/generated-name";
+import { isHelmValues } from "@/lib/model/helm-values";
 import { changePath, resourcePath } from "@/lib/model/links";
 import type { ResourceDetail } from "@/lib/model/status";
 import { DeleteDialog, PromoteDialog, RollbackDialog } from "./action-dialogs";
@@ -64,7 +66,8 @@ export function ResourceView({ initial, initialChanges, kindTitle, promoteTo, st
   const live = useLive(`/api${path}/stream`, initial);
   const listed = useLive(withQuery("/api/changes/stream", { environment, kind, namespace, name, limit: 10 }), initialChanges).value.items;
   // Another item of a batch may have failed, which says nothing about this resource.
-  const isOwn = (item: TrackedItem): boolean => resourcePath({ environment: item.environment, ...item.target }) === resourcePath(initial);
+  const isOwn = (item: TrackedItem): boolean =>
+    mayBeNamed(item.target, name) && resourcePath({ environment: item.environment, ...item.target, name }) === path;
   const changes = listed.flatMap((change) => change.items.filter(isOwn).map((item) => narrowedTo(change, item)));
   const resource = live.value;
   const checkout = useCheckout();
@@ -119,7 +122,7 @@ export function ResourceView({ initial, initialChanges, kindTitle, promoteTo, st
           Roll back
         </Button>
       )}
-      {changeable && (
+      {changeable && !isHelmValues(resource) && (
         <Button variant="danger" onClick={() => setDialog({ action: "delete" })}>
           <Trash2 />
           Delete
@@ -132,6 +135,13 @@ export function ResourceView({ initial, initialChanges, kindTitle, promoteTo, st
     <Page title={<ResourceTitle address={initial} />} trail={[{ label: "Services", href: "/" }]} subtitle={subtitle} actions={actions}>
       <ConnectionAlert live={live} />
       {deletion && resource.unmanaged && !live.problem && <DeletionAlert name={name} deletion={deletion} stillRuns />}
+      {resource.partOf && (
+        <Alert tone="info">
+          {isHelmValues(resource.partOf) ? "The Helm release" : `The ${resource.partOf.kind}`}{" "}
+          <TextLink href={withQuery("/", { environment, q: resource.partOf.name })}>{resource.partOf.name}</TextLink> makes this {kindTitle}
+          , so it is changed there.
+        </Alert>
+      )}
       {!checkout && <Summary resource={resource} lastChange={changes.find(({ stage }) => stage !== "declined")} stale={stale} />}
       {!checkout && (
         <WhyNotReady

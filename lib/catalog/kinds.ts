@@ -6,6 +6,7 @@ import { hintsFor } from "@/lib/config/kind-hints";
 import type { KindHints } from "@/lib/config/platform-config";
 import { isClusterScoped } from "@/lib/model/cluster-scoped";
 import { microserviceCrdName, type Crd } from "@/lib/model/crd";
+import { helmValuesApiVersion, helmValuesKind, isHelmValues } from "@/lib/model/helm-values";
 import { hasSchema, kindSchemaOfCrd, kindWithoutSchema } from "@/lib/model/kind-schema";
 import { versionOf, type Resource } from "@/lib/model/resource";
 import type { Notice, OfferedKind } from "./contract";
@@ -48,7 +49,10 @@ function asDeclared(entry: KindHints, resources: Resource[]): FoundKind {
   return inVersions(kindWithoutSchema(names, namespaced), versions);
 }
 
+const ofHelmValues = inVersions(kindWithoutSchema(helmValuesKind), [versionOf(helmValuesApiVersion)]);
+
 function findKind(entry: KindHints, sources: KindSources): Sourced | "loading" | undefined {
+  if (isEntryFor(entry, ofHelmValues)) return { ...ofHelmValues, source: "none" };
   const inGit = amongCrds(sources.git, entry);
   if (inGit) return { ...inGit, source: "git" };
   const [inClusters, saved] = [sources.clusters(entry), sources.saved(entry)];
@@ -98,6 +102,7 @@ export function offerKind(entry: KindHints, sources: KindSources): OfferedKind |
     ? versions.find(({ name }) => name === entry.version)
     : (versions.find(({ storage }) => storage) ?? versions[0]);
   if (!version) return unknownVersion(entry, found);
-  const title = entry.title ?? (found.crd?.metadata.name === microserviceCrdName ? "Service" : found.kind);
+  const title =
+    entry.title ?? (found.crd?.metadata.name === microserviceCrdName ? "Service" : isHelmValues(found) ? "Helm release" : found.kind);
   return { ...found, title, version, hints: hintsFor([entry], found) };
 }

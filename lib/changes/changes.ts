@@ -1,6 +1,7 @@
 import type { Change, Preview } from "@/lib/model/change";
 import type { PortalRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
+import { mayBeNamed } from "@/lib/model/generated-name";
 import type { ResourceRef } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
 import { withTimeout } from "@/lib/model/with-timeout";
@@ -30,9 +31,11 @@ const briefly = (work: Promise<unknown>): Promise<unknown> => withTimeout(3_000,
 
 function matches(visible: Visible, user: User, { stage, environment, mine, resource, ...parts }: ChangeFilter): boolean {
   const wanted: Partial<ResourceRef> = { ...parts, ...resource };
+  const isSame = ({ target }: ChangeItem, part: keyof ResourceRef): boolean =>
+    part === "name" ? mayBeNamed(target, wanted.name!) : wanted[part] === target[part];
   const isWanted = (item: ChangeItem): boolean =>
     [environment, resource?.environment].every((name) => name === undefined || name === item.environment) &&
-    (["group", "kind", "namespace", "name"] as const).every((part) => wanted[part] === undefined || wanted[part] === item.target[part]);
+    (["group", "kind", "namespace", "name"] as const).every((part) => wanted[part] === undefined || isSame(item, part));
   const { change, positions } = visible;
   const { items, requester } = change.record;
   return (

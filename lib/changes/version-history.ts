@@ -64,6 +64,7 @@ export async function readVersionStatus(
   const { environment, ...ref } = address;
   const stored = await defaulterFor(parts, address);
   const version = { ...declared, resource: stored(declared.resource) };
+  await parts.status.observe(address).reading;
   const live = parts.status.observe(address);
   // Each revision may cost a build, which the usual promotion is spared.
   if (isRunningReady(version, live)) return statusOfVersion(version, { environment, live, history: [] });
@@ -87,6 +88,7 @@ export async function describeRevisions(
 ): Promise<HistoryEntry[]> {
   const changes = await mergedChanges(tracker, address);
   const history = deployedAt(address, revisions, changes, await defaulterFor(parts, address));
+  await parts.status.observe(address).reading;
   const evidence = { environment: address.environment, live: parts.status.observe(address), history };
   const entries = revisions.map(async (revision, position): Promise<HistoryEntry> => {
     const { resource } = history[position]!;

@@ -37,6 +37,8 @@ export type Group = FieldBase & {
   shape: "group";
   fields: Field[];
   /** It also keeps fields that the schema does not name. */ open: boolean;
+  /** The keys that are shown together as one image field. They are not among `fields`. */
+  imageParts?: string[];
 };
 export type Collection = FieldBase & { shape: "list" | "map"; item: Field };
 export type Leaf = FieldBase & { shape: "text" | "choice" | "image" | "free-form" };
@@ -117,7 +119,9 @@ function build(schema: Schema, context: BuildContext): Field {
   if (typeof schema.additionalProperties === "object") return { ...base, shape: "map", item: itemOf(schema.additionalProperties) };
   if (schema.type === "object" ? !open || schema.properties : !schema.type && schema.properties) {
     const known = schema["x-kubernetes-embedded-resource"] ? withIdentity(schema) : schema;
-    return { ...base, shape: "group", open, fields: childrenOf(known, { ...context, inherited }) };
+    const imageParts = schema["x-slipway-image-parts"];
+    const fields = childrenOf(known, { ...context, inherited }).filter((field) => !imageParts?.includes(field.key));
+    return { ...base, shape: "group", open, fields, ...(imageParts && { imageParts }) };
   }
   if (schema.type === "object" || !(schema.type || schema["x-kubernetes-int-or-string"])) return { ...base, shape: "free-form" };
   if (schema.enum || schema.type === "boolean") return { ...base, shape: "choice" };
@@ -143,6 +147,10 @@ export function fieldsIn(field: Field): Field[] {
   return "item" in field ? fieldsIn(field.item) : [];
 }
 
+export function isSplitImage(field: Field): field is Group {
+  return field.shape === "group" && field.imageParts !== undefined;
+}
+
 export function isScalar({ shape }: Field): boolean {
   return shape === "text" || shape === "choice" || shape === "image";
 }
@@ -156,7 +164,7 @@ export function fits(field: Field, value: Json | undefined): boolean {
 }
 
 /** The entries of an object that its group has no field for. */
-export function unknownEntries({ fields }: Group, value: Json | undefined): [string, Json][] {
+export function unknownEntries({ fields, imageParts = [] }: Group, value: Json | undefined): [string, Json][] {
   const entries = Object.entries(isJsonObject(value) ? value : {}) as [string, Json][];
-  return entries.filter(([key]) => !fields.some((field) => field.key === key));
+  return entries.filter(([key]) => !imageParts.includes(key) && !fields.some((field) => field.key === key));
 }

@@ -4,6 +4,7 @@ import { withoutClusterFields } from "./manifest";
 import { matchingNamespace } from "./other-environments";
 import { prefill } from "./prefill";
 import { withValue } from "./values";
+import { withNameFollowed } from "./workload-name";
 import type { ChangeOrBatch, ChangeRequest } from "@/lib/model/change-request";
 import { mergePatchBetween } from "@/lib/model/merge-patch";
 import { valueAt, type JsonObject, type Resource } from "@/lib/model/resource";
@@ -60,7 +61,7 @@ export function startingValues(
   const named = environments.find(({ name }) => name === asked);
   if (asked && !named) notes.push(`The link names an environment in which you cannot propose this: ${asked}.`);
   const environment = named ?? environmentFor(environments, valueAt(resource, namespacePath), "");
-  const filled = JSON.stringify(withNamespace(form, resource, environment));
+  const filled = JSON.stringify(withNamespace(form, withNameFollowed(form, resource), environment));
   return { values: { ...blank, environment: environment.name, reason: query.get("reason") ?? "", resource: filled, base: null }, notes };
 }
 

@@ -1,5 +1,6 @@
 // Which fields hold a container image, and which of their values no registry could have.
 import type { Schema } from "@/lib/model/crd";
+import { joinImage } from "@/lib/model/helm-images";
 import { parseImageReference } from "@/lib/model/image-reference";
 import { formatPath, isJsonObject, type Path } from "@/lib/model/resource";
 import type { FieldError } from "@/lib/model/verdict";
@@ -19,7 +20,8 @@ function imagesIn(schema: Schema | undefined, value: unknown, images: string[] |
   if (!schema) return [];
   if (typeof value === "string") return holdsImage(schema, id, images) ? [[path, value]] : [];
   if (Array.isArray(value)) return value.flatMap((item, index) => imagesIn(schema.items, item, images, id, [...path, index]));
-  const { properties = {}, additionalProperties: ofEntries } = schema;
+  const { properties = {}, additionalProperties: ofEntries, "x-slipway-image-parts": parts } = schema;
+  if (parts && isJsonObject(value)) return [[path, joinImage(value, parts)]];
   return Object.entries(isJsonObject(value) ? value : {}).flatMap(([key, child]) =>
     typeof ofEntries === "object"
       ? imagesIn(ofEntries, child, images, id, [...path, key])

@@ -1,6 +1,7 @@
 // The schema of a form for a Helm release's values. It guides the form, and Helm itself has the last word when the change is proven.
 import { readManifests } from "@/lib/manifests/read";
 import type { Schema } from "@/lib/model/crd";
+import { imagePartsOf } from "@/lib/model/helm-images";
 import { isJsonObject, valueAt, type Json, type Path } from "@/lib/model/resource";
 import { pick, textAt } from "@/lib/syncers/spec";
 
@@ -72,8 +73,11 @@ export function valuesSchemaOf({ values, jsonSchema, texts = [] }: ValuesSources
     const keys = Object.keys({ ...(isJsonObject(value) ? value : {}), ...(isJsonObject(named) ? named : {}) });
     // Labels and annotations are keys that people choose, and not settings of the chart.
     if (keys.length === 0 || keys.some((key) => /[./]/.test(key))) return { ...schema, ...open };
-    const properties = keys.map((key) => [key, schemaAt([...path, key], valueAt(value, [key]), valueAt(named, [key]))]);
-    return { ...schema, ...open, properties: Object.fromEntries(properties) };
+    const imageParts = imagePartsOf(path.at(-1), value);
+    // A tag that happens to be a number now says nothing about the next one.
+    const exampleOf = (key: string): Json | undefined => (imageParts?.includes(key) ? undefined : valueAt(value, [key]));
+    const properties = keys.map((key) => [key, schemaAt([...path, key], exampleOf(key), valueAt(named, [key]))]);
+    return { ...schema, ...open, properties: Object.fromEntries(properties), ...(imageParts && { "x-slipway-image-parts": imageParts }) };
   }
   return schemaAt([], values ?? {}, jsonSchema);
 }

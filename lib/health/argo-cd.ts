@@ -1,5 +1,5 @@
 import { deepEqual } from "fast-equals";
-import { isJsonObject, valueAt, type Json, type Resource } from "@/lib/model/resource";
+import { isJsonObject, valueAt, type Json, type JsonObject, type Resource } from "@/lib/model/resource";
 import type { SyncerStatus } from "@/lib/model/status";
 import { conditionsOf, objectsIn, textIn } from "./conditions";
 import type { Assessment } from "./health";
@@ -32,6 +32,13 @@ function isAboutEarlierSpec({ spec, status }: Resource): boolean {
     const [wanted, compared] = [valueAt(spec, [key]), valueAt(status, ["sync", "comparedTo", key])];
     return wanted !== undefined && compared !== undefined && !deepEqual(withoutEmpty(wanted), withoutEmpty(compared));
   });
+}
+
+/** Whether the cluster is in sync with a source of the Application that has those settings. */
+export function hasSyncedSettings(application: Resource, { helm }: JsonObject): boolean {
+  const sources = [...objectsIn(application.spec, "sources"), valueAt(application.spec, ["source"])].filter(isJsonObject);
+  const hasThem = sources.some((source) => deepEqual(withoutEmpty(source.helm), withoutEmpty(helm)));
+  return hasThem && !isAboutEarlierSpec(application) && syncStateOf(application).state === "synced";
 }
 
 export function assessApplication(application: Resource): Assessment {

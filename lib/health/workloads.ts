@@ -24,13 +24,25 @@ export function ownedBy<Child extends Pick<Resource, "metadata">>(owner: Pick<Re
   return candidates.filter(isOwned);
 }
 
-/** The pods of a Deployment's earlier revisions, whose state says nothing about the present one. */
+/** A StatefulSet and a DaemonSet own their pods directly, and label each with the version that it was made from. */
+function isOfEarlierVersion({ metadata: { labels = {} } }: Pod, { kind, metadata, status }: Resource): boolean {
+  const [own, present] =
+    kind === "StatefulSet"
+      ? [labels["controller-revision-hash"], status?.updateRevision]
+      : [labels["pod-template-generation"], metadata.annotations?.["deprecated.daemonset.template.generation"]];
+  return own !== undefined && present !== undefined && own !== present;
+}
+
+/** The pods of a workload's earlier revisions, whose state says nothing about the present one. */
 function outdatedPods({ controllers, pods }: Workloads): Set<Pod> {
   const revisionOf = ({ metadata }: Resource): string | undefined => metadata.annotations?.["deployment.kubernetes.io/revision"];
   const replaced = controllers
     .filter(({ kind }) => kind === "Deployment")
     .flatMap((deployment) => ownedBy(deployment, controllers).filter((replicaSet) => revisionOf(replicaSet) !== revisionOf(deployment)));
-  return new Set(replaced.flatMap((replicaSet) => ownedBy(replicaSet, pods)));
+  const relabelled = controllers
+    .filter(({ kind }) => kind === "StatefulSet" || kind === "DaemonSet")
+    .flatMap((owner) => ownedBy(owner, pods).filter((pod) => isOfEarlierVersion(pod, owner)));
+  return new Set([...replaced.flatMap((replicaSet) => ownedBy(replicaSet, pods)), ...relabelled]);
 }
 
 export function currentPods(workloads: Workloads): Pod[] {
@@ -40,6 +52,15 @@ export function currentPods(workloads: Workloads): Pod[] {
 
 export function containersOf({ status }: Pod): Raw<V1ContainerStatus>[] {
   return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}
+
+const failureReason =
+  /^(ErrImage(Never)?Pull|ImagePullBackOff|InvalidImageName|(CreateContainer(Config)?|RunContainer)Error|CrashLoopBackOff)$/;
+
+/** Whether it cannot be pulled or started, or keeps crashing. Between its back-offs, a crashing container briefly runs or is terminated. */
+export function hasContainerFailed({ ready, restartCount, state, lastState }: Raw<V1ContainerStatus>): boolean {
+  const hasExited = Boolean(state?.terminated ?? lastState?.terminated);
+  return failureReason.test(state?.waiting?.reason ?? "") || (!ready && restartCount >= 2 && hasExited);
 }
 
 export function isPodReady({ status }: Pod): boolean {

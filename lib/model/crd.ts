@@ -47,6 +47,8 @@ export interface Schema {
   "x-kubernetes-list-map-keys"?: string[];
   "x-kubernetes-map-type"?: string;
   "x-kubernetes-validations"?: CelRule[];
+  /** In a form for Helm values, the keys of this object that together are one image. */
+  "x-slipway-image-parts"?: string[];
 }
 
 export interface PrinterColumn {

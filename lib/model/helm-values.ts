@@ -1,39 +1,42 @@
-import { formatImageReference } from "./image-reference";
-import { leavesOf } from "./json-walk";
-import { refOf, valueAt, type Json, type Path, type Resource, type ResourceRef } from "./resource";
+import { groupOf, refOf, type JsonObject, type Path, type Resource, type ResourceRef } from "./resource";
 
 /** The values of a Helm release that Argo CD renders, as a resource. No cluster has this kind. */
 export const helmValuesKind = { group: "slipway.internal", kind: "HelmValues" } as const;
 export const helmValuesApiVersion = `${helmValuesKind.group}/v1`;
 
-export function isHelmValues({ group, kind }: Pick<ResourceRef, "group" | "kind">): boolean {
+type KindRef = Pick<ResourceRef, "group" | "kind">;
+
+export function isHelmValues({ group, kind }: KindRef): boolean {
   return kind === helmValuesKind.kind && group === helmValuesKind.group;
+}
+
+export function isFluxRelease({ group, kind }: KindRef): boolean {
+  return kind === "HelmRelease" && group === "helm.toolkit.fluxcd.io";
 }
 
 /** Where a resource has a Helm release's values, if it is one. */
 export function helmValuesPathOf(resource: Resource): Path | undefined {
   const ref = refOf(resource);
-  if (isHelmValues(ref)) return ["spec"];
-  return ref.kind === "HelmRelease" && ref.group === "helm.toolkit.fluxcd.io" ? ["spec", "values"] : undefined;
+  return isHelmValues(ref) ? ["spec"] : isFluxRelease(ref) ? ["spec", "values"] : undefined;
 }
 
-/** The values that say which images run: `image` as text, or the parts that charts split it into. */
-export function imagePathsIn(values: Json | undefined, root: Path = []): Path[] {
-  return leavesOf(values, root).flatMap(([path, value]) => {
-    const [parent, key] = path.slice(-2).map(String);
-    const isPart = /^image$|Image$/.test(parent ?? "") && ["registry", "repository", "name", "tag", "digest"].includes(key!);
-    return isPart || (typeof value === "string" && /^image(Tag)?$/.test(String(path.at(-1)))) ? [path] : [];
-  });
+/** The kinds of `apps/v1` that keep pods running, with their plurals. A release's health is theirs. */
+export const workloadKinds = new Map([
+  ["Deployment", "deployments"],
+  ["StatefulSet", "statefulsets"],
+  ["DaemonSet", "daemonsets"],
+]);
+
+export function isWorkload({ apiVersion, kind }: Pick<Resource, "apiVersion" | "kind">): boolean {
+  return workloadKinds.has(kind) && groupOf(apiVersion) === "apps";
 }
 
-/** The image nearest the top of the values, as one reference. */
-export function mainImageIn(values: Json | undefined): string | undefined {
-  const hasVersion = (path: Path): boolean => ["image", "tag", "digest"].includes(String(path.at(-1))) && Boolean(valueAt(values, path));
-  const [path] = imagePathsIn(values)
-    .filter(hasVersion)
-    .sort((one, other) => one.length - other.length);
-  if (!path || path.at(-1) === "image") return path && String(valueAt(values, path));
-  const part = (key: string): string | undefined => String(valueAt(values, path.with(-1, key)) ?? "") || undefined;
-  const name = [part("registry"), part("repository") ?? part("name")].filter(Boolean).join("/");
-  return formatImageReference({ name: name || "image", tag: part("tag"), digest: part("digest") });
+/** What shows whether a cluster has one version of a HelmValues. */
+export interface ReleaseOutline {
+  /** The settings of the Application's source, which may hold values. */
+  settings: JsonObject;
+  /** Whether its chart or some of its values are files of the repository. */
+  readsFiles: boolean;
+  /** Those that the chart makes. They are unknown when the chart is not at hand. */
+  workloads?: Resource[];
 }

@@ -21,6 +21,8 @@ export interface ResourceItem extends ResourceRef {
   drifted: boolean;
   /** Running, but not declared in Git. False until the Git index is ready. */
   unmanaged: boolean;
+  /** The Helm release or the owner that makes it, and through which it is changed. */
+  partOf?: Omit<ResourceRef, "namespace">;
   stale: boolean;
 }
 

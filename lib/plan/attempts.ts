@@ -2,7 +2,7 @@
 import { environmentNamed } from "@/lib/config/platform-config";
 import { Tree } from "@/lib/git/tree";
 import { PortalError } from "@/lib/model/errors";
-import { helmValuesKind } from "@/lib/model/helm-values";
+import { helmValuesKind, isHelmValues } from "@/lib/model/helm-values";
 import { keyOf, refOf } from "@/lib/model/resource";
 import { releaseNameOf } from "@/lib/render/helm/renderer";
 import { describeResource, withEffectiveNamespace } from "@/lib/render/identity";
@@ -85,6 +85,10 @@ async function editsToChange(resolution: Resolution, readings: PlanTarget[], { b
   if (existing!.isFromChart) {
     const message = `${described} comes from the chart that ${describeSync(source.sync!)} renders.`;
     throw new PortalError("refused", { message, remedy: `Change the ${helmValuesKind.kind} "${releaseNameOf(source.sync!)}" instead.` });
+  }
+  if (!after && isHelmValues(item.target)) {
+    const message = `${described} exists for as long as ${describeSync(source.sync!)} does, which a request cannot delete.`;
+    throw new PortalError("refused", { message, remedy: "Remove it by hand." });
   }
   if (after) await checkSubstitution(resolution, item, before, after);
   // An earlier item may have deleted it already, from a base that they share.

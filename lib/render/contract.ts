@@ -1,5 +1,6 @@
 import type { PlatformConfig } from "@/lib/config/platform-config";
 import type { Crd } from "@/lib/model/crd";
+import type { ReleaseOutline } from "@/lib/model/helm-values";
 import type { Path, Resource, ResourceRef } from "@/lib/model/resource";
 import type { Unsubscribe } from "@/lib/model/runtime";
 import type { Revision } from "@/lib/model/status";
@@ -21,6 +22,12 @@ export interface Declared {
   syncer?: SyncerRef;
   /** The fields whose values Git does not tell, such as those that take a variable from a Secret. */
   unknownFields?: Path[];
+  /** For what a chart makes, the name of its release's HelmValues. */
+  releaseName?: string;
+  /** Only a HelmValues has this. */
+  release?: ReleaseOutline;
+  /** Its name ends in a hash of its content, so each change gives it a new one. */
+  isGenerated?: boolean;
   /** Equal for a resource and its counterparts in other environments. */
   lineage: string;
 }
@@ -62,10 +69,10 @@ export interface Declarations {
   configAt(commit: string): Promise<PlatformConfig | undefined>;
   state(): IndexState;
   all(): Iterable<Declared>;
-  /** From the index. */
+  /** From the index. Like `find` and `history`, it finds a generated resource whichever hash its name ends in. */
   get(environment: string, ref: ResourceRef): Declared | undefined;
   /** At any commit. */
-  find(environment: string, ref: ResourceRef, commit: string): Promise<Declared | undefined>;
+  find(environment: string, ref: ResourceRef, commit: string): Promise<(Declared & { generatedNames?: string[] }) | undefined>;
   /** The resource that a promotion from `source` to that environment would change. */
   counterpart(source: Declared, environment: string): Declared | undefined;
   /** Newest first, along main's first parents. With `since`, only the commits after that one. */

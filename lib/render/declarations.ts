@@ -174,6 +174,8 @@ export function createDeclarations({
           resource: found.resource,
           file: found.file,
           root: found.root,
+          ...(found.generatedNames && { generatedNames: found.generatedNames }),
+          ...(found.release && { release: found.release }),
           lineage: index.get(environment, ref)?.lineage ?? counterpartGroupOf(found),
         }
       );

@@ -3,6 +3,7 @@ import { pathsOf, type Environment, type Layout } from "@/lib/config/platform-co
 import { git } from "@/lib/git/git";
 import type { Tree } from "@/lib/git/tree";
 import { PortalError } from "@/lib/model/errors";
+import { mayBeNamed } from "@/lib/model/generated-name";
 import type { KindSchema } from "@/lib/model/kind-schema";
 import { fieldChanges } from "@/lib/model/merge-patch";
 import { isInside } from "@/lib/model/paths";
@@ -16,6 +17,7 @@ import { lazyBuild } from "./index/lazy-build";
 import { coversGroups, resourcesIn, unitsOf, type EnvironmentIndex, type RenderedResource, type Root } from "./index/render-index";
 import { hasWildcard, matchEnvironment, rootFor } from "./index/roots";
 import { selectionOf, sourcesAt, unsyncedSource, unsyncedSources, type Selection } from "./index/selection";
+import { isGenerated } from "./kustomize/generated-names";
 import { readInputs } from "./render";
 import type { IndexedRepository } from "./repository";
 import type { Source } from "./source";
@@ -129,7 +131,11 @@ export class ResourceHistory {
   }
 
   private allAmong(roots: Iterable<Root | undefined>): RenderedResource[] {
-    const all = resourcesIn(roots, ({ resource }) => hasIdentity(resource, this.ref, this.environment, this.kinds));
+    const all = resourcesIn(roots, (each) => {
+      const { name } = each.resource.metadata;
+      const ref = isGenerated(each) && mayBeNamed(this.ref, name) ? { ...this.ref, name } : this.ref;
+      return hasIdentity(each.resource, ref, this.environment, this.kinds);
+    });
     return all.map((rendered) => ({ ...rendered, resource: withEffectiveNamespace(rendered.resource, this.environment, this.kinds) }));
   }
 

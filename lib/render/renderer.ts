@@ -1,5 +1,6 @@
 import type { ResolvedPath, Tree, TreeEntry, TreeFile } from "@/lib/git/tree";
 import type { PortalError } from "@/lib/model/errors";
+import type { ReleaseOutline } from "@/lib/model/helm-values";
 import { groupOf, isResource, type JsonObject, type Path, type Resource } from "@/lib/model/resource";
 import type { SyncerRef } from "@/lib/syncers/contract";
 import type { Release } from "./helm/release";
@@ -72,6 +73,8 @@ export interface Output {
   unknownFields?: Path[];
   /** It comes from a chart's templates, and so follows from the release's values. */
   isFromChart?: boolean;
+  /** Only a HelmValues has this. */
+  release?: ReleaseOutline;
 }
 
 export type Built = Omit<Output, "resource">;

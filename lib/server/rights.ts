@@ -6,6 +6,7 @@ import type { AccessScope, Catalog } from "@/lib/catalog/contract";
 import { everyNamespaceOf, promotionNamespaces } from "@/lib/changes/rights";
 import type { Environment } from "@/lib/config/platform-config";
 import { isPortalError } from "@/lib/model/errors";
+import { isHelmValues } from "@/lib/model/helm-values";
 import type { ResourceAddress } from "@/lib/model/links";
 import { mostRights, type CheckedRight, type Right } from "@/lib/model/right";
 import type { User } from "@/lib/model/user";
@@ -71,6 +72,7 @@ export function createRights(catalog: Catalog, declarations?: Declarations): Rig
     const next = environmentAfter(catalog, source.environment);
     if (!next || !declarations) return false;
     const maySee = await allows(user, "list", source);
+    if (maySee && declarations.get(source.environment, source)?.releaseName) return false;
     // Only the index knows where it would land.
     if (!maySee || !declarations.state().commit) return maySee && undefined;
     return mayProposeInAny(user, { ...source, environment: next.name }, promotionNamespaces(catalog, declarations, source, next));
@@ -79,6 +81,8 @@ export function createRights(catalog: Catalog, declarations?: Declarations): Rig
   function answerTo(user: User, right: Right): Promise<boolean | undefined> {
     if (right.to === "promote") return mayPromote(user, right);
     if (right.to !== "create") return allows(user, right.to, right);
+    // A new release needs an Application, which a request cannot create.
+    if (isHelmValues(right)) return Promise.resolve(false);
     const { environments } = catalog.config();
     return anyOf(environments.map((each) => mayProposeInAny(user, { ...right, environment: each.name }, everyNamespaceOf(catalog, each))));
   }

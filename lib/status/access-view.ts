@@ -6,7 +6,7 @@ import type { StatusEntry } from "./status-entry";
 import type { Inventory } from "./inventory";
 import { withTimeout } from "@/lib/model/with-timeout";
 import type { Catalog } from "@/lib/catalog/contract";
-import { isStale, whyUnwatched, type EnvironmentKind } from "./environment-kinds";
+import { isStale, stateOf, whyUnwatched, type EnvironmentKind } from "./environment-kinds";
 import { matchesEnvironmentAndKind } from "./filter";
 import { createAccessReviewCache } from "@/lib/auth/access-review-cache";
 
@@ -52,17 +52,13 @@ export function createAccessViews(catalog: Catalog, { envKinds, table, isReading
   const checks = new LRUCache<string, AccessCheck>({ max: 10_000, ttl: fallbackMs });
   const reviewNamespaces = createAccessReviewCache();
 
-  async function review(
-    key: string,
-    user: User,
-    { environment, kind, watch }: EnvironmentKind,
-    namespaces: readonly string[],
-  ): Promise<ListAccess> {
+  async function review(key: string, user: User, envKind: EnvironmentKind, namespaces: readonly string[]): Promise<ListAccess> {
+    const { environment, kind } = envKind;
     const mayList = (namespace: string): Promise<boolean> => {
       return catalog.allows(user, "list", { environment: environment.name, group: kind.group, kind: kind.kind, namespace });
     };
     try {
-      const everywhere = await withTimeout(watch?.state() === "stale" ? timeoutMs.stale : timeoutMs.usual, mayList(""), undefined);
+      const everywhere = await withTimeout(stateOf(envKind) === "stale" ? timeoutMs.stale : timeoutMs.usual, mayList(""), undefined);
       if (everywhere !== false) return everywhere ? all : undecided;
       const allowed = await reviewNamespaces(key, namespaces, mayList);
       return { namespaces: new Set(allowed), signature: JSON.stringify(allowed) };
@@ -91,12 +87,12 @@ export function createAccessViews(catalog: Catalog, { envKinds, table, isReading
     const accesses = await Promise.all(chosen.map((envKind) => accessFor(user, envKind)));
     const byEnvKind = new Map(chosen.map(({ id }, index) => [id, accesses[index]!.namespaces]));
     const everything = envKinds.all().every(({ id }) => byEnvKind.get(id) === "all");
-    const stale = chosen.filter(({ id, watch }) => isStale(watch?.state()) || byEnvKind.get(id) === "undecided");
+    const stale = chosen.filter((envKind) => isStale(stateOf(envKind)) || byEnvKind.get(envKind.id) === "undecided");
     const unwatched = chosen.flatMap((envKind) => {
-      const why = whyUnwatched(envKind, envKind.watch?.state());
+      const why = whyUnwatched(envKind, stateOf(envKind));
       return why ? [{ environment: envKind.environment.name, why }] : [];
     });
-    const loading = chosen.some(({ watch }) => watch?.state() === "loading") || (!catalog.isComplete() && catalog.loading());
+    const loading = chosen.some((envKind) => stateOf(envKind) === "loading") || (!catalog.isComplete() && catalog.loading());
     return {
       sees(entry) {
         if (everything) return true;

@@ -49,6 +49,10 @@ export const resourceItemSchema = addressSchema.extend({
   columns: z.array(z.object({ name: z.string(), value: z.string() })),
   drifted: z.boolean(),
   unmanaged: z.boolean().describe("Running, but not declared in Git"),
+  partOf: addressSchema
+    .pick({ group: true, kind: true, name: true })
+    .optional()
+    .describe("The Helm release or the owner that makes it. If that is on offer, this is listed only when its kind is asked for"),
   stale: z.boolean(),
 }) satisfies z.ZodType<ResourceItem>;
 

@@ -8,14 +8,16 @@ import type { User } from "@/lib/model/user";
 export interface Observation {
   /** `unreachable` covers no cluster, a first list that has not arrived, a lost connection, and a kind that cannot be watched. */
   connection: "live" | "unreachable";
-  /** Present when the cluster answers, but does not let the portal watch the kind. */
+  /** Present when the cluster answers, but does not let the portal watch the kind, or could not show that a later version has arrived. */
   unwatchedBecause?: string;
-  /** The object as it was last seen. */
+  /** The object as it was last seen. For a HelmValues, it is the newest version in Git that the cluster is known to have. */
   object?: Resource;
   health: Health;
   /** Whether a controller has reported on the current generation. */
   observed: boolean;
   cause?: string;
+  /** For a HelmValues, this resolves once its history has been read. An observation after that may know more. */
+  reading?: Promise<void>;
 }
 
 export interface Syncing {

@@ -4,27 +4,26 @@ import { pathOf } from "@/lib/cluster/collection";
 import { observedGenerationOf } from "@/lib/health/conditions";
 import { diagnose, diagnoseMissing } from "@/lib/health/diagnosis";
 import { assess } from "@/lib/health/health";
-import { containersOf, noWorkloads, summariseEvents, summarisePods, type Workloads } from "@/lib/health/workloads";
+import { containersOf, summariseEvents, summarisePods, type Workloads } from "@/lib/health/workloads";
 import { isPortalError, PortalError } from "@/lib/model/errors";
-import { isHelmValues } from "@/lib/model/helm-values";
 import type { ResourceAddress } from "@/lib/model/links";
 import type { Pod } from "@/lib/model/native";
-import { refOf } from "@/lib/model/resource";
+import { refOf, type Resource } from "@/lib/model/resource";
 import type { Log } from "@/lib/model/runtime";
 import { mostRevisions, type Diagnosis, type FieldSource, type ResourceDetail } from "@/lib/model/status";
 import type { User } from "@/lib/model/user";
 import { withTimeout } from "@/lib/model/with-timeout";
 import type { Declarations } from "@/lib/render/contract";
 import type { StatusStore, Syncing } from "./contract";
-import { covers, isStale, whyUnwatched, type EnvironmentKind } from "./environment-kinds";
+import { covers, isStale, stateOf, whyUnwatched, type EnvironmentKind } from "./environment-kinds";
 import { fieldSourcesOf } from "./field-sources";
 import type { Inventory } from "./inventory";
 import { entryKey, type StatusEntry } from "./status-entry";
 import type { SyncerIndex } from "./syncer-index";
 import type { RedactSyncing } from "./syncer-redaction";
-import { childName, createWorkloadReader } from "./workloads";
+import { childName, type WorkloadReader } from "./workloads";
 
-const limits = { pods: 100, events: 50, logLines: 500, logBytes: 1_000_000 };
+const limits = { workloads: 10, pods: 100, events: 50, logLines: 500, logBytes: 1_000_000 };
 /** A page does not wait longer for what it reads from Git. Its stream sends the rest later. */
 const gitTimeoutMs = 500;
 
@@ -34,6 +33,7 @@ interface DetailParts {
   syncers: SyncerIndex;
   redactSyncing: RedactSyncing;
   declarations?: Declarations;
+  workloads: WorkloadReader;
   log: Log;
 }
 
@@ -56,11 +56,13 @@ function addressInCluster({ envKind, object, item }: StatusEntry): ResourceDetai
   };
 }
 
-function diagnosisOf({ envKind, object, item }: StatusEntry, workloads: Workloads, { seen, syncer }: Syncing): Diagnosis | undefined {
-  if (object) return diagnose(object, assess(object, envKind.healthRule), workloads);
-  const state = envKind.watch?.stateIn(item.namespace);
+function diagnosisOf(entry: StatusEntry, workloads: Workloads, { seen, syncer }: Syncing): Diagnosis | undefined {
+  const { envKind, object, item, release, assessment } = entry;
   if (item.health === "missing") return diagnoseMissing(syncer, seen);
-  if (isHelmValues(envKind.kind)) return { cause: item.message ?? "", nextStep: "See its Application in Argo CD." };
+  const subject = object ?? release?.workloads[0];
+  if (subject) return diagnose(subject, assessment, workloads);
+  if (release) return item.message ? { cause: item.message, nextStep: "See its Application in Argo CD." } : undefined;
+  const state = stateOf(envKind, item.namespace);
   const wanted =
     state === "absent" ? "install its CRD with that version" : "check the portal's connection to the cluster and its rights there";
   return { cause: item.message ?? "", nextStep: `Ask the platform team to ${wanted}.` };
@@ -79,10 +81,9 @@ export function createDetails({
   syncers,
   redactSyncing,
   declarations,
+  workloads: reader,
   log,
 }: DetailParts): Pick<StatusStore, "detail" | "logs" | "history"> {
-  const readWorkloads = createWorkloadReader(log);
-
   async function visibleEnvKind(user: User, address: ResourceAddress): Promise<EnvironmentKind> {
     const mayList = await catalog.allows(user, "list", address);
     const envKind = inventory.envKinds.find(address);
@@ -93,7 +94,7 @@ export function createDetails({
   function entryAt(envKind: EnvironmentKind, address: ResourceAddress): StatusEntry {
     const entry = inventory.table.get(entryKey(envKind, address.namespace, address.name));
     if (entry) return entry;
-    const state = envKind.watch?.stateIn(address.namespace);
+    const state = stateOf(envKind, address.namespace);
     const unknown = (why: string, advice: object = { remedy: "Try again in a moment.", retryAfterSeconds: 2 }): PortalError =>
       new PortalError("unavailable", { message: `${why} So nothing is known of "${address.name}".`, ...advice });
     if (isStale(state)) throw unknown(`The cluster of ${address.environment} has not answered.`);
@@ -103,8 +104,14 @@ export function createDetails({
     throw new PortalError("not-found", { message: `There is no ${address.kind} "${address.name}" in ${address.environment}.` });
   }
 
-  const workloadsOf = async ({ envKind, object }: StatusEntry): Promise<Workloads> =>
-    object ? readWorkloads(envKind, object) : noWorkloads;
+  /** A release may have workloads in other namespaces. They are shown to those who may list its kind there too. */
+  async function workloadsOf(user: User, { envKind, object, item, release }: StatusEntry): Promise<Workloads> {
+    const all = release?.workloads ?? [];
+    const mayList = await Promise.all(all.map(({ metadata: { namespace = "" } }) => isAllowed(user, "list", { ...item, namespace })));
+    const isReady = (workload: Resource): number => Number(assess(workload).health === "ready");
+    const shown = all.filter((_, index) => mayList[index]).sort((one, other) => isReady(one) - isReady(other));
+    return reader.all(envKind, [...(object ? [object] : []), ...shown.slice(0, limits.workloads)]);
+  }
 
   async function sourcesOf({ declared }: StatusEntry): Promise<FieldSource[] | undefined> {
     if (!declared || !declarations) return undefined;
@@ -123,7 +130,7 @@ export function createDetails({
   }
 
   /** If the cluster cannot review an action, the action is not offered, but the page is still shown. */
-  async function isAllowed(user: User, verb: "propose" | "logs", address: ResourceAddress): Promise<boolean> {
+  async function isAllowed(user: User, verb: "list" | "propose" | "logs", address: ResourceAddress): Promise<boolean> {
     return catalog
       .allows(user, verb, address)
       .catch((error: unknown) => (isPortalError(error, "unavailable") ? false : Promise.reject(error)));
@@ -134,11 +141,11 @@ export function createDetails({
       const envKind = await visibleEnvKind(user, address);
       const asked = entryAt(envKind, address);
       const [workloads, sources, syncing, propose, readLogs, isCompared] = await Promise.all([
-        workloadsOf(asked),
+        workloadsOf(user, asked),
         sourcesOf(asked),
         redactSyncing(user, address, syncers.find(envKind.environment, asked.declared?.root, asked)),
         isAllowed(user, "propose", address),
-        isAllowed(user, "logs", address),
+        isAllowed(user, "logs", { ...address, namespace: asked.release?.workloads[0]?.metadata.namespace ?? address.namespace }),
         compareWithHistory(asked),
       ]);
       // The entry is read again, because its health may have changed while the pods were being listed.
@@ -157,27 +164,28 @@ export function createDetails({
         pods: summarisePods(workloads).slice(0, limits.pods),
         events: summariseEvents(workloads.events).slice(0, limits.events),
         address: addressInCluster(entry),
-        can: { propose, readLogs },
+        can: { propose: propose && !item.partOf, readLogs },
       };
     },
 
     async logs(user, address, podName, { previous = false } = {}) {
       const envKind = await visibleEnvKind(user, address);
       const entry = entryAt(envKind, address);
-      if (!(await catalog.allows(user, "logs", address))) {
+      const pod = (await workloadsOf(user, entry)).pods.find(({ metadata }) => metadata.name === podName);
+      const { namespace = address.namespace } = pod?.metadata ?? {};
+      if (!(await catalog.allows(user, "logs", { ...address, namespace }))) {
         throw new PortalError("forbidden", {
-          message: `You may not read logs in ${address.namespace}.`,
+          message: `You may not read logs in ${namespace}.`,
           remedy: "Ask for the right to get pods/log there.",
         });
       }
-      const pod = (await workloadsOf(entry)).pods.find(({ metadata }) => metadata.name === podName);
       if (!pod || !envKind.cluster) {
         throw new PortalError("not-found", {
           message: `${address.name} has no pod "${podName}".`,
           remedy: "It may have been replaced: choose a current one.",
         });
       }
-      const path = `${pathOf({ apiVersion: "v1", plural: "pods", namespace: address.namespace }, podName)}/log`;
+      const path = `${pathOf({ apiVersion: "v1", plural: "pods", namespace }, podName)}/log`;
       const query = {
         container: containerToRead(pod),
         previous: `${previous}`,

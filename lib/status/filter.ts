@@ -9,9 +9,10 @@ export function matchesEnvironmentAndKind({ environment, kind }: EnvironmentKind
 }
 
 /** Tests every filter except `environment` and `kind`, which `matchesEnvironmentAndKind` tests. */
-export function entryMatcher({ namespace, owner, health, q }: ResourceFilter): (entry: StatusEntry) => boolean {
+export function entryMatcher({ kind, namespace, owner, health, q }: ResourceFilter): (entry: StatusEntry) => boolean {
   const terms = termsOf(q);
   return (entry) => {
+    if (entry.isFolded && kind === undefined) return false;
     for (const term of terms) if (!entry.searchText.includes(term)) return false;
     if (namespace !== undefined && entry.item.namespace !== namespace) return false;
     return (owner === undefined || entry.item.owner === owner) && (health === undefined || entry.item.health === health);

@@ -1,13 +1,26 @@
 import type { Catalog } from "@/lib/catalog/contract";
-import type { Clusters, WatchDelta } from "@/lib/cluster/contract";
+import type { Clusters } from "@/lib/cluster/contract";
+import { assess, type Assessment } from "@/lib/health/health";
+import { isWorkload } from "@/lib/model/helm-values";
 import { refOf, type Resource } from "@/lib/model/resource";
 import type { Runnable, Unsubscribe } from "@/lib/model/runtime";
 import type { Declarations, Declared } from "@/lib/render/contract";
 import { defaultNamespace, withEffectiveNamespace } from "@/lib/render/identity";
 import { createEarlierVersions } from "./earlier-versions";
-import { covers, createEnvironmentKinds, type EnvironmentKind, type EnvironmentKinds } from "./environment-kinds";
+import {
+  covers,
+  createEnvironmentKinds,
+  type EnvironmentKind,
+  type EnvironmentKinds,
+  type ResourceLocation,
+  type WatchEvent,
+} from "./environment-kinds";
+import { createReleases } from "./releases";
+import { createRollouts } from "./rollouts";
 import { createEntry, entryKey, type StatusEntry } from "./status-entry";
+import type { SyncerIndex } from "./syncer-index";
 import { createTable, type Table } from "./table";
+import type { WorkloadReader } from "./workloads";
 
 /** Joins what Git declares with what the clusters run, and updates the result as either changes. */
 export interface Inventory extends Runnable {
@@ -17,17 +30,27 @@ export interface Inventory extends Runnable {
   isReadingGit(): boolean;
   /** Completes an entry's drift with the fields that Git removed before the portal started. */
   compareWithHistory(entry: StatusEntry): Promise<void>;
+  /** Judges the Helm releases of those Applications again. */
+  updateReleasesOf(applications: string[]): void;
 }
 
-interface ResourceLocation {
-  envKind: EnvironmentKind;
-  namespace: string;
-  name: string;
+interface InventoryParts {
+  catalog: Catalog;
+  clusters: Clusters;
+  declarations?: Declarations;
+  syncers: Pick<SyncerIndex, "application">;
+  workloads: WorkloadReader;
 }
 
-export function createInventory(catalog: Catalog, clusters: Clusters, declarations?: Declarations): Inventory {
+export function createInventory({ catalog, clusters, declarations, syncers, workloads }: InventoryParts): Inventory {
   const table = createTable();
-  const envKinds = createEnvironmentKinds(catalog, clusters, onClusterDelta);
+  const envKinds = createEnvironmentKinds(catalog, clusters, onClusterEvent);
+  const rollouts = createRollouts(workloads, ({ cluster, watch }, { metadata }) => {
+    const upserts = [watch!.get(metadata.namespace ?? "", metadata.name) ?? []].flat();
+    const sharing = envKinds.all().filter((envKind) => envKind.watch === watch);
+    onClusterEvent({ cluster: cluster!, sharing, releases: [], upserts, removals: [], stateChanged: false });
+  });
+  const releases = createReleases(rollouts, syncers);
   /** Keyed like the entries. The key's namespace is empty where a manifest leaves it to the syncer and the environment has several. */
   const inGit = new Map<string, Declared>();
   const earlierVersions = createEarlierVersions(declarations);
@@ -61,6 +84,32 @@ export function createInventory(catalog: Catalog, clusters: Clusters, declaratio
   const sharingWatchWith = (envKind: EnvironmentKind): EnvironmentKind[] =>
     envKind.watch ? envKinds.all().filter(({ watch }) => watch === envKind.watch) : [envKind];
 
+  const isOffered = ({ group, kind }: { group: string; kind: string }): boolean => catalog.findKind(kind, group) !== undefined;
+
+  /** The pods of a workload that has an owner are for that owner's controller to judge. */
+  function assessObject(envKind: EnvironmentKind, object: Resource): Assessment {
+    const isOwnRollout = isWorkload(object) && !envKind.healthRule && !object.metadata.ownerReferences?.length;
+    return isOwnRollout ? rollouts.assess(envKind, object) : assess(object, envKind.healthRule);
+  }
+
+  function entryOf(location: ResourceLocation, object: Resource | undefined, declared: Declared | undefined): StatusEntry | undefined {
+    const { envKind, namespace, name } = location;
+    const release = releases.read(location, object, declared);
+    return createEntry({
+      envKind,
+      namespace,
+      name,
+      object,
+      declared,
+      release,
+      assessment: release?.assessment ?? (object && assessObject(envKind, object)),
+      isOffered,
+      earlier: declared ? earlierVersions.of(declared) : [],
+      indexed: indexed.has(envKind.environment.name),
+      lastHealth: table.get(entryKey(envKind, namespace, name))?.item.health,
+    });
+  }
+
   /** Recomputes one resource in all the environments that share a cluster. If none of them declares it, only one shows it. */
   function update(sharing: EnvironmentKind[], namespace: string, name: string): void {
     const covering = sharing.filter((envKind) => covers(envKind, namespace));
@@ -72,9 +121,7 @@ export function createInventory(catalog: Catalog, clusters: Clusters, declaratio
     covering.forEach((envKind, index) => {
       const key = entryKey(envKind, namespace, name);
       const declared = declaredIn[index];
-      const known = { indexed: indexed.has(envKind.environment.name), lastHealth: table.get(key)?.item.health };
-      const earlier = declared ? earlierVersions.of(declared) : [];
-      const entry = (declared || envKind === fallback) && createEntry({ envKind, namespace, name, object, declared, earlier, ...known });
+      const entry = (declared || envKind === fallback) && entryOf({ envKind, namespace, name }, object, declared);
       if (entry) table.put(entry, rowIdOf(entry));
       else table.remove(key);
     });
@@ -84,9 +131,18 @@ export function createInventory(catalog: Catalog, clusters: Clusters, declaratio
     for (const { envKind, item } of [...table.entries]) if (sharing.includes(envKind)) update(sharing, item.namespace, item.name);
   }
 
-  function onClusterDelta(sharing: EnvironmentKind[], { upserts, removals }: WatchDelta<Resource>, stateChanged: boolean): void {
+  function updateEach(locations: ResourceLocation[]): void {
+    for (const { envKind, namespace, name } of new Set(locations)) update(sharingWatchWith(envKind), namespace, name);
+  }
+
+  function onClusterEvent(event: WatchEvent): void {
+    const { cluster, sharing, upserts, removals, stateChanged } = event;
+    const isOfWorkloads = [...upserts, ...removals].slice(0, 1).some(isWorkload);
+    const touched = isOfWorkloads ? releases.withWorkloads(cluster.name, event) : [];
     if (stateChanged) updateAllOf(sharing);
+    for (const envKind of stateChanged ? event.releases : []) updateAllOf(sharingWatchWith(envKind));
     for (const { metadata } of [...removals, ...upserts]) update(sharing, metadata.namespace ?? "", metadata.name);
+    updateEach(touched);
     table.publish(stateChanged);
   }
 
@@ -105,6 +161,7 @@ export function createInventory(catalog: Catalog, clusters: Clusters, declaratio
     const include = (location: ResourceLocation): unknown =>
       locations.set(entryKey(sharingWatchWith(location.envKind)[0]!, location.namespace, location.name), location);
     inGit.clear();
+    releases.clear();
     for (const declared of declarations?.all() ?? []) {
       const location = locate(declared);
       if (!location) continue;
@@ -119,7 +176,7 @@ export function createInventory(catalog: Catalog, clusters: Clusters, declaratio
     for (const envKind of envKinds.all().filter((each) => sharingWatchWith(each)[0] === each)) {
       for (const { metadata } of envKind.watch?.all() ?? []) include({ envKind, namespace: metadata.namespace ?? "", name: metadata.name });
     }
-    for (const { envKind, namespace, name } of locations.values()) update(sharingWatchWith(envKind), namespace, name);
+    updateEach([...locations.values()]);
     table.publish(true);
   }
 
@@ -165,13 +222,18 @@ export function createInventory(catalog: Catalog, clusters: Clusters, declaratio
       update(sharingWatchWith(envKind), item.namespace, item.name);
       table.publish(false);
     },
+    updateReleasesOf(applications) {
+      const locations = applications.flatMap(releases.ofApplication);
+      updateEach(locations);
+      if (locations.length > 0) table.publish(false);
+    },
     start() {
       subscriptions = [catalog.subscribe(onPlatformChange), declarations?.subscribe(onGitDelta)];
       onPlatformChange();
     },
     async stop() {
       for (const unsubscribe of subscriptions) unsubscribe?.();
-      await envKinds.stop();
+      await Promise.all([envKinds.stop(), rollouts.stop()]);
     },
   };
 }

@@ -71,7 +71,7 @@ export function createOverviews(
   });
 
   return (view, filter, wantedPage, metadata) => {
-    const key = JSON.stringify([filter.namespace, filter.owner, filter.health, filter.q]) + view.signature;
+    const key = JSON.stringify([filter.kind, filter.namespace, filter.owner, filter.health, filter.q]) + view.signature;
     const pageKey = JSON.stringify([wantedPage, metadata]) + key;
     const known = pages.get(pageKey);
     if (known) return known;

@@ -1,16 +1,28 @@
 import type { WatchState } from "@/lib/cluster/contract";
 import { driftBetween, leftoversIn } from "@/lib/health/drift";
-import { allConditionsOf, assess, type Assessment } from "@/lib/health/health";
-import { helmValuesPathOf, mainImageIn } from "@/lib/model/helm-values";
+import { allConditionsOf, type Assessment } from "@/lib/health/health";
+import { objectsIn } from "@/lib/health/conditions";
+import { mainImageIn } from "@/lib/model/helm-images";
+import { helmValuesKind, helmValuesPathOf } from "@/lib/model/helm-values";
 import { pathsOfHint } from "@/lib/model/hint-paths";
 import { parseImageReference } from "@/lib/model/image-reference";
 import type { ResourceAddress } from "@/lib/model/links";
 import type { FieldChange } from "@/lib/model/merge-patch";
-import { ownerLabel, valueAt, type JsonObject, type Resource } from "@/lib/model/resource";
+import { groupOf, ownerLabel, valueAt, type Json, type JsonObject, type Resource } from "@/lib/model/resource";
 import { healths, type Health, type ResourceItem } from "@/lib/model/status";
 import type { Declared } from "@/lib/render/contract";
 import { decode } from "@/lib/validation/decode";
-import { isStale, whyUnwatched, type EnvironmentKind } from "./environment-kinds";
+import { isStale, stateOf, whyUnwatched, type EnvironmentKind } from "./environment-kinds";
+
+/** What a cluster has of a Helm release. */
+export interface LiveRelease {
+  workloads: Resource[];
+  /** For a HelmValues, where the portal sees it. */
+  application?: Resource;
+  assessment: Assessment;
+  /** How the workloads differ from what the chart makes. */
+  drift: FieldChange[];
+}
 
 /** One resource in one environment. Entries are replaced rather than changed, so each is a snapshot. */
 export interface StatusEntry {
@@ -20,7 +32,11 @@ export interface StatusEntry {
   item: ResourceItem;
   object?: Resource;
   declared?: Declared;
+  release?: LiveRelease;
+  assessment: Assessment;
   drift: FieldChange[];
+  /** It is part of a resource that has its own row, so it is listed only when its kind is asked for. */
+  isFolded: boolean;
   /** The index of its health in `healths`. */
   rank: number;
   /** The text that a search looks through, in lower case. */
@@ -35,6 +51,10 @@ export interface EntryInputs {
   name: string;
   object?: Resource;
   declared?: Declared;
+  release?: LiveRelease;
+  /** The health of what the cluster has, if it has anything. */
+  assessment?: Assessment;
+  isOffered(kind: { group: string; kind: string }): boolean;
   /** What Git declared before, as far as it is known. */
   earlier: Resource[];
   /** Whether Git has been read in full for this environment. Only then does a missing declaration mean that Git has none. */
@@ -59,8 +79,8 @@ export function assessAbsence(envKind: EnvironmentKind, state: WatchState | unde
   return unobserved("unknown", whyUnwatched(envKind, state) ?? silence);
 }
 
-function driftOf({ envKind, declared, object, earlier }: EntryInputs): FieldChange[] {
-  if (!declared || !object) return [];
+function driftOf({ envKind, declared, object, earlier, release }: EntryInputs): FieldChange[] {
+  if (!declared || !object) return release?.drift ?? [];
   const { resource } = declared;
   const { apiVersion, kind, metadata } = resource;
   // Another version of the kind may name its fields differently, and only the cluster can convert.
@@ -70,9 +90,19 @@ function driftOf({ envKind, declared, object, earlier }: EntryInputs): FieldChan
   return [...driftBetween(resource, object), ...leftoversIn(object, resource, earlier, withDefaults)];
 }
 
-function imageOf({ kind }: EnvironmentKind, resource: Resource): string | undefined {
+/** The version that runs, which the values may leave to the chart, or the cluster may not have yet. */
+function imageOfRelease(values: Json | undefined, workloads: Resource[]): string | undefined {
+  const main = mainImageIn(values);
+  const containers = workloads.flatMap(({ spec }) => objectsIn(valueAt(spec, ["template", "spec"]), "containers"));
+  const running = containers.map(({ image }) => String(image));
+  const candidates = running.filter((image) => !main?.name || `/${parseImageReference(image).reference?.name}`.endsWith(`/${main.name}`));
+  if (main?.reference && (!main.name || candidates.some((image) => image.endsWith(main.reference!)))) return main.reference;
+  return candidates[0] ?? main?.reference;
+}
+
+function imageOf({ envKind: { kind }, release }: EntryInputs, resource: Resource): string | undefined {
   const values = kind.hints.images ? undefined : helmValuesPathOf(resource);
-  if (values) return mainImageIn(valueAt(resource, values));
+  if (values) return imageOfRelease(valueAt(resource, values), release?.workloads ?? []);
   const paths = (kind.hints.images ?? ["spec.image"]).flatMap((hint) => pathsOfHint(hint, [resource]));
   return paths.map((path) => valueAt(resource, path)).find((value) => typeof value === "string");
 }
@@ -82,16 +112,27 @@ function versionOf(image: string): string | undefined {
   return reference && (reference.tag ?? reference.digest?.split(":")[1]?.slice(0, 12) ?? "latest");
 }
 
+/** The release that renders it or, if Git does not declare it, the resource on offer whose controller made it. */
+function wholeOf({ declared, object, isOffered }: EntryInputs): ResourceItem["partOf"] {
+  if (declared) return declared.releaseName ? { ...helmValuesKind, name: declared.releaseName } : undefined;
+  const owner = object?.metadata.ownerReferences?.find(({ controller }) => controller);
+  const whole = owner && { group: groupOf(owner.apiVersion), kind: owner.kind, name: owner.name };
+  return whole && isOffered(whole) ? whole : undefined;
+}
+
 /** Undefined when neither Git nor the cluster has the resource. */
 export function createEntry(inputs: EntryInputs): StatusEntry | undefined {
-  const { envKind, namespace, name, object, declared, indexed, lastHealth } = inputs;
+  const { envKind, namespace, name, object, declared, release, indexed, lastHealth } = inputs;
   const resource = object ?? declared?.resource;
   if (!resource) return undefined;
-  const state = envKind.watch?.stateIn(namespace);
-  const { health, message } = object ? assess(object, envKind.healthRule) : assessAbsence(envKind, state, lastHealth);
-  const label = resource.metadata.labels?.[ownerLabel];
+  const state = stateOf(envKind, namespace);
+  const assessment = inputs.assessment ?? assessAbsence(envKind, state, lastHealth);
+  const { health, message } = assessment;
+  const partOf = wholeOf(inputs);
+  // A HelmValues has no metadata of its own.
+  const label = [resource, ...(declared?.release?.workloads ?? [])].map(({ metadata }) => metadata.labels?.[ownerLabel]).find(Boolean);
   const owner = typeof label === "string" ? label : undefined;
-  const image = imageOf(envKind, resource);
+  const image = imageOf(inputs, resource);
   const drift = driftOf(inputs);
   const item: ResourceItem = {
     environment: envKind.environment.name,
@@ -104,10 +145,11 @@ export function createEntry(inputs: EntryInputs): StatusEntry | undefined {
     conditions: object ? allConditionsOf(object) : [],
     message,
     version: image && versionOf(image),
-    createdAt: object?.metadata.creationTimestamp,
+    createdAt: (object ?? (declared?.release?.workloads && release?.workloads[0]))?.metadata.creationTimestamp,
     columns: envKind.columnsOf(resource),
     drifted: drift.length > 0,
-    unmanaged: indexed && !declared,
+    unmanaged: indexed && !declared && !partOf,
+    partOf,
     stale: isStale(state),
   };
   const searchText = [name, namespace, owner, image].join(" ").toLowerCase();
@@ -117,7 +159,10 @@ export function createEntry(inputs: EntryInputs): StatusEntry | undefined {
     item,
     object,
     declared,
+    release,
+    assessment,
     drift,
+    isFolded: partOf !== undefined && inputs.isOffered(partOf),
     rank: healths.indexOf(health),
     searchText,
     json: undefined,

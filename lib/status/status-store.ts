@@ -5,6 +5,7 @@ import { diagnose } from "@/lib/health/diagnosis";
 import { assess } from "@/lib/health/health";
 import { noWorkloads } from "@/lib/health/workloads";
 import { PortalError } from "@/lib/model/errors";
+import { isHelmValues } from "@/lib/model/helm-values";
 import type { ResourceAddress } from "@/lib/model/links";
 import { keyOf } from "@/lib/model/resource";
 import { createEmitter, type Log, type Unsubscribe } from "@/lib/model/runtime";
@@ -14,15 +15,16 @@ import { flux } from "@/lib/syncers/flux";
 import { createAccessViews } from "./access-view";
 import type { Observation, StatusStore } from "./contract";
 import { createDetails } from "./details";
-import { whyUnwatched } from "./environment-kinds";
+import { stateOf, whyUnwatched } from "./environment-kinds";
 import { createFeed } from "./feed";
 import { entryMatcher } from "./filter";
-import { createInventory } from "./inventory";
+import { createInventory, type Inventory } from "./inventory";
 import { createOverviews } from "./overview";
-import { addressOfItem, assessAbsence, type StatusEntry } from "./status-entry";
+import { createReleaseObserver } from "./release-arrival";
+import { addressOfItem, assessAbsence, entryKey, type StatusEntry } from "./status-entry";
 import { createSyncerIndex } from "./syncer-index";
 import { createSyncerRedaction } from "./syncer-redaction";
-import { workloadRefreshMs } from "./workloads";
+import { createWorkloadReader, workloadRefreshMs } from "./workloads";
 
 export interface StatusParts {
   catalog: Catalog;
@@ -49,8 +51,6 @@ function keyAfter(cursor: string | undefined): string {
 export function createStatusStore({ catalog, clusters, declarations, repositoryName, settings, log }: StatusParts): StatusStore {
   const changed = createEmitter<ResourceAddress[] | undefined>();
   const overviewChanged = createEmitter();
-  const inventory = createInventory(catalog, clusters, declarations);
-  const { table, envKinds } = inventory;
   const syncers = createSyncerIndex({
     clusters,
     kinds: [...argoCd(settings.argoCdUrl), flux],
@@ -61,7 +61,12 @@ export function createStatusStore({ catalog, clusters, declarations, repositoryN
       if (running) declarations?.useClusterSyncers(running);
       changed.emit(undefined);
     },
+    onApplications: (names) => inventory.updateReleasesOf(names),
   });
+  const workloads = createWorkloadReader(log);
+  const inventory: Inventory = createInventory({ catalog, clusters, declarations, syncers, workloads });
+  const { table, envKinds } = inventory;
+  const observeRelease = declarations && createReleaseObserver(declarations, log, ({ item }) => changed.emit([addressOfItem(item)]));
   const accessViewOf = createAccessViews(catalog, inventory);
   const redactSyncing = createSyncerRedaction(inventory, accessViewOf);
   const overviewPage = createOverviews(table);
@@ -76,9 +81,17 @@ export function createStatusStore({ catalog, clusters, declarations, repositoryN
 
   table.subscribe(({ changes, stateChanged }) => {
     overviewTimer ??= setTimeout(notifyOverviews, Math.max(0, overviewNotifiedAt + overviewSpacingMs - Date.now()));
-    if (stateChanged) changed.emit(undefined);
+    // Those who follow a generated resource know it by the name that it had before.
+    if (stateChanged || changes.some(({ after }) => after?.declared?.isGenerated)) changed.emit(undefined);
     else if (changes.length > 0) changed.emit(changes.map(({ before, after }) => addressOfItem((after ?? before)!.item)));
   });
+
+  /** Only a HelmValues, and only while its cluster answers. */
+  function releaseAt(address: ResourceAddress): StatusEntry | undefined {
+    const envKind = isHelmValues(address) ? envKinds.find(address) : undefined;
+    const entry = envKind && table.get(entryKey(envKind, address.namespace, address.name));
+    return entry?.release && stateOf(entry.envKind, address.namespace) === "live" ? entry : undefined;
+  }
 
   function observe(address: ResourceAddress): Observation {
     const envKind = envKinds.find(address);
@@ -90,10 +103,17 @@ export function createStatusStore({ catalog, clusters, declarations, repositoryN
         cause: `${address.kind} is not offered in ${address.environment}.`,
       };
     const namespace = envKind.kind.namespaced ? address.namespace : "";
-    const state = envKind.watch?.stateIn(namespace);
+    const release = releaseAt(address);
+    if (release) return observeRelease!(release);
+    const state = stateOf(envKind, namespace);
     const connection = state === "live" ? "live" : "unreachable";
-    const object = envKind.watch?.get(namespace, address.name);
-    const assessment = object ? assess(object, envKind.healthRule) : assessAbsence(envKind, state);
+    const name = declarations?.get(address.environment, address)?.resource.metadata.name ?? address.name;
+    const [object, entry] = [envKind.watch?.get(namespace, name), table.get(entryKey(envKind, namespace, name))];
+    const assessment = !object
+      ? assessAbsence(envKind, state)
+      : entry?.object === object
+        ? entry.assessment
+        : assess(object, envKind.healthRule);
     const cause = object ? diagnose(object, assessment, noWorkloads)?.cause : assessment.message;
     return {
       connection,
@@ -106,7 +126,7 @@ export function createStatusStore({ catalog, clusters, declarations, repositoryN
   }
 
   return {
-    ...createDetails({ catalog, inventory, syncers, redactSyncing, declarations, log }),
+    ...createDetails({ catalog, inventory, syncers, redactSyncing, declarations, workloads, log }),
     observe,
     subscribe: changed.subscribe,
     subscribeToOverview: overviewChanged.subscribe,

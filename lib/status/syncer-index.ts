@@ -7,7 +7,7 @@ import { coversNamespace, type Environment } from "@/lib/config/platform-config"
 import { keyOf, refOf, type Resource } from "@/lib/model/resource";
 import type { SyncerStatus } from "@/lib/model/status";
 import type { Declared } from "@/lib/render/contract";
-import type { LiveSource, RepositoryRef, SyncerKind } from "@/lib/syncers/contract";
+import type { LiveSource, RepositoryRef, SyncerKind, SyncerRef } from "@/lib/syncers/contract";
 import { gitRepositories } from "@/lib/syncers/flux";
 import { repositoryOfSource } from "@/lib/syncers/flux/kustomization";
 import { isSyncer, repositoryNameOf } from "@/lib/syncers/kinds";
@@ -28,6 +28,8 @@ export interface SyncerIndex {
   follow(environments: Environment[]): void;
   /** Finds the syncer that applies a folder. `sample` is a resource from it, whose tracking labels are better evidence than paths. */
   find(environment: Environment, root: string | undefined, sample: ResourceSample | undefined): SyncerMatch;
+  /** The Application that applies to the environment under that name, while its cluster answers. */
+  application(environment: Environment, ref: SyncerRef): Resource | undefined;
   /** The Applications and Kustomizations that read this repository, by kubeconfig context. Undefined while some are still loading. */
   running(environments: Environment[]): Record<string, Resource[]> | undefined;
   stop(): Promise<void>;
@@ -50,6 +52,8 @@ interface SyncerParts {
   isMain(revision: string | undefined): boolean;
   /** `isRedeclared` is false when only the state of some syncer has changed. */
   onChange(isRedeclared: boolean): void;
+  /** Called with the names of the Applications that changed in any way. */
+  onApplications(names: string[]): void;
 }
 
 const asDirectory = (path: string): string => posix.join("/", path, "/");
@@ -69,7 +73,7 @@ function mayApply({ source, kind }: { source: LiveSource; kind: SyncerKind }, { 
     : declared !== undefined && pathScore(source, asDirectory(declared.root)) > 0;
 }
 
-export function createSyncerIndex({ clusters, kinds, repositoryName, isMain, onChange }: SyncerParts): SyncerIndex {
+export function createSyncerIndex({ clusters, kinds, repositoryName, isMain, onChange, onApplications }: SyncerParts): SyncerIndex {
   let watches: SyncerWatch[] = [];
 
   /** A Flux Kustomization's address and revision are in its GitRepository. */
@@ -94,6 +98,7 @@ export function createSyncerIndex({ clusters, kinds, repositoryName, isMain, onC
     watch.subscribe(({ upserts, removals }) => {
       let isRedeclared = removals.length > 0 || state !== watch.state();
       let changed = false;
+      const touched = state === watch.state() ? [...removals, ...upserts] : [...removals, ...watch.all()];
       state = watch.state();
       for (const { metadata } of removals) for (const each of [sources, objects]) each.delete(`${metadata.namespace}/${metadata.name}`);
       for (const object of upserts) {
@@ -111,6 +116,7 @@ export function createSyncerIndex({ clusters, kinds, repositoryName, isMain, onC
         sources.set(key, current);
       }
       if (changed || isRedeclared) onChange(isRedeclared);
+      if (kind.collection.plural === "applications") onApplications(touched.map(({ metadata }) => metadata.name));
     });
     watch.start();
     return { cluster, kind, watch, sources, objects };
@@ -162,6 +168,18 @@ export function createSyncerIndex({ clusters, kinds, repositoryName, isMain, onC
       // A CRD alone, or syncers of other repositories, leave open that something else applies this one.
       const isInUse = watches.some((each) => each.cluster === home && ownSourcesOf(each).length > 0);
       return { seen: isInUse && local.every((state) => state === "live" || state === "absent") };
+    },
+
+    application(environment, { namespace, name }) {
+      const home = clusters.get(environment.cluster);
+      const found = watches.flatMap(({ cluster, kind, watch, sources }) => {
+        const place = namespace || kind.usualNamespace;
+        const isLive = kind.collection.plural === "applications" && watch.stateIn(place) === "live";
+        const isForHere = sources.get(`${place}/${name}`)?.some(({ remote }) => remote !== (cluster === home));
+        return (isLive && isForHere && watch.get(place, name)) || [];
+      });
+      // Of two with one name that both apply to other clusters, it is not known which is this environment's.
+      return found.length === 1 ? found[0] : undefined;
     },
 
     running(environments) {

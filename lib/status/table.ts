@@ -1,4 +1,4 @@
-import { deepEqual } from "fast-equals";
+import { deepEqual, shallowEqual } from "fast-equals";
 import { createEmitter, type Unsubscribe } from "@/lib/model/runtime";
 import type { StatusEntry } from "./status-entry";
 import { createSearch } from "./search";
@@ -42,6 +42,10 @@ export interface Table {
 }
 
 const none: readonly string[] = [];
+
+function sourcesOf({ envKind, object, declared, release }: StatusEntry): unknown[] {
+  return [envKind, object, declared, release?.application, ...(release?.workloads ?? [])];
+}
 
 /** Where the key is, or would be inserted. */
 function positionOf(sorted: readonly { key: string }[], key: string): number {
@@ -112,8 +116,7 @@ export function createTable(): Table {
       const { key } = entry;
       const old = byKey.get(key);
       const before = old?.entry;
-      const sameSources =
-        before && before.envKind === entry.envKind && before.object === entry.object && before.declared === entry.declared;
+      const sameSources = before && shallowEqual(sourcesOf(before), sourcesOf(entry));
       if (sameSources && old.rowId === rowId && deepEqual(before.item, entry.item) && deepEqual(before.drift, entry.drift)) return;
       entries.splice(positionOf(entries, key), old ? 1 : 0, entry);
       if (!old) count(entry, 1);

@@ -5,10 +5,11 @@ import type { ClusterEvent, Pod } from "@/lib/model/native";
 import { currentPods, isPodReady, noWorkloads, ownedBy, type Workloads } from "@/lib/health/workloads";
 import { microserviceCrdName } from "@/lib/model/crd";
 import { explain } from "@/lib/model/errors";
-import { isJsonObject, valueAt, type Resource } from "@/lib/model/resource";
+import { isFluxRelease } from "@/lib/model/helm-values";
+import { isJsonObject, refOf, valueAt, type Resource } from "@/lib/model/resource";
 import type { Log } from "@/lib/model/runtime";
 import { withTimeout } from "@/lib/model/with-timeout";
-import type { EnvironmentKind } from "./environment-kinds";
+import { watchingWorkload, type EnvironmentKind } from "./environment-kinds";
 
 /** How often an open page reads pods again. A watch would hold every pod of the cluster in memory for the few that are viewed. */
 export const workloadRefreshMs = 2_500;
@@ -32,12 +33,19 @@ export function childName({ kind }: EnvironmentKind, object: Resource, child: "d
   return typeof reported === "string" && /^[a-z0-9][-a-z0-9.]*$/.test(reported) ? reported : object.metadata.name;
 }
 
-/** Reads what a resource owns, on demand. Viewers share each answer briefly, and get the last one while the cluster does not answer. */
-export function createWorkloadReader(log: Log): (envKind: EnvironmentKind, object: Resource) => Promise<Workloads> {
+export interface WorkloadReader {
+  /** What those objects own, with events. Viewers share each answer briefly, and get the last one while the cluster does not answer. */
+  all(envKind: EnvironmentKind, objects: Resource[]): Promise<Workloads>;
+  /** Without events. Undefined when the cluster does not answer. */
+  pods(envKind: EnvironmentKind, object: Resource): Promise<Workloads | undefined>;
+}
+
+/** Reads what a resource owns, on demand. */
+export function createWorkloadReader(log: Log): WorkloadReader {
   const lists = new LRUCache<string, Promise<Resource[]>>({ max: 1_000, ttl: workloadRefreshMs - 500, ttlAutopurge: true });
   const lastKnown = new LRUCache<string, Workloads>({ max: 200 });
 
-  async function read(cluster: Cluster, envKind: EnvironmentKind, object: Resource): Promise<Workloads> {
+  async function read(cluster: Cluster, envKind: EnvironmentKind, object: Resource, withEvents: boolean): Promise<Workloads> {
     const { namespace, resourceVersion } = object.metadata;
     const isController = object.apiVersion === "apps/v1";
 
@@ -56,7 +64,8 @@ export function createWorkloadReader(log: Log): (envKind: EnvironmentKind, objec
     }
 
     async function candidates(): Promise<Resource[][]> {
-      if (!namespace) return [];
+      // A HelmRelease owns nothing: its workloads are found by their labels, and read by themselves.
+      if (!namespace || isFluxRelease(refOf(object))) return [];
       const name = childName(envKind, object, "deployment");
       if (!name && !isController) return Promise.all([deployments, replicaSets, ...otherControllers, pods].map(list));
       // A namespace can hold thousands of services, so only this one's are asked for.
@@ -75,6 +84,7 @@ export function createWorkloadReader(log: Log): (envKind: EnvironmentKind, objec
       pods: owned.filter(({ kind }) => kind === "Pod") as Pod[],
       events: [],
     };
+    if (!withEvents) return found;
     const unreadyFirst = currentPods(found).sort((a, b) => Number(isPodReady(a)) - Number(isPodReady(b)));
     const active = found.controllers.filter((each) => each !== object && each.spec?.replicas !== 0);
     const subjects = [object, ...unreadyFirst.slice(0, 3), ...active].slice(0, maxEventSubjects);
@@ -86,20 +96,29 @@ export function createWorkloadReader(log: Log): (envKind: EnvironmentKind, objec
     return { ...found, events: about.flat() as ClusterEvent[] };
   }
 
-  return async (envKind, object) => {
-    const { uid = "", namespace = "" } = object.metadata;
-    const last = lastKnown.get(uid) ?? noWorkloads;
-    if (!envKind.cluster || envKind.watch?.stateIn(namespace) !== "live") return last;
-    const fresh = read(envKind.cluster, envKind, object).then(
-      (workloads) => {
-        lastKnown.set(uid, workloads);
-        return workloads;
-      },
-      (error: unknown) => {
-        log.debug({ cause: explain(error) }, "Pods and events cannot be read");
-        return last;
-      },
+  async function tryRead(envKind: EnvironmentKind, object: Resource, withEvents: boolean): Promise<Workloads | undefined> {
+    if (!envKind.cluster || envKind.watch?.stateIn(object.metadata.namespace ?? "") !== "live") return undefined;
+    return read(envKind.cluster, envKind, object, withEvents).catch(
+      (error: unknown) => void log.debug({ cause: explain(error) }, "Pods and events cannot be read"),
     );
-    return withTimeout(timeoutMs, fresh, last);
+  }
+
+  async function readOrRecall(envKind: EnvironmentKind, object: Resource): Promise<Workloads> {
+    const { uid = "" } = object.metadata;
+    const fresh = tryRead(watchingWorkload(envKind, object), object, true).then((found) => found && lastKnown.set(uid, found));
+    await withTimeout<unknown>(timeoutMs, fresh, undefined);
+    return lastKnown.get(uid) ?? noWorkloads;
+  }
+
+  return {
+    pods: (envKind, object) => tryRead(envKind, object, false),
+    async all(envKind, objects) {
+      const each = await Promise.all(objects.map((object) => readOrRecall(envKind, object)));
+      return {
+        controllers: each.flatMap(({ controllers }) => controllers),
+        pods: each.flatMap((found) => found.pods),
+        events: each.flatMap(({ events }) => events),
+      };
+    },
   };
 }

@@ -12,7 +12,8 @@ type Revisions = {
 type Application = Resource<
   { syncPolicy?: { automated?: { enabled?: boolean; prune?: boolean } } },
   {
-    sync?: Revisions & { status?: string };
+    sync?: Revisions & { status?: string; comparedTo?: JsonObject };
+    health?: JsonObject;
     operationState?: { phase?: string; message?: string; syncResult?: Revisions };
     history?: Revisions[];
     conditions?: JsonObject[];
@@ -24,9 +25,10 @@ const revisionsIn = ({ revision, revisions }: Revisions = {}): Revisions => ({ r
 /** Drops the Application's list of resources and its past syncs, which are most of its size. */
 function trim(object: Resource): Resource {
   const { apiVersion, kind, metadata, spec, status = {} } = object as Application;
-  const { sync, operationState: { phase, message, syncResult } = {}, history, conditions } = status;
+  const { sync, operationState: { phase, message, syncResult } = {}, history, conditions, health } = status;
   const kept = {
-    sync: { status: sync?.status, ...revisionsIn(sync) },
+    health,
+    sync: { status: sync?.status, comparedTo: sync?.comparedTo, ...revisionsIn(sync) },
     operationState: { phase, message, syncResult: revisionsIn(syncResult) },
     history: history?.slice(-1).map(revisionsIn),
     conditions,
@@ -79,12 +81,15 @@ function liveApplicationSetSources(set: Resource): LiveSource[] {
   });
 }
 
+export function argoCdTrackingIdOf({ metadata }: Resource): string | undefined {
+  return metadata.annotations?.["argocd.argoproj.io/tracking-id"]?.split(":")[0] ?? metadata.labels?.["app.kubernetes.io/instance"];
+}
+
 export function argoCd(webUrl?: string): SyncerKind[] {
   const apiVersion = "argoproj.io/v1alpha1";
   const common: Pick<SyncerKind, "usualNamespace" | "trackingIdOf"> = {
     usualNamespace: "argocd",
-    trackingIdOf: ({ metadata }) =>
-      metadata.annotations?.["argocd.argoproj.io/tracking-id"]?.split(":")[0] ?? metadata.labels?.["app.kubernetes.io/instance"],
+    trackingIdOf: argoCdTrackingIdOf,
   };
   return [
     {

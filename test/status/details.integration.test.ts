@@ -140,7 +140,7 @@ test("a plain Deployment has its version, health, pods, logs and cause, and no d
 
   await plane.apply(deployment("broken"));
   await expect.poll(detail).toMatchObject({
-    health: "progressing",
+    health: "failed",
     drifted: true,
     diagnosis: { cause: expect.stringContaining("plain:broken cannot be pulled") },
     pods: [{ outdated: false }, { ready: true, outdated: true }],

@@ -10,9 +10,12 @@ function crd(group: string, version: string, kind: string, properties: object) {
   return { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", metadata: { name: `${plural}.${group}` }, spec };
 }
 
-const source = object({ repoURL: string, path: string, chart: string, targetRevision: string, directory: object({ recurse: boolean }) }, [
-  "repoURL",
-]);
+const anything = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+const helm = object({ valueFiles: list(string), valuesObject: anything });
+const source = object(
+  { repoURL: string, path: string, chart: string, targetRevision: string, directory: object({ recurse: boolean }), helm },
+  ["repoURL"],
+);
 const revisions = { revision: string, revisions: list(string) };
 const applicationSpec = object(
   {
@@ -39,7 +42,8 @@ export const syncerCrds = [
   crd("argoproj.io", "v1alpha1", "Application", {
     spec: applicationSpec,
     status: object({
-      sync: object({ status: string, ...revisions }, ["status"]),
+      health: object({ status: string }),
+      sync: object({ status: string, comparedTo: object({ source }), ...revisions }, ["status"]),
       operationState,
       history: list(object({ id: integer, deployedAt: string, ...revisions }, ["deployedAt", "id"])),
       conditions: list(object({ type: string, message: string }, ["message", "type"])),
@@ -70,3 +74,8 @@ export const syncerCrds = [
     }),
   }),
 ];
+
+export const helmReleaseCrd = crd("helm.toolkit.fluxcd.io", "v2", "HelmRelease", {
+  spec: object({ targetNamespace: string, values: anything, valuesFrom: list(object({ kind: string, name: string, valuesKey: string })) }),
+  status: object({ conditions: list(object(fluxCondition, Object.keys(fluxCondition))) }),
+});

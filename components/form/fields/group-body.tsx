@@ -117,7 +117,7 @@ export function UnknownFields({ field, path, value, findings }: FieldProps<Group
     if (others !== undefined && !isJsonObject(others)) return "Write these as key: value.";
     const named = field.fields.find(({ key }) => valueAt(others, [key]) !== undefined);
     if (named) return `${named.key} has a field of its own: ${named.label}.`;
-    const isOwn = (key: unknown): boolean => field.fields.some((child) => child.key === key);
+    const isOwn = (key: unknown): boolean => [...field.fields.map((child) => child.key), ...(field.imageParts ?? [])].includes(String(key));
     return void actions.updateContents(path, ({ value: old, unreadable }) => ({
       value: { ...Object.fromEntries(Object.entries(isJsonObject(old) ? old : {}).filter(([key]) => isOwn(key))), ...others },
       unreadable: unreadable.filter((entry) => isOwn(entry.path[0])),

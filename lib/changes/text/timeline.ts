@@ -100,7 +100,7 @@ function mergedStep(change: ChangeState, reviews: Step, context: TimelineContext
 function awaitingSync(item: ChangeItem, { effect, progress }: ItemState, syncing: Syncing): Step {
   const { syncer } = syncing;
   const deletes = !item.after;
-  if (!progress.live) {
+  if (!progress.live || progress.unwatchedBecause) {
     const why = progress.unwatchedBecause ? `${progress.unwatchedBecause} So the portal` : "The portal cannot see the cluster, so it";
     return { state: "current", detail: `${why} cannot tell whether the change has arrived.` };
   }

@@ -6,6 +6,7 @@ import type { FieldChange } from "@/lib/model/merge-patch";
 import { childPath } from "@/lib/model/paths";
 import { valueAt, type Resource } from "@/lib/model/resource";
 import { describeEdits, isAllAbout } from "@/lib/plan/diff";
+import { withHashes } from "@/lib/render/kustomize/generated-names";
 import { kustomizationNames } from "@/lib/render/kustomize/references";
 import type { Parts } from "../parts";
 import { recordInCommit, recordTrailer } from "../record/format";
@@ -46,9 +47,10 @@ export async function amendmentOf(
   const { declarations } = parts;
   if (!merged || !item.after || isSameResource(merged, item.after)) return undefined;
   const from = await mainBefore(parts, change);
-  const before =
-    from && item.before ? ((await declarations.find(item.environment, item.target, from))?.resource ?? item.before) : undefined;
-  const fields = fieldsOf({ before, after: merged });
+  const found = from && item.before ? await declarations.find(item.environment, item.target, from) : undefined;
+  const before = from ? (found?.resource ?? item.before) : undefined;
+  // A generated name's new hash follows from what was asked.
+  const fields = fieldsOf({ before, after: withHashes(merged, found?.generatedNames) });
   const asked = fieldsOf(item);
   const isAsked = ({ path, after }: FieldChange): boolean =>
     asked.some((field) => deepEqual(field.path, path) && deepEqual(field.after, after));

@@ -30,7 +30,7 @@ export interface Progress {
   /** The status from before the change, until a controller replaces it. */
   oldStatus?: Json;
   statusIsNew?: boolean;
-  /** Why the resource cannot be watched, while `live` is false. */
+  /** Why the resource cannot be watched, or its cluster could not show that the change has arrived. */
   unwatchedBecause?: string;
 }
 
@@ -107,6 +107,7 @@ export function advance(
   return {
     ...reading,
     live: true,
+    ...(observation.unwatchedBecause && { unwatchedBecause: observation.unwatchedBecause }),
     syncedAt: timeOf("synced", earlier.syncedAt),
     observedAt: timeOf("observed", earlier.observedAt),
     reachedAt,

@@ -2,6 +2,7 @@
 import type { Environment } from "@/lib/config/platform-config";
 import type { Target } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
+import { withoutHash } from "@/lib/model/generated-name";
 import { helmValuesKind } from "@/lib/model/helm-values";
 import type { KindSchema } from "@/lib/model/kind-schema";
 import { refOf, type Resource, type ResourceRef } from "@/lib/model/resource";
@@ -16,7 +17,6 @@ import {
   type RenderIndex,
 } from "@/lib/render/index/render-index";
 import { matchEnvironment } from "@/lib/render/index/roots";
-import { withoutHash } from "@/lib/render/kustomize/generated-names";
 import type { PlanSource, ResolvedItem } from "../contract";
 import { checkNamespace, invalid } from "../limits";
 

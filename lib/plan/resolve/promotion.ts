@@ -3,7 +3,8 @@ import { environmentNamed, type Environment, type PlatformConfig } from "@/lib/c
 import type { Target } from "@/lib/model/change-request";
 import { microserviceCrdName } from "@/lib/model/crd";
 import { PortalError } from "@/lib/model/errors";
-import { helmValuesPathOf, imagePathsIn } from "@/lib/model/helm-values";
+import { imagePathsIn } from "@/lib/model/helm-images";
+import { helmValuesPathOf } from "@/lib/model/helm-values";
 import { pathsOfHint } from "@/lib/model/hint-paths";
 import { leavesOf } from "@/lib/model/json-walk";
 import type { KindSchema } from "@/lib/model/kind-schema";

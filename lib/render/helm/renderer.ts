@@ -1,9 +1,10 @@
 import { deepEqual } from "fast-equals";
 import { withValue } from "@/lib/manifests/edit";
 import { orPortalError } from "@/lib/model/errors";
-import { helmValuesApiVersion, helmValuesKind, isHelmValues } from "@/lib/model/helm-values";
+import { helmValuesApiVersion, helmValuesKind, isHelmValues, isWorkload } from "@/lib/model/helm-values";
 import { leavesOf } from "@/lib/model/json-walk";
 import { keyOf, refOf, valueAt, type Json, type JsonObject, type Resource } from "@/lib/model/resource";
+import { asApplied } from "../applied";
 import { resourcesPrinted } from "../program";
 import { isInGroups, type Built, type Groups, type Inputs, type Renderer } from "../renderer";
 import type { Sync } from "../source";
@@ -12,14 +13,27 @@ import { givenValues, readRelease } from "./release";
 import { template } from "./template";
 import { withDefaults } from "./values";
 
+const hookKeys = ["helm.sh/hook", "argocd.argoproj.io/hook"];
 const madeUp = "(made up anew in each render)";
 
 export function releaseNameOf({ syncer, releaseSuffix = "" }: Sync): string {
   return syncer.name + releaseSuffix;
 }
 
-function helmValuesOf({ source: { sync } }: Inputs, spec: JsonObject | undefined): Built {
+/** A hook comes and goes. What a chart makes up becomes null, which asks nothing of the cluster. */
+function lastingWorkloadsIn(outputs: Built[], sync: Sync): Resource[] {
+  return outputs
+    .filter(({ built }) => isWorkload(built) && !hookKeys.some((key) => built.metadata.annotations?.[key]))
+    .map((output) => asApplied(output, sync))
+    .map(
+      ({ resource, unknownFields = [] }) =>
+        unknownFields.reduce((known, path) => withValue(known, path, null)!, resource as Json) as Resource,
+    );
+}
+
+function helmValuesOf({ source: { sync }, files }: Inputs, spec: JsonObject | undefined, outputs?: Built[]): Built {
   return {
+    release: { settings: sync!.settings, readsFiles: files.size > 0, workloads: outputs && lastingWorkloadsIn(outputs, sync!) },
     built: { apiVersion: helmValuesApiVersion, kind: helmValuesKind.kind, metadata: { name: releaseNameOf(sync!) }, spec: spec ?? {} },
   };
 }
@@ -39,10 +53,14 @@ async function renderRelease(workspace: Workspace, unit: Inputs, groups: Groups)
   const release = unit.release!;
   const isWanted = ({ built }: Built): boolean => isInGroups(groups, built);
   if (!release.chart) return [helmValuesOf(unit, withDefaults(release.defaults?.values ?? {}, givenValues(release)))].filter(isWanted);
-  const [first, second] = await Promise.all((await template(workspace, unit)).map((output) => resourcesPrinted(output, groups, unit.path)));
-  return (second ? withoutChance(first!, second) : first!).map((output) =>
-    isHelmValues(refOf(output.built)) ? helmValuesOf(unit, output.built.spec) : { ...output, isFromChart: true },
-  );
+  const parsed = groups?.includes(helmValuesKind.group) ? [...groups, "apps"] : groups;
+  const [first, second] = await Promise.all((await template(workspace, unit)).map((output) => resourcesPrinted(output, parsed, unit.path)));
+  const outputs = second ? withoutChance(first!, second) : first!;
+  return outputs
+    .filter(isWanted)
+    .map((output) =>
+      isHelmValues(refOf(output.built)) ? helmValuesOf(unit, output.built.spec, outputs) : { ...output, isFromChart: true },
+    );
 }
 
 /** A release of an Application: its values as one resource and, where the chart is at hand, what the templates make of them. */

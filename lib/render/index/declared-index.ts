@@ -1,8 +1,10 @@
 import { deepEqual } from "fast-equals";
+import { withoutHash } from "@/lib/model/generated-name";
 import type { KindSchema } from "@/lib/model/kind-schema";
 import { groupOf, keyOf, refOf, type ResourceRef } from "@/lib/model/resource";
 import type { Declared } from "../contract";
 import { withEffectiveNamespace } from "../identity";
+import { isGenerated } from "../kustomize/generated-names";
 import { yieldToEventLoop } from "../yield";
 import { counterpartGroupOf, counterpartKeysOf } from "./counterparts";
 import { withoutOverridden, type RenderedResource, type RenderIndex, type Unit } from "./render-index";
@@ -37,6 +39,8 @@ export class DeclaredIndex {
   private readonly counterpartGroups = new Map<string, { members: RenderedResource[]; declared: Declared[] }>();
   /** The further declarations of each identity that is declared more than once. */
   private readonly shadowed = new Map<string, Declared[]>();
+  /** The generated resources, by their addresses without the hash. */
+  private readonly generated = new Map<string, Declared>();
   private renderIndex?: RenderIndex;
   private rules = "";
 
@@ -45,7 +49,8 @@ export class DeclaredIndex {
   }
 
   get(environment: string, ref: ResourceRef): Declared | undefined {
-    return this.declared.get(addressOf(environment, ref));
+    const address = addressOf(environment, ref);
+    return this.declared.get(address) ?? (withoutHash(address) === address ? undefined : this.generated.get(withoutHash(address)));
   }
 
   /** Does the slow work first. The function that it returns then updates the index in one step. */
@@ -76,7 +81,8 @@ export class DeclaredIndex {
       await yieldToEventLoop();
       const applied = withoutOverridden(group.members);
       const keys = counterpartKeysOf(applied);
-      group.declared = applied.map(({ environment, file, root, sourceKey, syncer, resource, unknownFields }, index) => {
+      group.declared = applied.map((rendered, index) => {
+        const { environment, file, root, sourceKey, syncer, resource, unknownFields, release, releaseName } = rendered;
         return {
           environment,
           resource: withEffectiveNamespace(resource, environments.get(environment)!, kinds),
@@ -85,6 +91,9 @@ export class DeclaredIndex {
           sourceKey,
           ...(syncer && { syncer }),
           ...(unknownFields && { unknownFields }),
+          ...(release && { release }),
+          ...(releaseName && { releaseName }),
+          ...(isGenerated(rendered) && { isGenerated: true }),
           lineage: keys[index]!,
         };
       });
@@ -126,6 +135,8 @@ export class DeclaredIndex {
       else this.shadowed.delete(address);
       if (holder) this.declared.set(address, holder);
       else this.declared.delete(address);
+      if (holder?.isGenerated) this.generated.set(withoutHash(address), holder);
+      else if (this.generated.get(withoutHash(address)) === old) this.generated.delete(withoutHash(address));
       if (holder !== old) (holder ? delta.upserts : delta.removals).push((holder ?? old)!);
     }
     return delta;

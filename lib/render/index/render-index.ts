@@ -30,6 +30,8 @@ export interface RenderedResource extends Omit<Output, "built"> {
   hasManifest: boolean;
   /** The names in its unit that end in a hash of their content. */
   generatedNames?: string[];
+  /** For what a chart makes, the name of its release's HelmValues. */
+  releaseName?: string;
 }
 
 export interface UnitFailure {

@@ -1,6 +1,7 @@
 // Renders units, and notes where each of their resources is from.
 import type { Environment } from "@/lib/config/platform-config";
 import { explain, isPortalError, PortalError } from "@/lib/model/errors";
+import { releaseNameOf } from "../helm/renderer";
 import { isUnsupported } from "../input-recorder";
 import { generatedNamesIn, withoutHashes } from "../kustomize/generated-names";
 import { mainFileOf, originsOfOutputs } from "../origins";
@@ -57,6 +58,7 @@ export async function renderedFrom(
       writtenName: origin ? name : inputs.release ? stemOf(name, environment) : withoutHashes(name, generatedNames),
       writtenNamespace: namespace,
       hasManifest: origin !== undefined,
+      releaseName: output.isFromChart ? releaseNameOf(source.sync!) : undefined,
       generatedNames: generatedNames.length > 0 ? generatedNames : undefined,
     };
   });

@@ -3,6 +3,7 @@ import type { OfferedKind } from "@/lib/catalog/contract";
 import { schemaOfKind } from "@/lib/fields/kind-version";
 import { summaryOf } from "@/lib/fields/wording";
 import type { CrdVersion } from "@/lib/model/crd";
+import { isHelmValues } from "@/lib/model/helm-values";
 import { apiVersionOf, withGroup } from "@/lib/model/resource";
 import { portal } from "../current";
 
@@ -36,6 +37,8 @@ export function resourceNameOf({ plural, group }: OfferedKind): string {
 }
 
 export function descriptionOf(kind: OfferedKind): string {
+  if (isHelmValues(kind))
+    return kind.hints.description ?? "The values of a chart that Argo CD renders. Each release has a form of its own.";
   return kind.hints.description ?? summaryOf({ key: kind.kind, schema: schemaOfKind(kind, kind.version.name) });
 }
 

@@ -3,7 +3,8 @@ import type { FormSetup } from "@/lib/fields/form-setup";
 import { valuesSchemaOf, type ValuesSources } from "@/lib/fields/values-schema";
 import type { Crd, Schema } from "@/lib/model/crd";
 import { unlessRefused } from "@/lib/model/errors";
-import { helmValuesPathOf, imagePathsIn, isHelmValues } from "@/lib/model/helm-values";
+import { imagePartsOf, imagePathsIn } from "@/lib/model/helm-images";
+import { helmValuesPathOf, isHelmValues } from "@/lib/model/helm-values";
 import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import type { ResourceAddress } from "@/lib/model/links";
 import { valueAt, type Path, type Resource } from "@/lib/model/resource";
@@ -54,9 +55,9 @@ export async function withReleaseValues(setup: FormSetup, address: ResourceAddre
     metadata: { name: `${plural}.${group}` },
     spec,
   } as Crd;
-  const images = imagePathsIn(values, root)
-    .slice(0, mostImageFields)
-    .map((path) => path.join("."));
+  const isPart = (path: Path): boolean => imagePartsOf(path.at(-2), valueAt(resource, path.slice(0, -1))) !== undefined;
+  const ids = imagePathsIn(values, root).map((path) => (isPart(path) ? path.slice(0, -1) : path).join("."));
+  const images = [...new Set(ids)].slice(0, mostImageFields);
   return {
     ...setup,
     kindSchema: kindSchemaOfCrd(made),

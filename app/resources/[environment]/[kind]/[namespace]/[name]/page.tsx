@@ -1,4 +1,5 @@
 import type { Metadata } from "next";
+import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { FollowRights } from "@/components/live/follow-rights";
 import { DeletedResource } from "@/components/resource/deletion";
@@ -25,9 +26,12 @@ export async function generateMetadata({ params }: Props): Promise<Metadata> {
 async function ResourcePage({ params, searchParams }: Props): Promise<ReactNode> {
   const user = await requireUser();
   const address = addressOf(await params);
-  const { status, changes, catalog } = portal();
+  const { status, changes, catalog, repository } = portal();
   const resource = await orPortalError(status.detail(user, address));
   if (isPortalError(resource)) {
+    // The name of a generated resource changes with its content.
+    const name = repository?.declarations.get(address.environment, address)?.resource.metadata.name ?? address.name;
+    if (name !== address.name && (await catalog.allows(user, "list", address))) redirect(resourcePath({ ...address, name }));
     const deletion = resource.code === "not-found" ? await deletionOf(portal(), user, address) : undefined;
     if (!deletion) throw resource;
     return (

@@ -11,6 +11,7 @@ import { Unavailable } from "@/components/form/unavailable";
 import { withProblems } from "@/app/with-problems";
 import { Alert } from "@/components/ui/alert";
 import { Page } from "@/components/ui/page";
+import { isHelmValues } from "@/lib/model/helm-values";
 import { addressOf, resourcePath } from "@/lib/model/links";
 import type { CheckedRight } from "@/lib/model/right";
 import { versionOf } from "@/lib/model/resource";
@@ -42,7 +43,7 @@ async function EditPage({ params }: Props): Promise<ReactNode> {
   if (isIndexing())
     return framed(<Alert tone="info">The portal is still reading the repository. The form opens by itself when it is done.</Alert>);
 
-  const { declared, can } = await portal().status.detail(user, address);
+  const { declared, can, partOf } = await portal().status.detail(user, address);
   const kind = portal().catalog.findKind(address.kind, address.group) ?? notFound();
   // An edit stays in the version that Git declares.
   const version = versionNamed(kind, declared && versionOf(declared.resource.apiVersion));
@@ -50,6 +51,12 @@ async function EditPage({ params }: Props): Promise<ReactNode> {
   const setup = ofKind && declared && (await withReleaseValues(ofKind, address, declared.resource));
 
   function content(): ReactNode {
+    if (partOf)
+      return (
+        <Unavailable title={`${partOf.name} makes this ${kind.title}`} back={back}>
+          Edit that {isHelmValues(partOf) ? "Helm release's values" : partOf.kind} instead.
+        </Unavailable>
+      );
     if (!declared)
       return (
         <Unavailable title="Git does not declare this" back={back}>
