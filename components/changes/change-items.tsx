@@ -1,6 +1,6 @@
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
-import { Card } from "@/components/ui/card";
+import { Card, CardNote } from "@/components/ui/card";
 import { TextLink } from "@/components/ui/link";
 import { sharedSteps, type Change, type TrackedItem } from "@/lib/model/change";
 import { resourcePath } from "@/lib/model/links";
@@ -13,9 +13,14 @@ import { Timeline } from "./timeline";
 const mostUnfolded = 4;
 
 /** The page of the item's resource, while it has one. */
-export function pageOf({ action, stage, environment, target }: TrackedItem, { mergeCommit }: Change): string | undefined {
+export function pageOf({ action, stage, environment, target, unwatched }: TrackedItem, { mergeCommit }: Change): string | undefined {
   const exists = action === "create" ? mergeCommit !== undefined : !(action === "delete" && stage === "ready");
-  return exists ? resourcePath({ environment, ...target }) : undefined;
+  return exists && !unwatched ? resourcePath({ environment, ...target }) : undefined;
+}
+
+export function ItemFields({ item: { action, fields } }: { item: TrackedItem }): ReactNode {
+  if (fields.length === 0) return <CardNote>The pull request has the diff.</CardNote>;
+  return <FieldTable fields={fields} headings={["Before", "After"]} onlyAfter={action === "create"} />;
 }
 
 function Item({ item, change, stale }: { item: TrackedItem; change: Change; stale: boolean }): ReactNode {
@@ -33,9 +38,7 @@ function Item({ item, change, stale }: { item: TrackedItem; change: Change; stal
         </summary>
         <div className="grid border-t md:grid-cols-[minmax(0,1fr)_20rem]">
           <div className="min-w-0">
-            {item.action !== "delete" && (
-              <FieldTable fields={item.fields} headings={["Before", "After"]} onlyAfter={item.action === "create"} />
-            )}
+            {item.action !== "delete" && <ItemFields item={item} />}
             {page && (
               <p className="px-4 py-2.5 text-xs">
                 <TextLink href={page}>
@@ -56,9 +59,10 @@ function Item({ item, change, stale }: { item: TrackedItem; change: Change; stal
 /** The items of a batch, each with its own stage and its steps after the merge. */
 export function ChangeItems({ change, stale }: { change: Change; stale: boolean }): ReactNode {
   const ready = change.items.filter(({ stage }) => stage === "ready").length;
-  const count = change.mergeCommit && (
+  const watched = change.items.filter(({ unwatched }) => !unwatched).length;
+  const count = change.mergeCommit && watched > 0 && (
     <span className="text-xs text-muted tabular-nums">
-      {ready} of {change.items.length} ready
+      {ready} of {watched} ready
     </span>
   );
   return (

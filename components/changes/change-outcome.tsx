@@ -75,7 +75,12 @@ function BatchFailure({ change }: { change: ChangeDetail }): ReactNode {
 export function ChangeOutcome({ change, page }: { change: ChangeDetail; page: string }): ReactNode {
   const { stage, action, cause, target, environment, proof, closure, overtakenBy } = change;
   const size = change.items.length + change.hiddenItems;
-  if (size > 1 && stage === "ready") return <Alert tone="good" title={`All ${size} items became ready.`} />;
+  // An external change may have items that the portal does not watch, among the hidden ones too.
+  const isAllWatched = !change.external || (change.hiddenItems === 0 && !change.items.some(({ unwatched }) => unwatched));
+  if (size > 1 && stage === "ready")
+    return (
+      <Alert tone="good" title={isAllWatched ? `All ${size} items became ready.` : "Every item that the portal watches became ready."} />
+    );
   if (size > 1 && stage === "failed") return <BatchFailure change={change} />;
   if (stage === "ready")
     return <Alert tone="good" title={`${target.name} ${action === "delete" ? "is gone from" : "became ready in"} ${environment}.`} />;

@@ -9,13 +9,13 @@ import { changePath } from "@/lib/model/links";
 const closureWords = { declined: "Declined", withdrawn: "Withdrawn", replaced: "Replaced" };
 
 /** A stage covers several situations, so the word and the icon are those of the situation. */
-function lookOf({ stage, items, closure, proof, reviews }: Change): { name: StatusName; word?: string } {
+function lookOf({ stage, items, closure, proof, reviews, external }: Change): { name: StatusName; word?: string } {
   const failures = items.filter((item) => item.stage === "failed");
   const overtakenBy = failures.every((item) => item.overtakenBy) ? failures[0]?.overtakenBy : undefined;
   if (stage === "ready" && items.every(({ action }) => action === "delete")) return { name: stage, word: "Deleted" };
   if (stage === "declined") return { name: stage, word: closure ? closureWords[closure.reason] : "Closed" };
   if (stage === "failed" && overtakenBy) return { name: "superseded", word: overtakenBy.undoes ? "Failed, undone" : "Failed, replaced" };
-  if (proof?.state === "failed") return { name: "failed", word: "Out of date" };
+  if (proof?.state === "failed") return { name: "failed", word: external ? "Has errors" : "Out of date" };
   return { name: stage === "in-review" && reviews.some(({ state }) => state === "changes-requested") ? "changes-requested" : stage };
 }
 
@@ -54,6 +54,7 @@ export function ChangeRows({ changes, stale, compact }: { changes: Change[]; sta
             </Link>
             <p className="mt-0.5 text-xs wrap-anywhere text-muted">
               #{change.id} by {change.requester} · <Age at={change.createdAt} />
+              {change.external && " · opened outside Slipway"}
               {change.items.length + change.hiddenItems > 1 && ` · ${change.items.length + change.hiddenItems} items`}
               {change.hiddenItems > 0 && `, ${change.hiddenItems} hidden`}
               {awaitedBy(change) && ` · awaits ${awaitedBy(change)}`}

@@ -5,7 +5,7 @@ import { ConnectionAlert } from "@/components/live/connection-alert";
 import { useLive } from "@/components/live/use-live";
 import { Alert } from "@/components/ui/alert";
 import { buttonClasses, ButtonLink } from "@/components/ui/button";
-import { Card, CardNote } from "@/components/ui/card";
+import { Card, CardNote, Tag } from "@/components/ui/card";
 import { Diff } from "@/components/ui/diff";
 import { ExternalLink, TextLink } from "@/components/ui/link";
 import { Page } from "@/components/ui/page";
@@ -13,15 +13,17 @@ import { Status } from "@/components/ui/status";
 import { Age } from "@/components/ui/time";
 import { proofCheckStates, sharedSteps, type ChangeDetail } from "@/lib/model/change";
 import { changePath, resourcePath } from "@/lib/model/links";
-import { ChangeItems, pageOf } from "./change-items";
+import { ChangeItems, ItemFields, pageOf } from "./change-items";
 import { ChangeOutcome } from "./change-outcome";
 import { StageStatus } from "./change-rows";
 import { FieldTable } from "./field-table";
+import { Findings } from "./findings";
+import { ItemName } from "./item-name";
 import { RevertButton } from "./revert-button";
 import { Timeline } from "./timeline";
 import { WithdrawButton } from "./withdraw-button";
 
-function ReviewsAndChecks({ change: { reviews, checks, stage, proof } }: { change: ChangeDetail }): ReactNode {
+function ReviewsAndChecks({ change: { reviews, checks, stage, proof, external } }: { change: ChangeDetail }): ReactNode {
   const row = "flex items-center justify-between gap-3 px-4 py-3.5 wrap-anywhere";
   return (
     <div className="grid gap-4 sm:grid-cols-2">
@@ -41,7 +43,7 @@ function ReviewsAndChecks({ change: { reviews, checks, stage, proof } }: { chang
           {proof && (
             <li className={row}>
               <span>
-                Proof against main
+                {external ? "Rendered against main" : "Proof against main"}
                 {proof.state !== "failed" && <span className="mt-0.5 block text-xs text-muted">{proof.detail}</span>}
               </span>
               <Status name={proofCheckStates[proof.state]} className="text-xs" />
@@ -88,6 +90,7 @@ export function ChangeView({ initial }: { initial: ChangeDetail }): ReactNode {
           </>
         )}
       </span>
+      {change.external && <Tag>Opened outside Slipway</Tag>}
     </p>
   );
   const actions = (
@@ -133,13 +136,21 @@ export function ChangeView({ initial }: { initial: ChangeDetail }): ReactNode {
               <p className="px-4 py-3 whitespace-pre-wrap wrap-anywhere">{change.reason}</p>
             </Card>
           )}
+          <Findings change={change} />
           {isBatch && <ChangeItems change={change} stale={live.stale} />}
-          {!isBatch && change.action !== "create" && change.action !== "delete" && (
+          {!isBatch && change.external && (
+            <Card title={<ItemName item={change} />}>
+              <ItemFields item={change} />
+            </Card>
+          )}
+          {!isBatch && !change.external && change.action !== "create" && change.action !== "delete" && (
             <Card title={`What changes in ${change.environment}`}>
               <FieldTable fields={change.fields} headings={["Before", "After"]} />
             </Card>
           )}
-          <Card title="Diff">{change.patch ? <Diff patch={change.patch} /> : <CardNote>The pull request has the diff.</CardNote>}</Card>
+          {!change.external && (
+            <Card title="Diff">{change.patch ? <Diff patch={change.patch} /> : <CardNote>The pull request has the diff.</CardNote>}</Card>
+          )}
           <ReviewsAndChecks change={change} />
         </div>
       </div>

@@ -12,7 +12,7 @@ import { Button, ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { TextLink } from "@/components/ui/link";
 import { Page } from "@/components/ui/page";
-import type { Change, ChangeList, TrackedItem } from "@/lib/model/change";
+import type { ChangeList, TrackedItem } from "@/lib/model/change";
 import { mayBeNamed } from "@/lib/model/generated-name";
 import { isHelmValues } from "@/lib/model/helm-values";
 import { changePath, resourcePath } from "@/lib/model/links";
@@ -20,6 +20,7 @@ import type { ResourceDetail } from "@/lib/model/status";
 import { DeleteDialog, PromoteDialog, RollbackDialog } from "./action-dialogs";
 import { DeletedResource, DeletionAlert } from "./deletion";
 import { GitHistory } from "./git-history";
+import { lastChange, lastMerged, type LastChange } from "./last-change";
 import { Pods } from "./pods";
 import { ResourceTitle } from "./resource-title";
 import { Conditions, Details, Events } from "./sections";
@@ -37,10 +38,11 @@ interface ResourceViewProps {
   startWithRollback: boolean;
 }
 
-function WhyNotReady({ resource, change, onRollback }: { resource: ResourceDetail; change?: Change; onRollback?(): void }): ReactNode {
+function WhyNotReady({ resource, origin, onRollback }: { resource: ResourceDetail; origin?: LastChange; onRollback?(): void }): ReactNode {
   const { diagnosis, health } = resource;
   if (!diagnosis) return null;
   const failed = health === "failed";
+  const { change, commit } = origin ?? {};
   const rollback = failed && onRollback && (
     <Button size="small" onClick={onRollback}>
       <Undo2 />
@@ -54,6 +56,12 @@ function WhyNotReady({ resource, change, onRollback }: { resource: ResourceDetai
         <>
           {" "}
           It came with <TextLink href={changePath(change.id)}>change #{change.id}</TextLink> by {change.requester}.
+        </>
+      )}
+      {failed && commit?.status?.state === "failed" && (
+        <>
+          {" "}
+          This version came with commit <code>{commit.commit.slice(0, 7)}</code> by {commit.author}.
         </>
       )}
     </Alert>
@@ -82,7 +90,8 @@ export function ResourceView({ initial, initialChanges, kindTitle, promoteTo, st
   const earlier = rollbackChoices(history, resource);
   const shared = { resource, onClose: () => setDialog(undefined) };
 
-  const [latest] = history?.value?.items ?? [];
+  const revisions = history?.value?.items ?? [];
+  const [latest] = revisions;
   const deletion = latest?.action === "delete" ? latest : undefined;
   if (deletion && live.problem?.code === "not-found") return <DeletedResource address={initial} deletion={deletion} />;
 
@@ -142,11 +151,11 @@ export function ResourceView({ initial, initialChanges, kindTitle, promoteTo, st
           , so it is changed there.
         </Alert>
       )}
-      {!checkout && <Summary resource={resource} lastChange={changes.find(({ stage }) => stage !== "declined")} stale={stale} />}
+      {!checkout && <Summary resource={resource} last={lastChange(changes, revisions)} isRead={history !== undefined} stale={stale} />}
       {!checkout && (
         <WhyNotReady
           resource={resource}
-          change={changes.find(({ mergeCommit }) => mergeCommit)}
+          origin={lastMerged(changes, revisions)}
           onRollback={changeable && earlier.length > 0 ? () => rollBack() : undefined}
         />
       )}

@@ -1,11 +1,13 @@
+import { GitCommitHorizontal } from "lucide-react";
 import type { ReactNode } from "react";
 import { StageStatus } from "@/components/changes/change-rows";
 import { FilePath } from "@/components/ui/file-path";
 import { ExternalLink, TextLink } from "@/components/ui/link";
 import { Status } from "@/components/ui/status";
-import type { Change } from "@/lib/model/change";
 import { changePath } from "@/lib/model/links";
 import type { FieldSource, ResourceDetail } from "@/lib/model/status";
+import type { LastChange } from "./last-change";
+import { Byline } from "./revision";
 
 function Fact({ label, headline, children }: { label: string; headline: ReactNode; children?: ReactNode }): ReactNode {
   return (
@@ -45,8 +47,39 @@ export function Sources({ sources }: { sources: FieldSource[] }): ReactNode {
   });
 }
 
+interface LastChangeProps {
+  last?: LastChange;
+  /** The resource's history has been read, or has failed to be. */
+  isRead: boolean;
+  stale: boolean;
+}
+
+function LastChangeFact({ last, isRead, stale }: LastChangeProps): ReactNode {
+  if (last?.change)
+    return (
+      <Fact label="Last change" headline={<StageStatus change={last.change} stale={stale} />}>
+        <TextLink href={changePath(last.change.id)}>
+          #{last.change.id} {last.change.title}
+        </TextLink>
+      </Fact>
+    );
+  if (!last) return <Fact label="Last change" headline={<span className="text-muted">{isRead ? "None known" : "Reading Git"}</span>} />;
+  const headline = (
+    <span className="inline-flex items-center gap-1.5 font-medium">
+      <GitCommitHorizontal className="size-[1.15em] shrink-0 text-muted" />
+      Commit on main
+    </span>
+  );
+  return (
+    <Fact label="Last change" headline={headline}>
+      <span className="line-clamp-2 text-ink">{last.commit.title}</span>
+      <Byline revision={last.commit} />
+    </Fact>
+  );
+}
+
 /** Health, sync and the last change are shown separately, because none of them implies another. */
-export function Summary({ resource, lastChange, stale }: { resource: ResourceDetail; lastChange?: Change; stale: boolean }): ReactNode {
+export function Summary({ resource, last, isRead, stale }: { resource: ResourceDetail } & LastChangeProps): ReactNode {
   const { syncer, version, declared, createdAt, health } = resource;
   const neverSeen = !createdAt && health !== "missing";
   return (
@@ -71,18 +104,7 @@ export function Summary({ resource, lastChange, stale }: { resource: ResourceDet
           </span>
         )}
       </Fact>
-      <Fact
-        label="Last change"
-        headline={lastChange ? <StageStatus change={lastChange} stale={stale} /> : <span className="text-muted">None yet</span>}
-      >
-        {lastChange ? (
-          <TextLink href={changePath(lastChange.id)}>
-            #{lastChange.id} {lastChange.title}
-          </TextLink>
-        ) : (
-          "Nothing has been proposed for it through the portal."
-        )}
-      </Fact>
+      <LastChangeFact last={last} isRead={isRead} stale={stale} />
     </dl>
   );
 }

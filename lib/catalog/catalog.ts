@@ -175,7 +175,8 @@ export function createCatalog({
     namespaces,
     async allows(user, verb, scope) {
       const environment = config.environments.find(({ name }) => name === scope.environment);
-      const kind = findKind(scope.kind, scope.group);
+      const { group, plural } = scope;
+      const kind = findKind(scope.kind, group) ?? (plural ? { group, kind: scope.kind, plural, namespaced: true } : undefined);
       if (!environment || !kind) {
         if (isComplete()) return false;
         const message = "The portal is still finding out which kinds and environments are on offer.";

@@ -30,6 +30,8 @@ export interface AccessScope {
   group: string;
   kind: string;
   namespace: string;
+  /** Lets a right be asked about a kind that is not on offer. */
+  plural?: string;
 }
 
 /** The kinds and environments on offer. It combines `slipway.yaml` with the schemas and policies from Git and the clusters. */

@@ -44,7 +44,15 @@ const itemSummarySchema = z.object({
   fields,
 });
 
+const findings = z
+  .array(
+    z.object({ severity: z.enum(["error", "warning", "unchecked"]), message: z.string(), file: optionalText, line: z.int().optional() }),
+  )
+  .optional();
+
 const itemSchema = itemSummarySchema.extend({
+  findings: findings.describe("What the review says of it, while an external change is in review."),
+  unwatched: z.boolean().optional().describe("The portal does not watch its resource, so it stays `merged`."),
   stage,
   cause: optionalText.describe("Why it failed, or what it is waiting for."),
   timeline: z.array(
@@ -75,6 +83,7 @@ export const changeSchema = itemSchema.extend({
     .describe("Those that the caller may see. `action`, `environment`, `target`, `fields` and `timeline` are the first one's."),
   hiddenItems: z.int().describe("How many more items it has."),
   external: z.boolean().describe("The portal did not open it."),
+  notes: findings.describe("What the review of an external change says beyond its items. Absent while items are hidden."),
   reverts: z.int().optional().describe("The change that it undoes."),
   pullRequest: z.object({ number: z.int(), url: z.string() }),
   mergeCommit: optionalText,

@@ -1,3 +1,4 @@
+import { deepEqual } from "fast-equals";
 import type { Change, Preview } from "@/lib/model/change";
 import type { PortalRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
@@ -6,13 +7,16 @@ import type { ResourceRef } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
 import { withTimeout } from "@/lib/model/with-timeout";
 import type { ChangeFilter, Changes, Submission } from "./contract";
+import { createReviews } from "./external/reviews";
+import { createForeground } from "./foreground";
+import { createNotifier } from "./notifier";
 import type { Parts } from "./parts";
 import { createRateLimit } from "./rate-limit";
 import { addressOf, digestOf, itemKey, shareResource, summaryOf, type ChangeItem, type ChangeRecord } from "./record/record";
-import { authorise, mayForAll, mayWithdraw } from "./rights";
+import { authorise, isTheirs, mayForAll, mayWithdraw } from "./rights";
 import { withdrawChange } from "./submit/close";
 import { prepare } from "./submit/prepare";
-import { requestListOf, requestListToUndo, type AuthorisedList, type RequestList } from "./submit/request-list";
+import { canUndo, requestListOf, requestListToUndo, type AuthorisedList, type RequestList } from "./submit/request-list";
 import { createSubmitter, fetchFor, replacedBy } from "./submit/submit";
 import { changeOf } from "./text/change";
 import { blockedBy, namesIn } from "./text/open-change";
@@ -37,10 +41,10 @@ function matches(visible: Visible, user: User, { stage, environment, mine, resou
     [environment, resource?.environment].every((name) => name === undefined || name === item.environment) &&
     (["group", "kind", "namespace", "name"] as const).every((part) => wanted[part] === undefined || isSame(item, part));
   const { change, positions } = visible;
-  const { items, requester } = change.record;
+  const { items } = change.record;
   return (
     positions.some((position) => isWanted(items[position]!)) &&
-    (!mine || requester.name === user.name) &&
+    (!mine || isTheirs(user, change.record)) &&
     (!stage || stageOf(change) === stage)
   );
 }
@@ -51,13 +55,22 @@ export function createChanges(parts: Parts): Changes {
   const { status, mirror, catalog, settings } = parts;
   const tracker = createTracker(parts);
   const { pulls } = tracker;
+  const foreground = createForeground();
+  const reviews = createReviews(parts, tracker, foreground.whenIdle);
+  // Each listens to the tracker before that starts.
+  const runnables = [reviews, ...(parts.notifyUrl ? [createNotifier(parts, tracker, parts.notifyUrl)] : []), tracker];
   const submitter = createSubmitter(parts, tracker);
   const visibleOf = createVisibleOf(catalog);
   const countSubmission = createRateLimit(settings.submissionsPerMinute, "submissions");
   const countPreview = createRateLimit(settings.submissionsPerMinute * previewsPerSubmission, "previews");
   const countLookUp = createRateLimit(60, "requests for changes that are not listed");
 
-  const latest = ({ change, positions }: Visible): Visible => ({ change: tracker.get(change.pull.number) ?? change, positions });
+  /** The positions were authorised for one record's items. A push to an external change can put other items there. */
+  function latest({ change, positions }: Visible): Visible {
+    const now = tracker.get(change.pull.number) ?? change;
+    const hasSameItems = now.record === change.record || deepEqual(now.record.items.map(itemKey), change.record.items.map(itemKey));
+    return { change: hasSameItems ? now : change, positions };
+  }
 
   async function describe(user: User, visible: Visible): Promise<Change> {
     const change = visiblePartOf(visible);
@@ -108,7 +121,7 @@ export function createChanges(parts: Parts): Changes {
     const head = (mirror.trouble() && mirror.head()) || (await fetchFor(parts, list)).head;
     const { plan, items, warnings, files, checks } = await prepare(parts, tracker, user, list, head, replacedBy(list, tracker));
     const open = tracker
-      .all()
+      .own()
       .filter(({ pull, record }) => pull.state === "open" && pull.number !== list.replaces && shareResource({ items }, record));
     const canReplace = open.length === 1 && (await mayForAll(catalog, user, "propose", open[0]!.record));
     const openChange = canReplace ? open[0]!.pull.number : undefined;
@@ -138,6 +151,8 @@ export function createChanges(parts: Parts): Changes {
       countLookUp(user);
       await pulls.lookUp(id);
     }
+    const known = tracker.get(id);
+    if (!known || (known.record.isExternal && known.pull.mergeCommit && !known.review?.merge)) await briefly(reviews.reviewed(id));
     const change = tracker.get(id);
     const visible = change && (await visibleTo(catalog, user, change));
     if (visible?.positions.length) return visible;
@@ -147,6 +162,10 @@ export function createChanges(parts: Parts): Changes {
   async function withdraw(user: User, id: number): Promise<Visible> {
     const visible = await find(user, id);
     const { change } = visible;
+    if (change.record.isExternal) {
+      const message = `The portal did not open #${id}, so it does not close it.`;
+      throw new PortalError("forbidden", { message, remedy: "Close its pull request instead." });
+    }
     if (!(await mayWithdraw(catalog, user, change.record))) {
       const remedy = "Close its pull request instead, or replace it with a change of your own.";
       throw new PortalError("forbidden", {
@@ -159,8 +178,8 @@ export function createChanges(parts: Parts): Changes {
   }
 
   return {
-    preview,
-    submit,
+    preview: (user, request) => foreground.run(preview(user, request)),
+    submit: (user, request) => foreground.run(submit(user, request)),
     withdraw: async (user, id) => describe(user, await withdraw(user, id)),
 
     async list(user, filter) {
@@ -187,7 +206,7 @@ export function createChanges(parts: Parts): Changes {
         items,
         total: visible.length - (page.length - items.length),
         next,
-        stale: !isRead || undecided || pulls.trouble() !== undefined,
+        stale: !isRead || undecided || reviews.isBehind() || pulls.trouble() !== undefined,
       };
     },
 
@@ -197,7 +216,7 @@ export function createChanges(parts: Parts): Changes {
       const visible = latest(found);
       const { change } = visible;
       // An action that cannot be checked is not offered, which is no reason to withhold the page.
-      const canPropose = await mayForAll(catalog, user, "propose", change.record).catch(() => false);
+      const canPropose = canUndo(change) && (await mayForAll(catalog, user, "propose", change.record).catch(() => false));
       const canWithdraw = change.pull.state === "open" && (await mayWithdraw(catalog, user, change.record));
       const described = await describe(user, visible);
       return { ...described, patch: described.hiddenItems > 0 ? "" : effectiveRecord(change).patch, canWithdraw, canPropose };
@@ -206,7 +225,8 @@ export function createChanges(parts: Parts): Changes {
     describeRevisions: (user, address, revisions) => describeRevisions(parts, tracker, user, address, revisions),
     trouble: pulls.trouble,
     subscribe: tracker.changed.subscribe,
-    start: tracker.start,
-    stop: tracker.stop,
+    hint: tracker.hint,
+    start: () => runnables.forEach((each) => each.start()),
+    stop: async () => void (await Promise.all(runnables.map((each) => each.stop()))),
   };
 }

@@ -1,3 +1,4 @@
+import type { Hint } from "@/lib/forge/webhook";
 import type { Change, ChangeDetail, ChangeList, HistoryEntry, Preview, Stage, SubmittedChange, Unchanged } from "@/lib/model/change";
 import type { PortalRequest } from "@/lib/model/change-request";
 import type { ResourceAddress } from "@/lib/model/links";
@@ -30,6 +31,8 @@ export interface Changes extends Runnable {
   withdraw(user: User, id: number): Promise<Change>;
   /** Adds what is known of each revision. They come from `StatusStore.history`, which has authorised the user for the resource. */
   describeRevisions(user: User, address: ResourceAddress, revisions: Revision[]): Promise<HistoryEntry[]>;
+  /** Takes what a webhook is about, once its signature has been checked. */
+  hint(hint: Hint): void;
   /** Why the forge cannot be followed at the moment. */
   trouble(): string | undefined;
   subscribe(listener: (id?: number) => void): Unsubscribe;

@@ -14,5 +14,7 @@ export interface Parts {
   catalog: Catalog;
   status: Pick<StatusStore, "observe" | "syncerOf" | "subscribe">;
   settings: Pick<Settings, "publicUrl" | "submissionsPerMinute">;
+  /** Where failures and wanted reviews are sent. It is a secret. */
+  notifyUrl?: string;
   log: Log;
 }

@@ -86,7 +86,13 @@ export async function mayForAll(catalog: Catalog, user: User, verb: "list" | "pr
   return (await Promise.all(items.map((item) => catalog.allows(user, verb, addressOf(item))))).every(Boolean);
 }
 
-const isRequester = (user: User, { requester }: ChangeRecord): boolean => user.local === true || requester.name === user.name;
+/** The author of an external change is an account on the forge, which grants nothing here. */
+const isRequester = (user: User, { requester, isExternal }: ChangeRecord): boolean =>
+  !isExternal && (user.local === true || requester.name === user.name);
+
+export function isTheirs({ name, login = name }: User, { requester, isExternal }: ChangeRecord): boolean {
+  return isExternal ? requester.login?.toLowerCase() === login.toLowerCase() : requester.name === name;
+}
 
 export async function mayWithdraw(catalog: Catalog, user: User, record: ChangeRecord): Promise<boolean> {
   return isRequester(user, record) && mayForAll(catalog, user, "propose", record);
@@ -94,6 +100,6 @@ export async function mayWithdraw(catalog: Catalog, user: User, record: ChangeRe
 
 /** A pipeline that may only propose can still follow what it proposed. */
 export async function maySee(catalog: Catalog, user: User, record: ChangeRecord, item: ChangeItem): Promise<boolean> {
-  const address = addressOf(item);
+  const address = { ...addressOf(item), plural: item.unwatched?.plural };
   return (await catalog.allows(user, "list", address)) || (isRequester(user, record) && catalog.allows(user, "propose", address));
 }

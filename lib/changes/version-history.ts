@@ -11,7 +11,7 @@ import type { Parts } from "./parts";
 import { addressKey, fieldsOf, itemKey } from "./record/record";
 import { offeredKind } from "./rights";
 import { requesterOf } from "./text/pull-request";
-import { titleOf } from "./text/title";
+import { titleFor } from "./text/title";
 import { effectiveRecord } from "./track/stage";
 import type { ChangeState } from "./track/state";
 import type { Tracker } from "./track/tracker";
@@ -32,7 +32,9 @@ async function mergedChanges(tracker: Tracker, address: ResourceAddress): Promis
   const known = (): ChangeState[] => tracker.all().filter((change) => change.pull.mergeCommit && positionIn(change, address) >= 0);
   const reading = tracker.pulls.firstReading.then(() => Promise.all(known().map(({ pull }) => tracker.refreshed(pull.number))));
   await withTimeout<unknown>(forgeTimeoutMs, reading, undefined);
-  return new Map(known().map((change) => [change.pull.mergeCommit!, change]));
+  return new Map(
+    known().flatMap((change) => (change.review?.merge?.commits ?? [change.pull.mergeCommit!]).map((commit) => [commit, change])),
+  );
 }
 
 function changeEvidence(change: ChangeState, address: ResourceAddress): Deployed["change"] {
@@ -50,7 +52,9 @@ async function defaulterFor({ catalog }: Parts, address: ResourceAddress): Promi
 function deployedAt(address: ResourceAddress, revisions: Revision[], changes: Map<string, ChangeState>, stored: Defaulter): Deployed[] {
   return revisions.map(({ commit, at, resource }) => {
     const change = changes.get(commit);
-    return { at, resource: resource && stored(resource), change: change && changeEvidence(change, address) };
+    // After a rebase, the outcome is about the last of the pull request's versions only.
+    const isLast = change && revisions.find((each) => changes.get(each.commit) === change)?.commit === commit;
+    return { at, resource: resource && stored(resource), change: isLast ? changeEvidence(change, address) : undefined };
   });
 }
 
@@ -96,8 +100,8 @@ export async function describeRevisions(
     const change = changes.get(revision.commit);
     const visible = change && (await visibleTo(parts.catalog, user, change));
     if (!change || !visible?.positions.length) return { ...revision, status };
-    const record = effectiveRecord(visiblePartOf(visible));
-    return { ...revision, status, change: { id: change.pull.number, title: titleOf(record), requester: requesterOf(record) } };
+    const title = titleFor(visiblePartOf(visible), change);
+    return { ...revision, status, change: { id: change.pull.number, title, requester: requesterOf(change.record) } };
   });
   return Promise.all(entries);
 }

@@ -18,14 +18,20 @@ const hiddenObstacle = "Its proof does not hold. The cause is in the pull reques
 
 /** The change as if it had only those items. The diff and the proof are about all of them, so nothing of either is kept. */
 export function visiblePartOf({ change, positions }: Visible): ChangeState {
-  const { record, items, branch } = change;
+  const { record, items, branch, review } = change;
   if (positions.length === items.length) return change;
   const pick = <Each>(all: Each[]): Each[] => positions.map((position) => all[position]!);
   return {
     ...change,
     record: { ...record, items: pick(record.items), patch: "" },
     items: pick(items),
-    branch: branch && { ...branch, obstacle: branch.obstacle && hiddenObstacle, amendments: branch.amendments && pick(branch.amendments) },
+    review: review && { ...review, findings: [] },
+    branch: branch && {
+      ...branch,
+      summary: branch.summary && "Its review has found no error.",
+      obstacle: branch.obstacle && hiddenObstacle,
+      amendments: branch.amendments && pick(branch.amendments),
+    },
   };
 }
 
@@ -47,7 +53,7 @@ export function createVisibleOf(catalog: Catalog): VisibleOf {
       `${addressKey({ ...addressOf(item), name: "" })} ${requester.name === user.name}`;
     const all = candidates.flatMap(({ record }) => record.items.map((item) => ({ record, item })));
     // A kind whose CRD has yet to arrive must not be remembered as a refusal.
-    const offered = all.filter(({ item: { target } }) => catalog.findKind(target.kind, target.group));
+    const offered = all.filter(({ item: { target, unwatched } }) => unwatched ?? catalog.findKind(target.kind, target.group));
     const samples = new Map(offered.map((each) => [accessKey(each.record, each.item), each]));
     let undecided = offered.length < all.length && !catalog.isComplete();
     const ask = (key: string): Promise<boolean | undefined> =>

@@ -96,6 +96,16 @@ export const platformConfigSchema = z.strictObject({
     .min(1)
     .prefault([{ crd: microserviceCrdName }])
     .describe("The kinds that the portal offers."),
+  reviews: z
+    .strictObject({
+      publish: z
+        .boolean()
+        .default(false)
+        .describe("Whether each one gets the review as a comment and a commit status, and then its outcome."),
+      forks: z.boolean().default(false).describe("Whether one from a fork is rendered before it is merged."),
+    })
+    .optional()
+    .describe("How the portal treats the pull requests that it did not open."),
   environments: z
     .array(environmentSchema, "list at least one environment, each with a name and a path")
     .min(1, "list at least one environment")

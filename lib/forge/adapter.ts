@@ -30,6 +30,9 @@ export const forgePullSchema = z.object({
   user: accountSchema,
   head: branchSchema,
   base: branchSchema,
+  /** Gitea's `base.sha` follows main, even past the merge. */
+  merge_base: z.string().nullish(),
+  draft: z.boolean().nullish(),
   merge_commit_sha: z.string().nullish(),
   created_at: timestampSchema,
   updated_at: timestampSchema,

@@ -12,6 +12,14 @@ export interface Pull {
   mergeCommit?: string;
   /** True if the portal's own account opened it against main, from a branch of the repository itself and not from a fork. */
   ours: boolean;
+  targetsMain: boolean;
+  /** Its branch is in another repository, so anyone may have written it. */
+  isFork: boolean;
+  isDraft: boolean;
+  /** Absent for a deleted account. */
+  author?: string;
+  /** A commit of main that has none of the pull request's own commits. */
+  baseCommit: string;
   createdAt: string;
   updatedAt: string;
   closedAt?: string;
@@ -45,6 +53,8 @@ export interface GitCredentials {
  * Every failure is a `PortalError` with the code `rate-limited` (which says how long to wait), `unavailable`, `misconfigured` or `refused`.
  */
 export interface Forge {
+  /** How many comments, statuses and pull requests the forge lets one account write in an hour. */
+  writesPerHour: number;
   /** Safe to repeat: returns the branch's open pull request, if any. `warnings` names reviewers and labels that could not be set. */
   ensurePull(proposal: Proposal): Promise<{ pull: Pull; created: boolean; warnings: string[] }>;
   getPull(number: number): Promise<Pull | undefined>;

@@ -39,6 +39,7 @@ export function createForge(settings: RepositorySettings, log: Log, options: Cli
 
   function toPull(pull: ForgePull, { account, defaultBranch }: Description): Pull {
     const fromItself = pull.head.repo != null && pull.head.repo.id === pull.base.repo?.id;
+    const targetsMain = pull.base.ref === (settings.branch ?? defaultBranch);
     return {
       number: pull.number,
       url: pull.html_url,
@@ -49,7 +50,12 @@ export function createForge(settings: RepositorySettings, log: Log, options: Cli
       headCommit: pull.head.sha,
       // Before the merge, GitHub puts a temporary test commit in this field.
       mergeCommit: (pull.merged_at && pull.merge_commit_sha) || undefined,
-      ours: pull.user?.login === account && fromItself && pull.base.ref === (settings.branch ?? defaultBranch),
+      ours: pull.user?.login === account && fromItself && targetsMain,
+      targetsMain,
+      isFork: !fromItself,
+      isDraft: pull.draft === true,
+      author: pull.user?.login,
+      baseCommit: pull.merge_base || pull.base.sha,
       createdAt: pull.created_at,
       updatedAt: pull.updated_at,
       closedAt: pull.state === "open" ? undefined : (pull.merged_at ?? pull.closed_at ?? undefined),
@@ -99,6 +105,8 @@ export function createForge(settings: RepositorySettings, log: Log, options: Cli
   }
 
   return {
+    writesPerHour: settings.forge === "github" ? 500 : Infinity,
+
     async ensurePull(proposal) {
       const inFlight = opening.get(proposal.branch);
       if (inFlight) return { ...(await inFlight), created: false };

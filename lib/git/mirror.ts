@@ -10,8 +10,9 @@ import { commitNamed, git, isAncestor, tryGit, type GitResult } from "./git";
 import { adviceFor, blamesCache, remoteEnvironment, type Credentials } from "./remote";
 
 export const branchPrefix = "slipway/";
+const markPrefix = "refs/slipway/";
 
-const pollMs = 2_000;
+const pollMs = { usual: 2_000, slow: 30_000 };
 /** This is more than a pull request of the portal's gains in review. */
 const mostCommitsSearched = 100;
 const firstFetchTimeoutMs = 15 * 60_000;
@@ -56,6 +57,12 @@ export interface Mirror extends Runnable {
   subscribeToFetches(listener: () => void): Unsubscribe;
   /** Fetches now. */
   refresh(options?: { tags?: boolean }): Promise<Snapshot>;
+  /** While webhooks say when to fetch, polling is only a safety net. */
+  pollSlowly(isSlow: boolean): void;
+  /** Fetches the commits of those pull requests, in one call. One that the remote lacks is left out. */
+  fetchPulls(numbers: number[]): Promise<void>;
+  /** Lets Git forget the commits of a pull request that is closed. */
+  forgetPull(number: number): Promise<void>;
   /** A pull request's last commit, which outlives its branch. */
   readPullHead(number: number): Promise<CommitInfo | undefined>;
   /** The commit of a tag, another branch or a hash that a syncer is pinned to. Undefined when the remote has none by that name. */
@@ -64,6 +71,13 @@ export interface Mirror extends Runnable {
   readCommit(commit: string): Promise<CommitInfo | undefined>;
   /** All of the updates or none. False when a branch was not where its `from` says. */
   push(updates: BranchUpdate[]): Promise<boolean>;
+  /** Refs on the remote that are no branches, and so start no pipeline. */
+  marks: {
+    list(): Promise<string[]>;
+    /** True for the one replica that adds it. */
+    add(name: string): Promise<boolean>;
+    remove(names: string[]): Promise<void>;
+  };
   isAncestor(commit: string, of: string): Promise<boolean>;
   /** The tree that merging the two commits would give. Undefined when they conflict. */
   mergedTree(commit: string, other: string): Promise<string | undefined>;
@@ -89,6 +103,7 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
   let branch = given.branch;
   let opened = false;
   let tagsWanted = false;
+  let isSlow = false;
   let snapshot: Snapshot | undefined;
   let trouble: string | undefined;
 
@@ -162,14 +177,18 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
     return snapshot;
   }
 
-  const following = createPoller(follow, pollMs, (error) => {
-    if (trouble !== explain(error) && !stopping.signal.aborted) log.warn({ err: error }, "the repository cannot be fetched");
-    trouble = explain(error);
-  });
+  const following = createPoller(
+    follow,
+    () => (isSlow && !trouble ? pollMs.slow : pollMs.usual),
+    (error) => {
+      if (trouble !== explain(error) && !stopping.signal.aborted) log.warn({ err: error }, "the repository cannot be fetched");
+      trouble = explain(error);
+    },
+  );
 
-  async function push(updates: BranchUpdate[]): Promise<boolean> {
-    const leases = updates.map(({ branch, from = "" }) => `--force-with-lease=refs/heads/${branch}:${from}`);
-    const refspecs = updates.map(({ branch, to = "" }) => `${to}:refs/heads/${branch}`);
+  async function push(updates: BranchUpdate[], prefix = "refs/heads/"): Promise<boolean> {
+    const leases = updates.map(({ branch, from = "" }) => `--force-with-lease=${prefix}${branch}:${from}`);
+    const refspecs = updates.map(({ branch, to = "" }) => `${to}:${prefix}${branch}`);
     const args = ["push", "--porcelain", "--atomic", "--no-verify", "--no-follow-tags", ...leases, "--", url, ...refspecs];
     const { exitCode, stdout, stderr } = await remote(args, 45_000 + 15_000 * updates.length);
     // Two replicas can build the very same commit. To the second, Git says "up to date" and skips the lease.
@@ -181,6 +200,22 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
       return false;
     throw adviceFor(output);
   }
+
+  async function remoteOutput(args: string[]): Promise<string> {
+    const { exitCode, stdout, stderr } = await remote(args);
+    if (exitCode !== 0) throw adviceFor(stderr);
+    return String(stdout);
+  }
+
+  const marks: Mirror["marks"] = {
+    async list() {
+      const listing = await remoteOutput(["ls-remote", "--", url, `${markPrefix}*`]);
+      return listing.split("\n").flatMap((line) => line.split(`\t${markPrefix}`)[1] ?? []);
+    },
+    // The remote has main's commit already, so the push carries no objects.
+    add: async (name) => push([{ branch: name, to: (snapshot ?? (await following.run())).head }], markPrefix),
+    remove: async (names) => void (await remoteOutput(["push", "--no-verify", "--", url, ...names.map((name) => `:${markPrefix}${name}`)])),
+  };
 
   return {
     gitDir,
@@ -198,6 +233,18 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
       tagsWanted ||= tags;
       return following.run();
     },
+    pollSlowly(wanted) {
+      const wasSlow = isSlow;
+      isSlow = wanted;
+      // The poller reports its own failures.
+      if (wasSlow && !wanted) following.run().catch(() => {});
+    },
+    async fetchPulls(numbers) {
+      // Unlike a name, a pattern that matches nothing does not fail the whole fetch.
+      const refspecs = numbers.map((number) => `+refs/pull/${number}/hea*:refs/pull/${number}/hea*`);
+      await remoteOutput(["fetch", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--", url, ...refspecs]);
+    },
+    forgetPull: async (number) => void (await local(["update-ref", "-d", `refs/pull/${number}/head`])),
     async readPullHead(number) {
       const ref = `refs/pull/${number}/head`;
       const { exitCode, stderr } = await remote(["fetch", "--no-tags", "--no-write-fetch-head", "--", url, `+${ref}:${ref}`]);
@@ -213,7 +260,8 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
     },
     commit: (draft) => buildCommit(gitDir, draft, committer, signingKeyFile),
     readCommit: (commit) => readCommit(gitDir, commit),
-    push,
+    push: (updates) => push(updates),
+    marks,
     isAncestor: (commit, of) => isAncestor(gitDir, commit, of, { env: pinned }),
     async findCommit(tip, text) {
       const { stdout } = await local([

@@ -87,6 +87,10 @@ export interface TrackedItem extends ItemSummary {
   timeline: TimelineEntry[];
   /** Present when it failed or was superseded, and main has moved on since. */
   overtakenBy?: LaterCommit;
+  /** What the review says of it. Present while an external change is in review. */
+  findings?: Finding[];
+  /** The portal does not watch its resource, so it stays `merged`, and does not hold back its change. */
+  unwatched?: boolean;
 }
 
 /** The members that it shares with an item describe its first item, except for `stage` and `cause`. */
@@ -105,6 +109,8 @@ export interface Change extends TrackedItem {
   hiddenItems: number;
   /** The portal did not open it. */
   external: boolean;
+  /** What its review says beyond the items' own `findings`. Present while it is external and in review, and no item is hidden. */
+  notes?: Finding[];
   /** The id of the change that it undoes. */
   reverts?: number;
   pullRequest: { number: number; url: string };

@@ -13,21 +13,26 @@ export function intervalAfter(error: unknown, intervalMs: number): number {
 }
 
 /** Repeats work at an interval once it is started, and never runs it twice at a time. */
-export function createPoller<Result>(poll: () => Promise<Result>, intervalMs: number, onFailure: (error: unknown) => void): Poller<Result> {
+export function createPoller<Result>(
+  poll: () => Promise<Result>,
+  interval: number | (() => number),
+  onFailure: (error: unknown) => void,
+): Poller<Result> {
   let finished: Promise<unknown> = Promise.resolve();
   let timer: ReturnType<typeof setTimeout> | undefined;
   let started = false;
 
+  const intervalMs = (): number => (typeof interval === "number" ? interval : interval());
   const schedule = (ms: number): void => void (started && (timer = setTimeout(run, ms)));
   const pollAndSchedule = coalesce(async () => {
     clearTimeout(timer);
     try {
       const result = await poll();
-      schedule(intervalMs);
+      schedule(intervalMs());
       return result;
     } catch (error) {
       onFailure(error);
-      schedule(intervalAfter(error, intervalMs));
+      schedule(intervalAfter(error, intervalMs()));
       throw error;
     }
   });

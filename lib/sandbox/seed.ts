@@ -23,6 +23,7 @@ export function platformConfigFor(teams: string[]): string {
   );
   return `# What the portal offers, and where changes go.
 crds: [crds]
+reviews: {publish: true}
 kinds:
   - crd: microservices.platform.example.io
     images: [spec.image]

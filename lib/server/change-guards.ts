@@ -20,6 +20,7 @@ export function changesWithoutRepository(): Changes {
     get: miss,
     withdraw: miss,
     describeRevisions: async (_user, _address, revisions) => revisions,
+    hint() {},
     trouble: () => undefined,
     subscribe: () => () => {},
   };

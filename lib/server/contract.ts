@@ -30,6 +30,8 @@ export interface Portal extends Runnable {
   repository?: { name: string; url?: string; declarations: Declarations };
   /** The folder that is shown, when the repository is a local checkout. */
   checkout?: string;
+  /** Checks a webhook's signature, and has the portal look at what it is about. False when it is about another repository. */
+  receiveWebhook(headers: Headers, body: Buffer): boolean;
   notices(): Notice[];
   /** True while the repository or a cluster has neither answered nor failed. It does not wait for the Git index. */
   loading(): boolean;

@@ -12,6 +12,7 @@ import { readRegistrySettings } from "@/lib/config/registry-settings";
 import { readRepositorySettings } from "@/lib/config/repository-settings";
 import { readSettings } from "@/lib/config/settings";
 import { readSignInSettings } from "@/lib/config/sign-in-settings";
+import { readWebhookSettings } from "@/lib/config/webhook-settings";
 import { createRegistries } from "@/lib/registry/registries";
 import { createAudit } from "./audit";
 import { openCheckout, type Checkout } from "./checkout";
@@ -21,6 +22,7 @@ import { noticesOf } from "./notices";
 import { connectRepository } from "./repository";
 import { createRights } from "./rights";
 import { createStreamSlots } from "./stream-slots";
+import { webhookReceiver } from "./webhooks";
 import { changesInCheckout, changesWithoutRepository, onceConfigured } from "./change-guards";
 
 /** The composition root: builds the long-lived parts and hands each what it needs of another. */
@@ -28,6 +30,7 @@ export function createPortal(variables: Variables, log: Logger, local?: Checkout
   const settings = readSettings(variables);
   const repositorySettings = local ? undefined : readRepositorySettings(variables);
   const signIn = readSignInSettings(variables);
+  const { secret, notifyUrl } = readWebhookSettings(variables);
   const fallback = settings.configFile ? readPlatformConfigFile(settings.configFile) : undefined;
 
   // The kubeconfig's cluster may have nothing to do with a checkout, and would then make every service look missing.
@@ -51,7 +54,7 @@ export function createPortal(variables: Variables, log: Logger, local?: Checkout
   });
   const status = createStatusStore({ catalog, clusters, declarations, repositoryName: repository?.name, settings, log });
   const changes = repository
-    ? onceConfigured(createChanges({ ...repository, catalog, status, settings, log }), repository)
+    ? onceConfigured(createChanges({ ...repository, notifyUrl, catalog, status, settings, log }), repository)
     : source
       ? changesInCheckout({ catalog, declarations: source.declarations })
       : changesWithoutRepository();
@@ -76,6 +79,7 @@ export function createPortal(variables: Variables, log: Logger, local?: Checkout
     registries: createRegistries(readRegistrySettings(variables), log),
     repository: source && { name: source.name, url: source.url, declarations: source.declarations },
     checkout: local?.root,
+    receiveWebhook: webhookReceiver(secret, repository?.name, changes),
     notices: () => noticesOf({ catalog, changes, source, repository, hasSignIn: signIn !== undefined, clusters }),
     loading: () => catalog.loading() || (source?.loading() ?? false),
     closing: closing.signal,

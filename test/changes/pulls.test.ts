@@ -35,10 +35,11 @@ function follow(count: number, { open = 3, readPullHead = async (_number: number
     return { pulls: listed.slice((page - 1) * 100, page * 100), more: listed.length > page * 100 };
   });
   const reviews = vi.fn(async () => []);
+  const pollSlowly = vi.fn();
   const { subscribe } = createEmitter();
   const tracker = createTracker({
     forge: { listPulls, reviews, getPull: async (number: number) => held.get(number), checks: async () => [], comments: async () => [] },
-    mirror: { subscribe, subscribeToFetches: subscribe, readPullHead, trouble() {}, snapshot() {} },
+    mirror: { subscribe, subscribeToFetches: subscribe, readPullHead, pollSlowly, trouble() {}, snapshot() {} },
     declarations: { subscribe, state: () => ({}) },
     catalog: { subscribe, findKind() {}, loading: () => true, config: () => ({ environments: [] }) },
     status: { subscribe, observe() {} },
@@ -47,7 +48,7 @@ function follow(count: number, { open = 3, readPullHead = async (_number: number
   tracker.start();
   onTestFinished(tracker.stop);
   const seen = { get: (id: number) => tracker.get(id)?.pull.state, has: (id: number) => tracker.get(id) !== undefined };
-  return { held, seen, listPulls, reviews, tracker, pulls: tracker.pulls };
+  return { held, seen, listPulls, reviews, pollSlowly, tracker, pulls: tracker.pulls };
 }
 
 test("a start finds old open changes among thousands of closed ones in a few calls", async () => {
@@ -76,6 +77,28 @@ test("a merge is noticed within five seconds, even under pages of other updates"
   held.delete(2);
   await vi.advanceTimersByTimeAsync(65_000);
   expect(seen.has(2)).toBe(false);
+});
+
+test("after a webhook, an idle hour costs a tenth, until a change comes that no webhook announced", async () => {
+  const { held, seen, listPulls, pollSlowly, tracker, pulls } = follow(10);
+  await pulls.firstReading;
+  held.set(1, pull(1, "merged", new Date(600_000).toISOString()));
+  tracker.hint({ pull: { number: 1, hasChanged: true, hasReviews: false } });
+  await vi.advanceTimersByTimeAsync(1);
+  expect(seen.get(1)).toBe("merged");
+  listPulls.mockClear();
+  await vi.advanceTimersByTimeAsync(hourMs);
+  expect(listPulls.mock.calls.length).toBeLessThanOrEqual(126);
+
+  for (const [number, withinMs] of [
+    [2, 30_000],
+    [3, 3_000],
+  ]) {
+    held.set(number, pull(number, "merged", new Date(600_000 * number).toISOString()));
+    await vi.advanceTimersByTimeAsync(withinMs);
+    expect(seen.get(number)).toBe("merged");
+  }
+  expect(pollSlowly.mock.calls).toEqual([[true], [false]]);
 });
 
 test("polling waits out a rate limit, and says why", async () => {

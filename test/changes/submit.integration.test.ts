@@ -246,8 +246,9 @@ test("a copy of a record on someone else's pull request is no change", async () 
     title: real.title,
     body: real.body,
   });
-  await expect(one.get(number)).rejects.toMatchObject({ code: "not-found" });
-  expect((await one.changes.list(local, { name: "forged" })).items).toMatchObject([{ id: real.number }]);
+  // What it changes is read from Git, and its copy of the record is ignored.
+  await expect.poll(() => one.get(number).catch(() => undefined)).toMatchObject({ external: true, requester: "sandbox-admin" });
+  expect((await one.changes.list(local, { name: "forged", mine: true })).items).toMatchObject([{ id: real.number }]);
   // Its branch has the highest number, and must not hide the real change from the lock.
   await expect(one.propose(setImage("forged", "v3"))).rejects.toMatchObject({ code: "change-open" });
 });

@@ -55,7 +55,11 @@ export function repositoryFiles(names: string[]) {
 }
 
 /** A whole portal but for its web server, with a cache of its own and a proxy between it and Gitea. */
-export async function startReplica(gitea: TestGitea, { repository, token }: GiteaRepository, variables: Record<string, string> = {}) {
+export async function startReplica(
+  gitea: Pick<TestGitea, "url">,
+  { repository, token }: Pick<GiteaRepository, "repository" | "token">,
+  variables: Record<string, string> = {},
+) {
   const directory = mkdtempSync(join(tmpdir(), "slipway-replica-"));
   writeFileSync(join(directory, "no-cluster"), "");
   const proxy = await startForgeProxy(gitea.url);
@@ -69,7 +73,7 @@ export async function startReplica(gitea: TestGitea, { repository, token }: Gite
       SLIPWAY_FORGE_TOKEN: token,
       ...variables,
     },
-    pino({}, { write: (line) => void lines.push(JSON.parse(line)) }),
+    pino({ level: variables.SLIPWAY_LOG_LEVEL ?? "info" }, { write: (line) => void lines.push(JSON.parse(line)) }),
   );
   portal.start();
   await waitFor("the portal's index", async () => !portal.loading() && portal.repository?.declarations.state().commit);

@@ -76,7 +76,7 @@ function walk() {
 
 // What only the todo team may know. The addresses that are asked for hold none of it.
 const todoSecrets = /platform\/todo-api|todo-team|todo-db|todo-prod|quiet-launch|todo-owner/;
-const open = /^\/(auth\/|healthz$|readyz$|metrics$|api\/openapi\.json$)/;
+const open = /^\/(auth\/|healthz$|readyz$|metrics$|api\/(openapi\.json|webhooks)$)/;
 
 test("a team's member signs in, lands where they were going, and proposes in their own namespace", async () => {
   ({ page, caller: todo } = await signIn("todo-owner", "/new?kind=Microservice"));

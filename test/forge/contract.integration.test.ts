@@ -110,10 +110,18 @@ describe.each([
   test("does not take a stranger's pull request, or one against another branch, for its own", async () => {
     const { branch } = await pushed();
     const { number } = await site.asStranger("/pulls", { head: branch, base: "main", title: "Not the portal's", body: "" });
-    expect(await forge.getPull(number)).toMatchObject({ branch, body: "", ours: false });
+    expect(await forge.getPull(number)).toMatchObject({
+      branch,
+      body: "",
+      ours: false,
+      targetsMain: true,
+      isFork: false,
+      isDraft: false,
+      author: "stranger",
+    });
     await site.push("release");
     const pull = await opened({ base: "release" });
-    expect(pull.ours).toBe(false);
+    expect(pull).toMatchObject({ ours: false, targetsMain: false });
     expect((await forgeFor({ ...site.variables, SLIPWAY_BRANCH: "release" }).getPull(pull.number))?.ours).toBe(true);
   });
 

@@ -138,6 +138,17 @@ export function outcomesInComment(body: string): ItemOutcomes | undefined {
   return unpack(body, /<!-- slipway-outcome (v[12]) ([\w+/=]+) -->/g, outcomeVersions);
 }
 
+/** What the comment on an external change is about: a commit of its branch or, after the merge, the items that its outcomes belong to. */
+export type ReviewMark = z.infer<typeof reviewMarkSchema>;
+
+const reviewMarkSchema = z.object({ commit: z.string(), items: z.string().optional() });
+
+export const reviewMarkForComment = (mark: ReviewMark): string => `<!-- slipway-review v1 ${pack(mark)} -->`;
+
+export function reviewMarkInComment(body: string): ReviewMark | undefined {
+  return unpack(body, /<!-- slipway-review (v1) ([\w+/=]+) -->/g, { v1: reviewMarkSchema });
+}
+
 const closurePattern = /\n*<!-- slipway-closed (v1) ([\w+/=]+) -->/g;
 
 export function withClosure(body: string, closure: ClosureRecord | undefined): string {

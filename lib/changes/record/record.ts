@@ -12,6 +12,10 @@ export interface ChangeItem extends PlanItem {
   action: Action;
   /** The environment promoted from, or the revision rolled back to. */
   origin?: string;
+  /** Only an external change has items that the portal does not watch. `plural` is what rights to the kind are asked by. */
+  unwatched?: { why: string; plural: string };
+  /** It follows from another resource's change, as a chart's Deployment does from its values. */
+  isDerived?: boolean;
 }
 
 /** What was asked for, and by whom. It is stored in the change's commit and in its pull request. */
@@ -25,6 +29,8 @@ export interface ChangeRecord {
   reverts?: number;
   items: ChangeItem[];
   patch: string;
+  /** The portal did not open it. Its record is stored nowhere, and is worked out from Git. */
+  isExternal?: boolean;
 }
 
 /** An item's values and diff as they were, or would be, merged, where those are not the ones that were asked for. */

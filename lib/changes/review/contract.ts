@@ -2,7 +2,8 @@ import type { ChangeToReview } from "@/lib/catalog/add-ons";
 import type { Environment, PlatformConfig } from "@/lib/config/platform-config";
 import type { Finding } from "@/lib/model/change";
 import type { Resource } from "@/lib/model/resource";
-import type { PlanItem } from "@/lib/plan/contract";
+import type { PlanItem, ResolvedItem } from "@/lib/plan/contract";
+import type { PolicyResult } from "@/lib/policy/engine";
 import type { Definitions } from "@/lib/render/contract";
 import type { ResourceChange } from "@/lib/render/diff";
 import type { RenderIndex } from "@/lib/render/index/render-index";
@@ -10,7 +11,7 @@ import type { Workspace } from "@/lib/render/workspace";
 import type { ValidateChange } from "@/lib/validation/change";
 
 /** What a resource is checked against. */
-export interface Rules extends Pick<ChangeToReview, "kind" | "admission"> {
+export interface Rules extends Pick<ChangeToReview, "kind" | "admission" | "platform"> {
   validate: ValidateChange;
   /** What these rules are known to lack. */
   caveat?: string;
@@ -28,6 +29,8 @@ export interface ReviewContext {
   rulesFor: RulesFor;
   /** The syncer that a cluster says applies the item, for a directory that no syncer in Git reads. */
   liveSyncerOf?(item: PlanItem): Promise<{ tool: string; name: string; prunes: boolean } | undefined>;
+  /** Further checks on an item that the API server would admit. `items` are all that are checked. */
+  checkFurther?(item: ResolvedItem, items: ResolvedItem[]): PolicyResult | undefined;
   /** Past any of these, the review throws `too-large`. */
   limits?: ReviewLimits;
 }

@@ -1,12 +1,12 @@
 // What the API server would answer to each changed resource, with the line that writes the value.
-import { validateChanges } from "@/lib/catalog/add-ons";
+import { joinResults, validateChanges } from "@/lib/catalog/add-ons";
 import type { Tree } from "@/lib/git/tree";
 import { readManifests } from "@/lib/manifests/read";
 import type { Finding } from "@/lib/model/change";
 import { unlessRefused } from "@/lib/model/errors";
 import { isHelmValues } from "@/lib/model/helm-values";
 import { valueAt, type Path, type Resource } from "@/lib/model/resource";
-import type { FieldError, Verdict } from "@/lib/model/verdict";
+import type { FieldError } from "@/lib/model/verdict";
 import type { PlanItem } from "@/lib/plan/contract";
 import { namespacesIn } from "@/lib/plan/resolve/namespaces";
 import { valuesToValidate } from "@/lib/plan/resolve/resolve";
@@ -87,7 +87,15 @@ export async function verdictFindings(context: ReviewContext, tree: Tree, diff: 
   }
 
   let located = 0;
-  const verdicts: Verdict[] = await validateChanges(checks);
+  const resolved = checks.map(({ position, kind }) => ({
+    ...items[position]!,
+    kind,
+    existing: diff.changes[position]!.pair.before.at(-1),
+  }));
+  const verdicts = (await validateChanges(checks)).map((verdict, index) => {
+    const further = verdict.errors.length === 0 && context.checkFurther?.(resolved[index]!, resolved);
+    return further ? joinResults(verdict, further) : verdict;
+  });
   for (const [index, { position }] of checks.entries()) {
     const [verdict, traced] = [verdicts[index]!, diff.changes[position]!];
     const errors = verdict.errors.filter((error) => !isRulesSkippedNotice(error));

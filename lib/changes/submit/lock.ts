@@ -66,7 +66,7 @@ export function createLocks({ mirror, log }: Parts, tracker: Tracker): Locks {
     return claim;
   }
 
-  const changesOn = (branch: string): ChangeState[] => tracker.all().filter(({ pull }) => pull.branch === branch);
+  const changesOn = (branch: string): ChangeState[] => tracker.own().filter(({ pull }) => pull.branch === branch);
 
   /** A single change's branch is named after its resource. A batch's resources are in its record, and one that has none counts too. */
   async function claimsOn(record: ChangeRecord, branches: [string, string][]): Promise<Claim[]> {
@@ -86,10 +86,10 @@ export function createLocks({ mirror, log }: Parts, tracker: Tracker): Locks {
     const addresses = record.items.map(addressOf);
     const prefix = branchPrefixOf(addresses);
     const claims = await claimsOn(record, [...branches]);
-    const changeOf = ({ pushed }: Claim): ChangeState | undefined => tracker.all().find((each) => each.record.id === pushed?.record.id);
+    const changeOf = ({ pushed }: Claim): ChangeState | undefined => tracker.own().find((each) => each.record.id === pushed?.record.id);
     const isMerged = (claim: Claim): boolean => changeOf(claim)?.pull.state === "merged";
     const openChanges = (): ChangeState[] =>
-      tracker.all().filter((change) => change.pull.state === "open" && shareResource(record, change.record));
+      tracker.own().filter((change) => change.pull.state === "open" && shareResource(record, change.record));
     if (!claims.every(isMerged) || openChanges().length > 0) await pulls.refresh();
 
     const merges = claims.flatMap(({ branch }) => changesOn(branch).flatMap(({ pull }) => pull.mergeCommit ?? []));

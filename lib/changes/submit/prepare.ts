@@ -25,7 +25,7 @@ import { checkUnchangedSince } from "./conflicts";
 import type { AuthorisedList } from "./request-list";
 import { checkRoom, checkService, isOperatorProblem, isServiceChange } from "./services";
 import { checkDirectoryOwner } from "./shared-directory";
-import { versionWarnings, warningsFor } from "./warnings";
+import { externalWarnings, versionWarnings, warningsFor } from "./warnings";
 
 export interface Prepared extends Findings {
   plan: Plan;
@@ -149,6 +149,7 @@ export async function prepare(
     items,
     checks: [...new Set(passed), ...plan.checks],
     warnings: [
+      ...externalWarnings(tracker, items),
       ...ownerWarnings,
       ...plan.warnings,
       ...aboutEach(items, warnings),

@@ -36,6 +36,7 @@ export type Result =
 /** The change that a request names in `replaces`. One that has been replaced already still has its fields to combine with. */
 export function replacedBy({ replaces }: RequestList, tracker: Tracker): ChangeState | undefined {
   const change = replaces === undefined ? undefined : tracker.get(replaces);
+  if (change?.record.isExternal) return undefined;
   return change?.pull.state === "open" || (change && closureInBody(change.pull.body)?.reason === "replaced") ? change : undefined;
 }
 

@@ -5,7 +5,9 @@ import type { User } from "@/lib/model/user";
 import type { Verdict } from "@/lib/model/verdict";
 import type { PlanItem, ResolvedItem } from "@/lib/plan/contract";
 import type { Parts } from "../parts";
-import { addressOf } from "../record/record";
+import { addressOf, shareResource, type ChangeItem } from "../record/record";
+import { namesIn } from "../text/open-change";
+import { requesterOf } from "../text/pull-request";
 import { syncerObstacles } from "../text/syncer-obstacles";
 import { describeError, describeUnchecked } from "../text/verdict";
 import type { Tracker } from "../track/tracker";
@@ -40,4 +42,15 @@ export async function versionWarnings(parts: Parts, tracker: Tracker, request: C
   const { state, detail } = await readVersionStatus(parts, tracker, { environment, ...refOf(copied.resource) }, copied);
   // Most old versions have no recorded outcome, and a warning on every rollback would hide the ones that matter.
   return state === "ready" || (state === "unknown" && request.action === "rollback") ? [] : [detail];
+}
+
+/** An external change locks nothing, so both can be open at once. */
+export function externalWarnings(tracker: Tracker, items: ChangeItem[]): string[] {
+  return tracker
+    .all()
+    .filter(({ pull, record }) => record.isExternal && pull.state === "open" && shareResource({ items }, record))
+    .map(({ pull, record }) => {
+      const other = `Pull request #${pull.number} by ${requesterOf(record)} is open, and also changes ${namesIn(items, record)}.`;
+      return `${other} Whichever is merged second may conflict with the first, or undo it.`;
+    });
 }

@@ -7,14 +7,14 @@ import { about } from "./items";
 import { proofStatusOf } from "./proof";
 import { requesterOf } from "./pull-request";
 import { closureOf, laterCommitOf, timelineOf, type TimelineContext } from "./timeline";
-import { titleOf } from "./title";
+import { titleFor } from "./title";
 
 /** The cause of the item that decides the change's stage. */
 function causeOf({ pull }: ChangeState, items: TrackedItem[], stage: Change["stage"]): string | undefined {
   const deciding = items.filter((item) => item.stage === stage);
   // A failure that a later commit has dealt with matters less than one that stands.
   const item = deciding.find(({ overtakenBy }) => !overtakenBy) ?? deciding[0];
-  if (!item) return `An item that you may not see ${stage === "failed" ? "has failed" : "is not ready"}.`;
+  if (!item) return stage === "ready" ? undefined : `An item that you may not see ${stage === "failed" ? "has failed" : "is not ready"}.`;
   return item.cause && pull.state === "merged" ? about(item, items, item.cause) : item.cause;
 }
 
@@ -27,20 +27,23 @@ export function changeOf(change: ChangeState, context: TimelineContext, whole = 
     stage: itemStageOf(change, position).name,
     ...timelineOf(change, position, context),
     overtakenBy: laterCommitOf(change, position, context),
+    findings: pull.state === "open" ? change.items[position]!.findings : undefined,
+    unwatched: change.items[position]!.isUnwatched,
   }));
   const stage = stageOf(whole);
-  const awaitingCluster = pull.state === "merged" ? whole.items.filter(({ outcome }) => !outcome) : [];
+  const awaitingCluster = pull.state === "merged" ? whole.items.filter(({ outcome, isUnwatched }) => !outcome && !isUnwatched) : [];
   // A merged change's comments are read within moments, so their absence matters only while the forge does not answer.
   const awaitsForge = pull.state === "open" || (!comments && awaitingCluster.length > 0);
   return {
     id: pull.number,
-    title: titleOf(record),
+    title: titleFor(change, whole),
     ...items[0]!,
     stage,
     cause: causeOf(change, items, stage),
     items,
     hiddenItems: whole.items.length - items.length,
-    external: false,
+    external: record.isExternal === true,
+    notes: pull.state === "open" && change === whole ? change.review?.findings : undefined,
     reverts: record.reverts,
     requester: requesterOf(record),
     reason: record.reason,

@@ -15,7 +15,7 @@ export function proofStatusOf(branch: BranchState | undefined): ProofStatus {
   if (!branch || branch.isReplanned) return pending;
   return branch.amendments?.some(Boolean)
     ? { state: "edited", detail: "Its values were edited in review. They are valid, and nothing else changes." }
-    : { state: "holds", detail: "Merging it changes what was asked, and nothing else." };
+    : { state: "holds", detail: branch.summary ?? "Merging it changes what was asked, and nothing else." };
 }
 
 export function proofCheckOf(branch: BranchState): Check {

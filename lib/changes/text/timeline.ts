@@ -59,9 +59,9 @@ function reviewsStep({ pull, record, feedback }: ChangeState): Step {
   return open ? { state: "current", detail: "Waiting for a review." } : { state: "skipped", detail: "Nobody approved it." };
 }
 
-export function closureOf({ pull, comments }: ChangeState, { findChange }: TimelineContext): Closure | undefined {
+export function closureOf({ pull, record, comments }: ChangeState, { findChange }: TimelineContext): Closure | undefined {
   if (pull.state !== "closed") return undefined;
-  const recorded = closureInBody(pull.body);
+  const recorded = record.isExternal ? undefined : closureInBody(pull.body);
   if (!recorded) return comments?.closure;
   const { reason, by, successor } = recorded;
   return { reason, by, replacedBy: successor ? findChange(({ record }) => record.id === successor)?.pull.number : undefined };
@@ -129,6 +129,8 @@ function clusterSteps(change: ChangeState, position: number, syncing: Syncing): 
     case "declined":
       return [skipped, skipped, skipped];
     case "merged":
+      if (item.unwatched)
+        return [{ state: "skipped", detail: `${item.unwatched.why}, so it cannot tell whether this has arrived.` }, skipped, skipped];
       return [awaitingSync(item, state, syncing), item.after ? pending : skipped, pending];
     case "synced": {
       const { level, cause, syncedAt, observedAt } = stage.progress;
@@ -170,6 +172,9 @@ export function timelineOf(change: ChangeState, position: number, context: Timel
   const steps = Object.entries({ proposed, checks, reviews, merged, synced, observed, ready });
   return {
     timeline: steps.map(([step, entry]) => ({ step: step as TimelineEntry["step"], ...entry })),
-    cause: itemStageOf(change, position).name === "superseded" ? ready.detail : worst?.detail,
+    cause:
+      itemStageOf(change, position).name === "superseded"
+        ? ready.detail
+        : (worst ?? (pull.mergeCommit && record.items[position]!.unwatched ? synced : undefined))?.detail,
   };
 }

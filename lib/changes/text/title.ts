@@ -1,5 +1,7 @@
 import type { FieldChange } from "@/lib/model/merge-patch";
 import { fieldsOf, type ChangeItem, type ChangeRecord } from "../record/record";
+import { effectiveRecord } from "../track/stage";
+import type { ChangeState } from "../track/state";
 import { oneLine, shortened } from "./escape";
 import { nameOf, someOf } from "./items";
 
@@ -22,7 +24,7 @@ function phraseOf(items: ChangeItem[]): string {
   const environments = someOf(items.map(({ environment }) => environment));
   const origins = someOf(items.flatMap(({ origin }) => origin ?? []));
   const [summary, another] = new Set(items.map((item) => summaryOfFields(fieldsOf(item))));
-  const gist = another === undefined ? `: ${summary}` : "";
+  const gist = another === undefined && fieldsOf(items[0]!).length > 0 ? `: ${summary}` : "";
   const phrases = {
     create: `Create ${names} in ${environments}`,
     update: `Update ${names} in ${environments}${gist}`,
@@ -37,4 +39,9 @@ export function titleOf({ items, reverts }: ChangeRecord): string {
   const actions = [...new Set(items.map(({ action }) => action))];
   const phrases = actions.map((action) => phraseOf(items.filter((item) => item.action === action)));
   return oneLine(shortened(`${reverts ? `Roll back change ${reverts}: ` : ""}${phrases.join("; ")}`, 200));
+}
+
+/** An external change has its author's title, which may name any of its items, so only those who see them all get it. */
+export function titleFor(visible: ChangeState, whole: ChangeState): string {
+  return visible.record.isExternal && visible.items.length === whole.items.length ? whole.pull.title : titleOf(effectiveRecord(visible));
 }

@@ -3,8 +3,9 @@ import type { Comment, Forge } from "@/lib/forge/contract";
 import type { Closure } from "@/lib/model/change";
 import { isPortalError } from "@/lib/model/errors";
 import type { Parts } from "../parts";
-import { closureInComment, outcomesInComment } from "../record/format";
+import { closureInComment, outcomesInComment, reviewMarkInComment } from "../record/format";
 import { shortened } from "../text/escape";
+import { mergedCommentOf } from "../text/external";
 import { commentOf } from "../text/pull-request";
 import type { ChangeHandle } from "./state";
 import { needsReport } from "./tasks";
@@ -23,13 +24,18 @@ export async function readComments({ forge }: Parts, change: ChangeHandle): Prom
   const { number, updatedAt, mergeCommit, state } = change.current().pull;
   const all = await forge.comments(number);
   const closure = state === "closed" ? await closureOf(forge, number, all) : undefined;
+  const { isExternal, digest } = change.current().record;
   const found = all
-    .toSorted((one, other) => one.id - other.id)
-    .flatMap(({ id, body, ours }) => {
-      const outcomes = ours ? outcomesInComment(body) : undefined;
-      return outcomes?.some((outcome) => outcome?.mergeCommit === mergeCommit) ? [{ id, outcomes }] : [];
+    .filter(({ ours }) => ours)
+    .sort((one, other) => one.id - other.id)
+    .flatMap(({ id, body }) => {
+      const [outcomes, mark] = [outcomesInComment(body), reviewMarkInComment(body)];
+      // An external change's items depend on slipway.yaml, which may have been another when its outcomes were written.
+      const counts = outcomes?.some((outcome) => outcome?.mergeCommit === mergeCommit) && (!isExternal || mark?.items === digest);
+      return (isExternal ? mark : counts) ? [{ id, outcomes: counts ? outcomes! : [] }] : [];
     });
-  change.observe({ type: "comments", comments: { readAtUpdate: updatedAt, reports: found.map(({ outcomes }) => outcomes), closure } });
+  const comments = { readAtUpdate: updatedAt, reports: found.map(({ outcomes }) => outcomes), closure };
+  change.observe({ type: "comments", comments: isExternal ? { ...comments, hasReview: found.length > 0 } : comments });
   return found.map(({ id }) => id);
 }
 
@@ -40,7 +46,10 @@ export async function reportOutcomes(parts: Parts, change: ChangeHandle): Promis
   if (!needsReport(change.current())) return;
   const { pull, record, items } = change.current();
   const outcomes = items.map(({ outcome }) => outcome);
-  await forge.putComment(pull.number, commentOf(pull.number, record, outcomes, settings.publicUrl), kept);
+  const body = record.isExternal
+    ? mergedCommentOf(change.current(), settings.publicUrl)
+    : commentOf(pull.number, record, outcomes, settings.publicUrl);
+  await forge.putComment(pull.number, body, kept);
   for (const id of surplus) await forge.removeComment(id);
   await readComments(parts, change);
 }

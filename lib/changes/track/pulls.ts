@@ -5,19 +5,20 @@ import { branchPrefix } from "@/lib/git/mirror";
 import { coalesce } from "@/lib/model/coalesce";
 import { explain } from "@/lib/model/errors";
 import type { Parts } from "../parts";
+import { usualIntervals, type Pace } from "./pace";
 
-export const pollMs = 3_000;
-const fullListMs = 60_000;
 /** How far back a start looks for closed changes. Older ones are read when someone asks for them. */
 const history = { pages: 10, changes: 300 };
 
-/** The pull requests on the portal's branches. While nothing happens, it reads one page however many there are. */
+/** The pull requests against main. While nothing happens, it reads one page however many there are. */
 export interface Pulls {
   /** Reads the recently updated ones. With `everyOpen`, it also lists all the open ones. */
   refresh(options?: { everyOpen?: boolean }): Promise<void>;
   /** Takes in an answer that the forge gave to another call. `isLatest` says that no earlier answer can be newer. */
   learn(pull: Pull, options?: { isLatest?: boolean }): Promise<void>;
+  /** Reads one, unless it was read a moment ago. */
   lookUp(number: number): Promise<void>;
+  reread(number: number): Promise<void>;
   /** The branch's open pull request, whoever opened it. */
   openOn(branch: string): Pull | undefined;
   /** Resolves when the first reading has succeeded or failed. */
@@ -42,11 +43,15 @@ function isOlder(pull: Pull, known: Pull): boolean {
   );
 }
 
-export function createPulls({ forge, log }: Parts, listener: PullListener): Pulls {
+export function createPulls({ forge, log }: Parts, pace: Pace, listener: PullListener): Pulls {
   const open = new Map<number, Pull>();
   const closed = new LRUCache<number, Pull>({ max: 200 });
   const unread = new Map<number, Pull>();
-  const lookedUp = new LRUCache<number, true>({ max: 1_000, ttl: pollMs, fetchMethod: (number) => reread(number).then(() => true) });
+  const lookedUp = new LRUCache<number, true>({
+    max: 1_000,
+    ttl: usualIntervals.pullsMs,
+    fetchMethod: (number) => reread(number).then(() => true),
+  });
   let newestUpdate: number | undefined;
   let fullListAt = 0;
   let trouble: string | undefined;
@@ -59,9 +64,11 @@ export function createPulls({ forge, log }: Parts, listener: PullListener): Pull
   }
 
   async function learn(pull: Pull, { isLatest = false } = {}): Promise<void> {
-    if (!pull.branch.startsWith(branchPrefix)) return;
     const known = open.get(pull.number) ?? closed.get(pull.number);
+    if (!known && !pull.targetsMain && !pull.branch.startsWith(branchPrefix)) return;
     if (known && ((isOlder(pull, known) && !isLatest) || deepEqual(pull, known))) return;
+    const isNews = known ? known.state !== pull.state || known.headCommit !== pull.headCommit : pull.state === "open";
+    if (isNews && fullListAt > 0) pace.noteChange();
     forget(pull.number);
     (pull.state === "open" ? open : closed).set(pull.number, pull);
     await notify(pull);
@@ -120,9 +127,9 @@ export function createPulls({ forge, log }: Parts, listener: PullListener): Pull
   const poll = coalesce(async () => {
     try {
       await readRecent();
-      if (Date.now() >= fullListAt) {
+      if (fullListAt === 0 || Date.now() >= fullListAt + pace.intervals().fullListMs) {
         await listAllOpen();
-        fullListAt = Date.now() + fullListMs;
+        fullListAt = Date.now();
       }
       setTrouble(undefined);
     } catch (error) {
@@ -138,8 +145,9 @@ export function createPulls({ forge, log }: Parts, listener: PullListener): Pull
       if (everyOpen) await listAllOpen();
     },
     learn,
+    reread,
     lookUp: async (number) => void (await lookedUp.fetch(number)),
-    openOn: (branch) => [...open.values()].find((pull) => pull.branch === branch),
+    openOn: (branch) => [...open.values()].find((pull) => pull.branch === branch && !pull.isFork),
     firstReading,
     trouble: () => trouble,
   };

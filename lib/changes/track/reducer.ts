@@ -1,18 +1,19 @@
 // The life of a change, as a pure function of what has been observed.
 import { deepEqual } from "fast-equals";
 import type { Pull } from "@/lib/forge/contract";
-import type { ChangeRecord } from "../record/record";
+import { itemKey, type ChangeRecord } from "../record/record";
 import { currentOutcome, outranks } from "./outcome";
 import { advance, unwatched } from "./progress";
 import type { ChangeObservation, ChangeState, CommentsState, ItemState } from "./state";
 
 export function initialState(pull: Pull, record: ChangeRecord): ChangeState {
-  return { pull, record, items: record.items.map(() => ({ progress: unwatched })) };
+  return { pull, record, items: record.items.map((item) => ({ progress: unwatched, ...(item.unwatched && { isUnwatched: true }) })) };
 }
 
 /** Nothing that happens later can change the item's stage, unless the pull request is reopened. */
-export function isItemFinal({ state }: Pull, { outcome, effect }: ItemState): boolean {
+export function isItemFinal({ state }: Pull, { outcome, effect, isUnwatched }: ItemState): boolean {
   if (state !== "merged") return state === "closed";
+  if (isUnwatched) return true;
   return outcome !== undefined && (outcome.stage !== "failed" || effect?.overtakenBy !== undefined);
 }
 
@@ -37,8 +38,19 @@ function withRecordedOutcomes(change: ChangeState, comments: CommentsState): Cha
 function withEffect(change: ChangeState, { item: position, effect, goal }: Extract<ChangeObservation, { type: "main" }>): ChangeState {
   // Another replica may have seen the item ready before the commit that overtook it, and said so in a comment.
   const isNewlyOvertaken = effect.overtakenBy && !change.items[position]!.effect?.overtakenBy;
-  const comments = isNewlyOvertaken && change.comments ? { reports: change.comments.reports } : change.comments;
+  const comments = isNewlyOvertaken && change.comments ? { ...change.comments, readAtUpdate: undefined } : change.comments;
   return withItem({ ...change, comments }, position, (item) => ({ ...item, effect, ...(goal && { goal, progress: unwatched }) }));
+}
+
+/** An item that a new review leaves as it was keeps what has been seen of it in the cluster. */
+function withReview(change: ChangeState, { record, review, findings }: Extract<ChangeObservation, { type: "review" }>): ChangeState {
+  const known = new Map(change.record.items.map((item, position) => [itemKey(item), { item, state: change.items[position]! }]));
+  const items = initialState(change.pull, record).items.map((fresh, position) => {
+    const earlier = known.get(itemKey(record.items[position]!));
+    return { ...(earlier && deepEqual(earlier.item, record.items[position]) ? earlier.state : fresh), findings: findings[position] };
+  });
+  // Recorded outcomes go by position, so they are read again for other items.
+  return { ...change, record, review, items, comments: record.digest === change.record.digest ? change.comments : undefined };
 }
 
 function apply(change: ChangeState, observation: ChangeObservation): ChangeState {
@@ -48,6 +60,8 @@ function apply(change: ChangeState, observation: ChangeObservation): ChangeState
       return { ...change, pull: observation.pull, comments: observation.pull.state === change.pull.state ? change.comments : undefined };
     case "record":
       return { ...change, ...initialState(change.pull, observation.record) };
+    case "review":
+      return withReview(change, observation);
     case "feedback":
       return { ...change, feedback: observation.feedback };
     case "branch":

@@ -26,9 +26,10 @@ export function itemStageOf({ pull, items, comments }: ChangeState, position: nu
 
 const worstFirst: Stage[] = ["failed", "in-review", "declined", "merged", "synced", "superseded", "ready"];
 
-/** A change has failed if any item has. Otherwise it is as far as its least advanced item. */
+/** A change has failed if any item has. Otherwise it is as far as its least advanced item, among those that can advance. */
 export function stageOf(change: ChangeState): Stage {
-  const stages = change.items.map((_, position) => itemStageOf(change, position).name);
+  const watched = [...change.items.keys()].filter((position) => !change.items[position]!.isUnwatched);
+  const stages = (watched.length > 0 ? watched : [0]).map((position) => itemStageOf(change, position).name);
   return worstFirst.find((stage) => stages.includes(stage))!;
 }
 

@@ -1,5 +1,5 @@
 import type { Pull } from "@/lib/forge/contract";
-import type { Check, Closure, Review } from "@/lib/model/change";
+import type { Check, Closure, Finding, Review } from "@/lib/model/change";
 import type { Resource } from "@/lib/model/resource";
 import type { Revision } from "@/lib/model/status";
 import type { Observation } from "@/lib/status/contract";
@@ -30,6 +30,24 @@ export interface ItemState {
   effect?: Effect;
   progress: Progress;
   outcome?: Outcome;
+  isUnwatched?: boolean;
+  findings?: Finding[];
+}
+
+/** The review of an external change, besides what it says of each item. */
+export interface ReviewState {
+  /** The tip of its branch or, once that has been reviewed too, its merge commit. */
+  commit: string;
+  findings: Finding[];
+  /** Present once the merge is reviewed. */
+  merge?: {
+    /** All that it put on main, which is several commits after a rebase. */
+    commits: string[];
+    /** What it changed, as Markdown. */
+    diff: string;
+    /** It was merged a moment ago, so its outcome is news even where it has no comment yet. */
+    isRecent: boolean;
+  };
 }
 
 export interface Feedback {
@@ -55,6 +73,8 @@ export interface BranchState {
   proofInputs?: string;
   /** Why it must not be merged as it is. */
   obstacle?: string;
+  /** For an external change, what merging it would do. */
+  summary?: string;
   /** Its proof failed, and a commit that takes its place is about to be pushed. */
   isReplanned?: boolean;
   /** For each item, where a reviewer's commits changed it. */
@@ -66,6 +86,8 @@ export interface CommentsState {
   readAtUpdate?: string;
   /** The portal's outcome comments, oldest first. */
   reports: ItemOutcomes[];
+  /** An external change has the portal's comment. */
+  hasReview?: boolean;
   /** For a pull request that was closed without merging, and whose description does not say why. */
   closure?: Closure;
 }
@@ -80,12 +102,15 @@ export interface ChangeState {
   feedback?: Feedback;
   branch?: BranchState;
   comments?: CommentsState;
+  review?: ReviewState;
 }
 
 /** Something that was read from the forge, Git or a cluster. `item` is a position in the record's items. */
 export type ChangeObservation =
   | { type: "pull"; pull: Pull }
   | { type: "record"; record: ChangeRecord }
+  /** `findings` are in the order of the record's items. */
+  | { type: "review"; record: ChangeRecord; review: ReviewState; findings: Finding[][] }
   | { type: "feedback"; feedback: Feedback }
   | { type: "branch"; branch: BranchState }
   | { type: "comments"; comments: CommentsState }

@@ -9,7 +9,8 @@ const mostClosed = 1_000;
 export interface ChangeStore {
   get(id: number): ChangeState | undefined;
   all(): ChangeState[];
-  add(pull: Pull, record: ChangeRecord): void;
+  /** The observations apply before anyone sees the change. */
+  add(pull: Pull, record: ChangeRecord, observations?: ChangeObservation[]): void;
   remove(id: number): void;
   observe(id: number, observation: ChangeObservation): void;
   /** A handle outlives its change: once the change is removed, it keeps the last state and ignores observations. */
@@ -39,9 +40,9 @@ export function createChangeStore(onChange: (id: number) => void): ChangeStore {
     get: (id) => changes.get(id),
     all: () => [...changes.values()],
     observe,
-    add(pull, record) {
+    add(pull, record, observations = []) {
       if (changes.size >= mostClosed) forgetOldest();
-      set(initialState(pull, record));
+      set(observations.reduce(reduce, initialState(pull, record)));
     },
     remove: (id) => void (changes.delete(id) && onChange(id)),
     handleOf: (change) => ({

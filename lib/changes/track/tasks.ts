@@ -21,6 +21,8 @@ export interface World {
   forgeAnswers: boolean;
   /** The forge lets the portal write commit statuses, as far as is known. */
   mayPublish: boolean;
+  /** `slipway.yaml` lets the portal comment on external changes. */
+  publishesReviews?: boolean;
 }
 
 /** Changes whenever the branch needs another check. Undefined while the mirror does not have the branch. */
@@ -40,10 +42,10 @@ function needsFeedback({ pull: { state, updatedAt, headCommit }, feedback }: Cha
 }
 
 function needsComments(change: ChangeState): boolean {
-  const { pull, comments } = change;
+  const { pull, comments, record } = change;
   if (pull.state === "merged")
     return comments?.readAtUpdate === undefined || (!isFinal(change) && comments.readAtUpdate !== pull.updatedAt);
-  return pull.state === "closed" && comments?.readAtUpdate !== pull.updatedAt && !closureInBody(pull.body);
+  return pull.state === "closed" && comments?.readAtUpdate !== pull.updatedAt && (record.isExternal || !closureInBody(pull.body));
 }
 
 function needsPublishing(change: ChangeState): boolean {
@@ -53,15 +55,23 @@ function needsPublishing(change: ChangeState): boolean {
   return wanted.state !== feedback.published?.state || wanted.description !== feedback.published.description;
 }
 
+/** Turning comments on must not put one on every pull request that was merged before. */
+function mayReport({ record, review, comments }: ChangeState, { publishesReviews = false }: World): boolean {
+  return !record.isExternal || (publishesReviews && Boolean(comments?.hasReview || review?.merge?.isRecent));
+}
+
 export function tasksDue(change: ChangeState, world: World): Task[] {
   const { indexedCommit, refs, forgeAnswers, mayPublish } = world;
-  const { pull, items, comments, branch } = change;
+  const { pull, record, items, comments, branch, review } = change;
   const isMerged = pull.state === "merged";
+  // What an external change did is known only once its merge has been reviewed.
+  if (record.isExternal && isMerged && !review?.merge) return [];
   const isBehindMain = (item: ItemState): boolean =>
-    !isItemFinal(pull, item) && (!item.goal || (isMerged && item.effect?.asOf !== indexedCommit));
-  const version = pull.state === "open" ? branchVersion(pull, world) : undefined;
-  const isReportDue = forgeAnswers && needsReport(change);
-  const hasEnded = items.every(({ outcome }) => outcome);
+    !item.isUnwatched && !isItemFinal(pull, item) && (!item.goal || (isMerged && item.effect?.asOf !== indexedCommit));
+  // The portal never pushes to an external change, or edits it.
+  const version = pull.state === "open" && !record.isExternal ? branchVersion(pull, world) : undefined;
+  const isReportDue = forgeAnswers && mayReport(change, world) && needsReport(change);
+  const hasEnded = items.every(({ outcome, isUnwatched }) => outcome ?? isUnwatched);
   const due: Record<Task, boolean> = {
     comments: forgeAnswers && needsComments(change),
     // Most merged changes have their outcome in a comment, which spares the work on Git.
@@ -76,7 +86,7 @@ export function tasksDue(change: ChangeState, world: World): Task[] {
       version !== branch?.version &&
       indexedCommit === refs?.head,
     feedback: forgeAnswers && needsFeedback(change),
-    publish: forgeAnswers && mayPublish && version === branch?.version && needsPublishing(change),
+    publish: forgeAnswers && mayPublish && !record.isExternal && version === branch?.version && needsPublishing(change),
   };
   return (Object.keys(due) as Task[]).filter((task) => due[task]);
 }

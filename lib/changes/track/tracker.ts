@@ -1,5 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Pull } from "@/lib/forge/contract";
+import type { Hint } from "@/lib/forge/webhook";
+import { branchPrefix } from "@/lib/git/mirror";
 import { explain, isPortalError } from "@/lib/model/errors";
 import type { ResourceAddress } from "@/lib/model/links";
 import { intervalAfter } from "@/lib/model/poller";
@@ -12,7 +14,8 @@ import { createBranches } from "./branches";
 import { readComments, reportOutcomes } from "./comments";
 import { readMain } from "./effect";
 import { nextInRotation, publishProof, readFeedback, rotationMs } from "./feedback";
-import { createPulls, pollMs, type Pulls } from "./pulls";
+import { createPace } from "./pace";
+import { createPulls, type Pulls } from "./pulls";
 import { isFinal } from "./reducer";
 import { identityOf } from "./reprove";
 import type { ChangeHandle, ChangeState } from "./state";
@@ -22,6 +25,12 @@ import { tasksDue, type Task, type World } from "./tasks";
 /** Keeps every known change up to date with the forge, Git and the cluster. */
 export interface Tracker extends Runnable, Pick<ChangeStore, "get" | "all"> {
   pulls: Pulls;
+  /** Those that the portal opened, which are the only ones that it may replace or close, and that lock their resources. */
+  own(): ChangeState[];
+  /** Other people's pull requests become changes once they are reviewed. Without `pull`, it is gone, or no longer against main. */
+  external: Pick<ChangeStore, "add" | "observe" | "remove"> & { seen: Emitter<{ number: number; pull?: Pull }> };
+  /** Looks now at what a webhook is about. */
+  hint(hint: Hint): void;
   /** Fires with a change's id, or with none when any of them may have changed. */
   changed: Emitter<number | undefined>;
   /** Resolves when the change's comments and its effect on main have been read, as far as they can be. */
@@ -57,15 +66,32 @@ export function createTracker(parts: Parts): Tracker {
     observeCluster(id);
     queueTasks(id);
   });
-  const pulls = createPulls(parts, { changed: takePull, vanished: store.remove, troubleChanged: () => changed.emit(undefined) });
+  const seen: Tracker["external"]["seen"] = createEmitter();
+  const pace = createPace((isSlow) => {
+    mirror.pollSlowly(isSlow);
+    if (!isSlow) queue.addAfter("pulls", pace.intervals().pullsMs, "high");
+  });
+  const pulls = createPulls(parts, pace, { changed: takePull, vanished: forgetPull, troubleChanged: () => changed.emit(undefined) });
   const branches = createBranches(parts, pulls);
   let publishRefusedUntil = 0;
+  let rotatedAt = 0;
   let subscriptions: Unsubscribe[] = [];
+
+  function forgetPull(number: number): void {
+    store.remove(number);
+    seen.emit({ number });
+  }
 
   /** People rewrite descriptions, so a body without its record falls back on the commit's. */
   async function takePull(pull: Pull): Promise<void> {
-    const inBody = pull.ours ? recordInBody(pull.body, pull.branch) : undefined;
-    if (!pull.ours || (!inBody && pull.state === "closed")) return store.remove(pull.number);
+    // The portal's account may be a person's, who opens other pull requests too.
+    if (!pull.ours || !pull.branch.startsWith(branchPrefix)) {
+      if (!pull.targetsMain) return forgetPull(pull.number);
+      store.observe(pull.number, { type: "pull", pull });
+      return seen.emit({ number: pull.number, pull });
+    }
+    const inBody = recordInBody(pull.body, pull.branch);
+    if (!inBody && pull.state === "closed") return store.remove(pull.number);
     if (store.get(pull.number)) return store.observe(pull.number, { type: "pull", pull });
     const record = inBody ?? recordInCommit((await mirror.readPullHead(pull.number))?.message ?? "", pull.branch);
     if (record) store.add(pull, record);
@@ -77,7 +103,8 @@ export function createTracker(parts: Parts): Tracker {
     if (!change || isFinal(change)) return;
     const now = new Date().toISOString();
     change.record.items.forEach((item, position) => {
-      if (isAffected(item)) store.observe(id, { type: "cluster", item: position, live: status.observe(addressOf(item)), now });
+      if (!item.unwatched && isAffected(item))
+        store.observe(id, { type: "cluster", item: position, live: status.observe(addressOf(item)), now });
     });
   }
 
@@ -95,6 +122,7 @@ export function createTracker(parts: Parts): Tracker {
       catalogVersion: catalog.loading() ? undefined : [catalog.config(), catalog.kinds()].map(identityOf).join(),
       forgeAnswers: !pulls.trouble(),
       mayPublish: Date.now() >= publishRefusedUntil,
+      publishesReviews: catalog.config().reviews?.publish,
     };
   }
 
@@ -134,13 +162,17 @@ export function createTracker(parts: Parts): Tracker {
   const jobs: Record<string, () => Promise<void>> = {
     async pulls() {
       const failure = await pulls.refresh().catch((error: unknown) => error);
-      queue.addAfter("pulls", intervalAfter(failure, pollMs), "high");
+      queue.addAfter("pulls", intervalAfter(failure, pace.intervals().pullsMs), "high");
       queueAllTasks();
       if (!failure && !mirror.trouble() && !queue.isDelayed("leftovers")) queue.add("leftovers", "low");
     },
     async rotation() {
-      const next = pulls.trouble() ? undefined : nextInRotation(store.all(), (id) => viewed.has(id), Date.now());
+      const isViewed = (id: number): boolean => viewed.has(id);
+      const isEveryonesTurn = Date.now() - rotatedAt >= pace.intervals().unwatchedRotationMs;
+      const candidates = store.all().filter(({ pull }) => isEveryonesTurn || isViewed(pull.number));
+      const next = pulls.trouble() ? undefined : nextInRotation(candidates, isViewed, Date.now());
       if (next) queue.add(`feedback/${next.pull.number}`, "low");
+      if (next && isEveryonesTurn) rotatedAt = Date.now();
       queue.addAfter("rotation", rotationMs, "low");
     },
     push: branches.push,
@@ -152,6 +184,7 @@ export function createTracker(parts: Parts): Tracker {
     const change = store.get(Number(id));
     try {
       if (!id) await jobs[name!]!();
+      else if (name === "pull") await pulls.reread(Number(id));
       // A task may have been done while it waited. Reviews and checks are also read when they are not due.
       else if (change && (name === "feedback" || dueFor(change).includes(name as Task))) await tasks[name as Task](store.handleOf(change));
       return false;
@@ -168,8 +201,22 @@ export function createTracker(parts: Parts): Tracker {
     for (const task of ["comments", "main", "comments"]) await queue.whenDone(`${task}/${id}`);
   }
 
+  function hint({ refsMoved, pull, commit }: Hint): void {
+    pace.noteWebhook();
+    // The mirror reports its own failures.
+    if (refsMoved) mirror.refresh().catch(() => {});
+    if (pull?.hasChanged) queue.add(`pull/${pull.number}`, "high");
+    const hasNews = ({ pull: { number, state, headCommit } }: ChangeState): boolean =>
+      state === "open" && (headCommit === commit || (number === pull?.number && pull.hasReviews));
+    // A pipeline reports many checks at once, and they share one reading.
+    for (const change of store.all().filter(hasNews)) queue.addAfter(`feedback/${change.pull.number}`, 500, "normal");
+  }
+
   return {
     pulls,
+    hint,
+    own: () => store.all().filter(({ record }) => !record.isExternal),
+    external: { seen, add: store.add, observe: store.observe, remove: store.remove },
     changed,
     refreshed,
     get: store.get,
@@ -189,6 +236,7 @@ export function createTracker(parts: Parts): Tracker {
         mirror.subscribeToFetches(queueAllTasks),
         // A merge moves main, which is often seen before the next poll would be.
         mirror.subscribe(() => {
+          pace.noteChange();
           queue.add("pulls", "high");
           changed.emit(undefined);
         }),

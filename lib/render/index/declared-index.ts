@@ -19,7 +19,7 @@ function addressOf(environment: string, ref: ResourceRef): string {
 }
 
 /** The units that one index has and the other does not. */
-function unitsOnlyIn(one: RenderIndex | undefined, other: RenderIndex | undefined): Unit[] {
+export function unitsOnlyIn(one: RenderIndex | undefined, other: RenderIndex | undefined): Unit[] {
   return (one?.environments ?? []).flatMap(({ environment, roots }) => {
     const otherRoots = other?.environments.find((each) => each.environment.name === environment.name)?.roots;
     const found: Unit[] = [];

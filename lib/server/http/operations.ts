@@ -94,6 +94,19 @@ export const operations: Operation[] = [
   read("inspectImage", "/api/images", "Look up an image's tags, digest and ports", imageReportSchema, imageQuerySchema),
   read("listNotices", "/api/notices", "List what is missing or wrong in the set-up", noticesSchema),
 
+  {
+    id: "receiveWebhook",
+    method: "POST",
+    path: "/api/webhooks",
+    summary: "Take a webhook from GitHub or Gitea, signed with SLIPWAY_WEBHOOK_SECRET",
+    open: true,
+    responses: {
+      202: { description: "`followed` is false for one about another repository.", schema: z.object({ followed: z.boolean() }) },
+      401: { description: "`unauthenticated`: the signature is missing or wrong." },
+      404: { description: "`not-found`: no secret is set." },
+    },
+  },
+
   { ...read("getOpenApi", "/api/openapi.json", "Get this document", z.object({ openapi: z.string() })), open: true },
   { ...read("probeLife", "/healthz", "Ask whether the portal runs", probeSchema), open: true },
   {

@@ -12,7 +12,7 @@ export function bodyTooLarge(): PortalError {
   return new PortalError("too-large", { message, remedy: "Kubernetes stores no resource that large: keep bulky data outside it." });
 }
 
-async function readJson(request: Request): Promise<unknown> {
+export async function readBytes(request: Request): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   const collect = new WritableStream<Uint8Array>({
@@ -21,10 +21,14 @@ async function readJson(request: Request): Promise<unknown> {
       chunks.push(chunk);
     },
   });
+  // Cancelling would cut the connection before the refusal is sent.
+  await request.body?.pipeTo(collect, { preventCancel: true });
+  return Buffer.concat(chunks);
+}
+
+async function readJson(request: Request): Promise<unknown> {
   try {
-    // Cancelling would cut the connection before the refusal is sent.
-    await request.body?.pipeTo(collect, { preventCancel: true });
-    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks)));
+    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(await readBytes(request)));
   } catch (cause) {
     if (isPortalError(cause)) throw cause;
     throw new PortalError("bad-request", { message: `The request's body is not JSON in UTF-8: ${explain(cause)}.`, cause });

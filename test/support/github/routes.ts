@@ -14,6 +14,7 @@ interface PullRow {
   branch: string;
   base: string;
   head: string;
+  baseCommit: string;
   fromFork: boolean;
   merge?: string;
   createdAt: string;
@@ -44,16 +45,21 @@ export function createRoutes(repository: HostedRepository, webUrl: () => string)
   const checkRuns = new Map<string, { name: string; status: string; conclusion: string | null; html_url?: string }[]>();
 
   function pullFacts(pull: PullRow) {
-    if (pull.state === "open") pull.head = repository.tip(pull.branch) ?? pull.head;
+    const head = (pull.state === "open" && repository.tip(pull.branch)) || pull.head;
+    if (head !== pull.head) {
+      Object.assign(pull, { head, updatedAt: now() });
+      repository.git("update-ref", `refs/pull/${pull.number}/head`, head);
+    }
     return {
       number: pull.number,
       html_url: `${webUrl()}/pull/${pull.number}`,
       title: pull.title,
       body: pull.body || null,
       state: pull.state,
+      draft: false,
       user: { login: pull.author },
       head: { ref: pull.branch, label: `platform:${pull.branch}`, sha: pull.head, repo: { id: pull.fromFork ? 2 : 1 } },
-      base: { ref: pull.base, label: `platform:${pull.base}`, repo: { id: 1 } },
+      base: { ref: pull.base, label: `platform:${pull.base}`, sha: pull.baseCommit, repo: { id: 1 } },
       // Until the merge, this is a throwaway test commit.
       merge_commit_sha: pull.merge ?? "f".repeat(40),
       created_at: pull.createdAt,
@@ -103,10 +109,12 @@ export function createRoutes(repository: HostedRepository, webUrl: () => string)
         branch,
         base,
         head,
+        baseCommit: repository.tip(base) ?? "",
         fromFork: named !== branch,
         ...times,
         ...nobody,
       });
+      repository.git("update-ref", `refs/pull/${pulls.length}/head`, head);
       return [201, pullFacts(pulls.at(-1)!)];
     },
     [`GET ${repo}/pulls/{pull_number}`]: read((pull) => [200, pullFacts(pull)]),
@@ -135,10 +143,12 @@ export function createRoutes(repository: HostedRepository, webUrl: () => string)
       list(comments.filter(({ number }) => number === pull.number).map(commentFacts)),
     ),
     [`POST ${repo}/issues/{issue_number}/comments`]: change(({ number }, { body }, login) => {
+      if (body.length > 65_536) return invalid("Body is too long (maximum is 65536 characters)");
       comments.push({ id: ++commentIds, number, body, user: { login }, created_at: now(), updated_at: now() });
       return [201, commentFacts(comments.at(-1)!)];
     }),
     [`PATCH ${repo}/issues/comments/{comment_id}`]({ comment_id }, { body }) {
+      if (body.length > 65_536) return invalid("Body is too long (maximum is 65536 characters)");
       const comment = comments.find(({ id }) => id === Number(comment_id));
       return comment ? [200, commentFacts(Object.assign(comment, { body, updated_at: now() }))] : notFound;
     },

@@ -1,0 +1,114 @@
+// Reviews a pull request's commits in the portal, within bounds, since anyone who can push may have written them.
+import { builtInKind } from "@/lib/config/built-in-kinds";
+import type { Pull } from "@/lib/forge/contract";
+import { mergeBase } from "@/lib/git/merges";
+import type { Tree } from "@/lib/git/tree";
+import { PortalError } from "@/lib/model/errors";
+import { findKindSchema, kindSchemaOfCrd } from "@/lib/model/kind-schema";
+import { isMicroservice } from "@/lib/model/microservice";
+import { groupOf, refOf, versionOf } from "@/lib/model/resource";
+import type { User } from "@/lib/model/user";
+import { buildIndex } from "@/lib/render/index/build-index";
+import { withinBounds } from "@/lib/render/program";
+import type { Parts } from "../parts";
+import { addressOf } from "../record/record";
+import type { ReviewContext, ReviewLimits, RulesFor, TreeReview } from "../review/contract";
+import { reviewOf } from "../review/review";
+import { rulesInGit } from "../review/rules";
+import { checkService, isServiceChange } from "../submit/services";
+import type { Main } from "./main";
+
+const mebibyte = 2 ** 20;
+const limits: ReviewLimits = { entries: 2_000, fileBytes: 16 * mebibyte, units: 200, resources: 500 };
+const mostResultCharacters = 16 * mebibyte;
+const programBounds = { mostMemoryBytes: 1024 * mebibyte, mostOutputBytes: 16 * mebibyte };
+const timeoutMs = 60_000;
+
+/** Only a syncer's name, and whether it prunes, is taken from what this user is shown. */
+const portalItself: User = { name: "slipway", groups: [], local: true };
+
+function rulesInPortal({ catalog }: Parts, { definitions }: Main): RulesFor {
+  const inGit = rulesInGit(definitions, async (apiVersion, kind) => {
+    const names = { group: groupOf(apiVersion), kind };
+    return findKindSchema(definitions.crds.map(kindSchemaOfCrd), names) ?? builtInKind({ ...names, version: versionOf(apiVersion) });
+  });
+  return async (environment, resource, namespaces) => {
+    const [{ group }, admission] = [refOf(resource), catalog.admission(environment)];
+    const kind = catalog.findKind(resource.kind, group);
+    const platform = isMicroservice(resource) ? catalog.servicePlatform(environment) : undefined;
+    if (kind) return { kind, admission, platform, validate: await catalog.validator(environment, kind) };
+    const caveat = "Its kind is not on offer, so it is checked against the policies in Git, and not against those only in the cluster.";
+    return { ...(await inGit(environment, resource, [...namespaces, ...admission.namespaces])), caveat };
+  };
+}
+
+function contextOf(parts: Parts, main: Main): ReviewContext {
+  const { commit, index, config, definitions } = main;
+  const source = { repository: parts.declarations.repository, commit, config, index, kinds: parts.catalog.kinds() };
+  return {
+    workspace: parts.declarations.repository.workspace,
+    index,
+    config,
+    definitions,
+    limits,
+    rulesFor: rulesInPortal(parts, main),
+    checkFurther: (item, items) => (isServiceChange(item) ? checkService(parts, { ...source, items }, item) : undefined),
+    liveSyncerOf: async (item) => (await parts.status.syncerOf(portalItself, addressOf(item), item.root)).syncer,
+  };
+}
+
+/** Throws `too-large` past any bound. */
+async function bounded(shutdown: AbortSignal, work: () => Promise<TreeReview>): Promise<TreeReview> {
+  const stopping = new AbortController();
+  const stop = (): void => stopping.abort(new PortalError("unavailable", { message: "The portal is stopping." }));
+  const tooSlow = new PortalError("too-large", { message: `It takes more than ${timeoutMs / 1000} s to render.`, retryAfterSeconds: 900 });
+  const timer = setTimeout(() => stopping.abort(tooSlow), timeoutMs);
+  shutdown.addEventListener("abort", stop);
+  try {
+    const review = await withinBounds({ ...programBounds, stopping }, work).finally(() => stopping.signal.throwIfAborted());
+    if (JSON.stringify(review.changes).length <= mostResultCharacters) return review;
+    throw new PortalError("too-large", { message: "The resources that it changes are too large." });
+  } finally {
+    clearTimeout(timer);
+    shutdown.removeEventListener("abort", stop);
+  }
+}
+
+/** Main with the branch's version of each file that the branch edits, which is the nearest thing to a merge that conflicts. */
+async function withBranchFiles({ mirror, declarations }: Parts, main: Main, tip: string): Promise<Tree> {
+  const { objects } = declarations.repository;
+  const base = await mergeBase(mirror.gitDir, main.commit, tip);
+  if (!base) throw new PortalError("refused", { message: "It has no commit in common with main." });
+  const branch = await objects.treeAt(tip);
+  let [tree, bytes] = [main.index.tree, 0];
+  for (const { path, after } of await branch.differencesFrom(await objects.treeAt(base), limits.entries)) {
+    if (after && !/^1[02]0/.test(after.mode)) continue;
+    const content = after ? await branch.read(after) : null;
+    if ((bytes += content?.length ?? 0) > limits.fileBytes) throw new PortalError("too-large", { message: "It conflicts with main." });
+    tree = await tree.with(path, content, after?.mode);
+  }
+  return tree;
+}
+
+const conflict = "It conflicts with main. This review is of its files taking the place of main's.";
+
+/** What merging it into that commit of main would do. */
+export function reviewOpen(parts: Parts, main: Main, { headCommit }: Pull, shutdown: AbortSignal): Promise<TreeReview> {
+  return bounded(shutdown, async () => {
+    const context = contextOf(parts, main);
+    const merged = await parts.mirror.mergedTree(main.commit, headCommit);
+    const tree = await (merged ? parts.declarations.repository.objects.treeAt(merged) : withBranchFiles(parts, main, headCommit));
+    const review = await reviewOf({ ...context, workspace: { ...context.workspace, isUntrusted: true } }, tree);
+    return merged ? review : { ...review, findings: [{ severity: "error", message: conflict }, ...review.findings] };
+  });
+}
+
+/** What main's move from one of its commits to a later one did. */
+export function reviewMerged(parts: Parts, main: Main, from: string, to: string, shutdown: AbortSignal): Promise<TreeReview> {
+  return bounded(shutdown, async () => {
+    const { workspace, objects } = parts.declarations.repository;
+    const options = { layout: main.config, groups: main.index.groups, previous: main.index, lazy: true };
+    const index = await buildIndex(workspace, { ...options, tree: await objects.treeAt(from) });
+    return reviewOf({ ...contextOf(parts, main), index }, await objects.treeAt(to));
+  });
+}
