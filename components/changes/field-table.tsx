@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { narrowed } from "@/lib/manifests/value-changes";
 import type { FieldChange } from "@/lib/model/merge-patch";
 import { formatPath, type Json } from "@/lib/model/resource";
 
@@ -31,7 +32,7 @@ export function FieldTable({ fields, headings, onlyAfter }: FieldTableProps): Re
         </tr>
       </thead>
       <tbody className="divide-y font-mono">
-        {fields.map(({ path, before, after }) => (
+        {narrowed(fields).map(({ path, before, after }) => (
           <tr key={formatPath(path)} className="align-top *:py-2 *:pl-4 *:wrap-anywhere *:last:pr-4">
             <th scope="row" className="font-normal">
               {formatPath(path)}

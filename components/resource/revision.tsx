@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Status } from "@/components/ui/status";
 import { Age } from "@/components/ui/time";
+import { narrowed } from "@/lib/manifests/value-changes";
 import type { HistoryEntry } from "@/lib/model/change";
 import type { FieldChange } from "@/lib/model/merge-patch";
 import { formatPath, type Json } from "@/lib/model/resource";
@@ -13,14 +14,15 @@ function textOf(value: Json | undefined): string {
 
 /** The new value of each field, a line each. */
 export function NewValues({ fields }: { fields: FieldChange[] }): ReactNode {
+  const values = narrowed(fields);
   return (
     <span className="block text-xs">
-      {fields.slice(0, mostFieldsShown).map(({ path, after }) => (
+      {values.slice(0, mostFieldsShown).map(({ path, after }) => (
         <code key={formatPath(path)} className="line-clamp-3 leading-5 break-all">
           {formatPath(path[0] === "spec" && path.length > 1 ? path.slice(1) : path)}: {textOf(after)}
         </code>
       ))}
-      {fields.length > mostFieldsShown && <span className="text-muted">and {fields.length - mostFieldsShown} more</span>}
+      {values.length > mostFieldsShown && <span className="text-muted">and {values.length - mostFieldsShown} more</span>}
     </span>
   );
 }

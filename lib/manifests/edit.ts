@@ -1,11 +1,12 @@
 import { deepEqual } from "fast-equals";
 import { isMap, isScalar, isSeq, type ParsedNode } from "yaml";
-import { isJsonObject, valueAt, type Json, type Path } from "@/lib/model/resource";
+import { isJsonObject, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
 import { StepFinder } from "./edit-steps";
 import { cannotEdit, isBlockScalar, ParsedText, type Span, type Splice, type Style } from "./edit-syntax";
 import { readManifests } from "./read";
 import { YamlProblem } from "./read-problems";
 import { ValueReader } from "./read-values";
+import type { ValueChange } from "./value-changes";
 
 /** Every step reads the document again, so this bounds the time that one edit can take. */
 const maxCharactersRead = 4_000_000;
@@ -22,6 +23,10 @@ export function withValue(root: Json | undefined, [step, ...rest]: Path, value: 
   if (child === undefined) fields.delete(String(step));
   else fields.set(String(step), child);
   return Object.fromEntries(fields);
+}
+
+export function withChanges(resource: Resource, changes: ValueChange[]): Resource {
+  return changes.reduce((edited, { path, after }) => withValue(edited, path, after)!, resource as Json) as Resource;
 }
 
 interface Located extends Span {

@@ -1,7 +1,6 @@
 import { deepEqual } from "fast-equals";
 import { startsWith } from "@/lib/model/json-walk";
 import { isJsonObject, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
-import { withValue } from "./edit";
 
 export interface ValueChange {
   path: Path;
@@ -35,6 +34,13 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
   );
 }
 
+/** For people to read: a new image is one field of a container, and not the whole list of containers. */
+export function narrowed(fields: ValueChange[]): ValueChange[] {
+  return fields.flatMap((field) =>
+    deepEqual(field.before, field.after) ? [field] : changesBetween(field.before, field.after, field.path),
+  );
+}
+
 /** To Kubernetes, empty labels or annotations are the same as none, and kustomize drops them at will. */
 export function withoutEmptyMetadata(resource: Resource): Resource {
   const isEmptyMap = ([field, value]: [string, unknown]): boolean =>
@@ -47,8 +53,4 @@ export function withoutEmptyMetadata(resource: Resource): Resource {
 
 export function isSameResource(one: Resource | undefined, other: Resource | undefined): boolean {
   return deepEqual(one && withoutEmptyMetadata(one), other && withoutEmptyMetadata(other));
-}
-
-export function withChanges(resource: Resource, changes: ValueChange[]): Resource {
-  return changes.reduce((edited, { path, after }) => withValue(edited, path, after)!, resource as Json) as Resource;
 }

@@ -1,5 +1,6 @@
 import { deepEqual } from "fast-equals";
-import { changesBetween, isSameResource, withChanges, type ValueChange } from "@/lib/manifests/value-changes";
+import { withChanges } from "@/lib/manifests/edit";
+import { changesBetween, isSameResource, type ValueChange } from "@/lib/manifests/value-changes";
 import { refOf, valueAt, type Json } from "@/lib/model/resource";
 import type { PlanItem, ResolvedItem } from "./contract";
 

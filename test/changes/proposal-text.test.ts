@@ -33,10 +33,15 @@ function recordOf(
 }
 
 const bump = (more?: Overrides) => recordOf({ image: "example.com/todo/web:1.0" }, { image: "example.com/todo/web:1.1" }, more);
+const containerBump = recordOf(
+  { containers: [{ name: "web", image: "example.com/todo/web:1.0" }] },
+  { containers: [{ name: "web", image: "example.com/todo/web:1.1" }] },
+);
 const branch = branchFor([addressOf(bump().items[0])], 1);
 
 test.each([
   [bump(), "Update web in dev: image to 1.1"],
+  [containerBump, "Update web in dev: image to 1.1"],
   [recordOf({ image: "example.com/a/web:1" }, { image: "elsewhere.com/a/web:1" }), "Update web in dev: image to elsewhere.com/a/web:1"],
   [recordOf({ image: "a", port: 1 }, { image: "b", port: 2 }), "Update web in dev: image, port"],
   [bump({ action: "promote", origin: "test" }), "Promote web from test to dev: image to 1.1"],

@@ -1,3 +1,4 @@
+import { narrowed } from "@/lib/manifests/value-changes";
 import type { FieldChange } from "@/lib/model/merge-patch";
 import { fieldsOf, type ChangeItem, type ChangeRecord } from "../record/record";
 import { effectiveRecord } from "../track/stage";
@@ -23,7 +24,7 @@ function phraseOf(items: ChangeItem[]): string {
   const names = someOf(items.map(nameOf));
   const environments = someOf(items.map(({ environment }) => environment));
   const origins = someOf(items.flatMap(({ origin }) => origin ?? []));
-  const [summary, another] = new Set(items.map((item) => summaryOfFields(fieldsOf(item))));
+  const [summary, another] = new Set(items.map((item) => summaryOfFields(narrowed(fieldsOf(item)))));
   const gist = another === undefined && fieldsOf(items[0]!).length > 0 ? `: ${summary}` : "";
   const phrases = {
     create: `Create ${names} in ${environments}`,

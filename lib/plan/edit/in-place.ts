@@ -1,8 +1,8 @@
 // Edits values where they are decided. For a syncer's setting, that means editing the syncer's object in the same way, and so on up.
 import { deepEqual } from "fast-equals";
 import { Tree } from "@/lib/git/tree";
-import { withValue } from "@/lib/manifests/edit";
-import { changesBetween, upToList, withChanges, type ValueChange } from "@/lib/manifests/value-changes";
+import { withChanges, withValue } from "@/lib/manifests/edit";
+import { changesBetween, upToList, type ValueChange } from "@/lib/manifests/value-changes";
 import { PortalError } from "@/lib/model/errors";
 import { keyOf, refOf, valueAt, type Json, type Resource } from "@/lib/model/resource";
 import { Search } from "@/lib/render/discovery/search";
