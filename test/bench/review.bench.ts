@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import { git } from "@/lib/git/git";
 import { remoteEnvironment } from "@/lib/git/remote";
 import { toYaml } from "@/lib/manifests/write";
@@ -33,13 +34,13 @@ const kustomization = (index: number, rest = {}) => ({
 const count = <Item>(length: number, item: (index: number) => Item) => Array.from({ length }, (_, index) => item(index));
 
 async function until(isDone: () => unknown, stepMs = 5) {
-  for (const limit = Date.now() + 15 * 60_000; !(await isDone()); await sleep(stepMs))
+  for (const limit = Date.now() + 30 * 60_000; !(await isDone()); await sleep(stepMs))
     if (Date.now() > limit) throw new Error(`Never: ${isDone}`);
 }
 
 try {
   const environments = [{ name: "dev", path: "apps/*" }];
-  const repository = await gitea.createRepository("reviews", { "slipway.yaml": toYaml({ environments, reviews: { publish: true } }) });
+  const repository = await gitea.createRepository("services", { "slipway.yaml": toYaml({ environments, reviews: { publish: true } }) });
   const path = `/repos/${repository.repository}`;
   const env = remoteEnvironment({ username: repository.account, password: repository.token });
   await git(directory, ["clone", "--quiet", "--bare", repository.url, "."], { env });
@@ -62,20 +63,18 @@ try {
   });
   await push(Object.fromEntries(count(openPulls + rounds, (index) => [`edit-${index}`, manifest(index, "v2")])));
   note("pushed");
-  const ids: number[] = [];
-  for (let index = 0; index < openPulls; index++) ids.push(await open(`edit-${index}`));
-  note("opened");
-
-  const start = async (variables: Record<string, string>) => {
-    const replica = await startReplica(gitea, repository, { SLIPWAY_LOG_LEVEL: "debug", ...variables });
-    running.push(replica);
-    return replica;
-  };
-  const portal = await start({ SLIPWAY_WEBHOOK_SECRET: secret });
+  const opening = pLimit(3).map(count(openPulls, String), (index) => open(`edit-${index}`));
+  const portal = await startReplica(gitea, repository, { SLIPWAY_LOG_LEVEL: "debug", SLIPWAY_WEBHOOK_SECRET: secret }, { waitsForIndex: false });
+  running.push(portal);
+  await until(() => portal.portal.repository!.declarations.state().commit, 500);
   note("indexed");
+  const ids = await opening;
+  note("opened");
   const reviewed = () => portal.lines.flatMap(({ msg, change }) => (msg === "reviewed a pull request" ? [change] : []));
   const commentsWritten = () => portal.proxy.calls.filter((call) => /^POST .*\/comments$/.test(call));
+  const progress = setInterval(() => note(`${reviewed().length} reviewed, ${commentsWritten().length} commented`), 60_000).unref();
   await until(() => commentsWritten().length >= openPulls, 500);
+  clearInterval(progress);
   note("reviewed");
   // Each comment counts as an update of its pull request, whose reviews and checks are then read again.
   const readsFeedback = (call: string) => /\/(reviews|status)\b/.test(call);
@@ -107,6 +106,7 @@ try {
     // The portal reads the comments again once the forge has stored its own.
     const isPublished = () => portal.proxy.calls.filter((call) => call.includes(`/issues/${id}/comments`)).length >= 3;
     reviews.push(await millisecondsFor(() => until(isPublished)));
+    note(`a submission took ${Math.round(submissions.at(-1)!)} ms, and a review ${Math.round(reviews.at(-1)!)} ms`);
   }
   const [review, submission] = [percentile(reviews, 50), percentile(submissions, 50)];
   const size = `${services} services and ${openPulls} open pull requests`;

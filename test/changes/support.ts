@@ -59,6 +59,7 @@ export async function startReplica(
   gitea: Pick<TestGitea, "url">,
   { repository, token }: Pick<GiteaRepository, "repository" | "token">,
   variables: Record<string, string> = {},
+  { waitsForIndex = true } = {},
 ) {
   const directory = mkdtempSync(join(tmpdir(), "slipway-replica-"));
   writeFileSync(join(directory, "no-cluster"), "");
@@ -76,7 +77,7 @@ export async function startReplica(
     pino({ level: variables.SLIPWAY_LOG_LEVEL ?? "info" }, { write: (line) => void lines.push(JSON.parse(line)) }),
   );
   portal.start();
-  await waitFor("the portal's index", async () => !portal.loading() && portal.repository?.declarations.state().commit);
+  if (waitsForIndex) await waitFor("the portal's index", async () => !portal.loading() && portal.repository?.declarations.state().commit);
   const { changes } = portal;
   return {
     portal,
