@@ -21,7 +21,9 @@ function lookOf({ stage, items, closure, proof, reviews, external }: Change): { 
 
 /** The change as it stands for one of its items. */
 export function narrowedTo(change: Change, item: TrackedItem): Change {
-  return { ...change, cause: undefined, overtakenBy: undefined, ...item, items: [item] };
+  // A review's error is about one item, or about none.
+  const proof = change.external && !item.findings?.some(({ severity }) => severity === "error") ? undefined : change.proof;
+  return { ...change, proof, cause: undefined, overtakenBy: undefined, ...item, items: [item] };
 }
 
 export function StageStatus({ change, stale }: { change: Change; stale: boolean }): ReactNode {

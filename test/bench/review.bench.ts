@@ -64,7 +64,12 @@ try {
   await push(Object.fromEntries(count(openPulls + rounds, (index) => [`edit-${index}`, manifest(index, "v2")])));
   note("pushed");
   const opening = pLimit(3).map(count(openPulls, String), (index) => open(`edit-${index}`));
-  const portal = await startReplica(gitea, repository, { SLIPWAY_LOG_LEVEL: "debug", SLIPWAY_WEBHOOK_SECRET: secret }, { waitsForIndex: false });
+  const portal = await startReplica(
+    gitea,
+    repository,
+    { SLIPWAY_LOG_LEVEL: "debug", SLIPWAY_WEBHOOK_SECRET: secret },
+    { waitsForIndex: false },
+  );
   running.push(portal);
   await until(() => portal.portal.repository!.declarations.state().commit, 500);
   note("indexed");

@@ -31,7 +31,7 @@ async function review(main: Record<string, string>, edits: Record<string, string
 test("an edit of a base is said once, with the environments that it reaches", async () => {
   const text = await review(shared, { "base/api.yaml": service("api", { port: "81" }) });
   expect(text).toContain("**2 resources would change in dev and prod.** No schema or policy that could be checked refuses it.");
-  expect(text).toContain("`base/api.yaml`: It is shared, so this edit reaches dev and prod.");
+  expect(text).toContain("`base/api.yaml`: This file is shared, so the edit reaches dev and prod.");
   expect(text.match(/\+ spec\.port: 81/g)).toHaveLength(1);
 });
 

@@ -79,7 +79,8 @@ export async function fileOversights(
     }
     const isRule = [configName, ...config.crds, ...config.policies].some((place) => isInside(place, path));
     if (isRule) findings.push(warning("This review uses the version on main, so it does not show what this edit allows or forbids.", path));
-    if (reached.length > 1 && file.before) findings.push(warning(`It is shared, so this edit reaches ${inWords.format(reached)}.`, path));
+    if (reached.length > 1 && file.before)
+      findings.push(warning(`This file is shared, so the edit reaches ${inWords.format(reached)}.`, path));
     if (unaffected.length > 0 && file.before && file.after)
       findings.push(
         warning(`This edit changes nothing in ${inWords.format(unaffected)}. If it should, something overrides it there.`, path),
