@@ -102,7 +102,7 @@ spec:
                         type: string
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                        example: todo-db
+                        example: database
                       key:
                         description: Which of the Secret's values to use.
                         type: string

@@ -2,6 +2,7 @@ import { Check } from "lucide-react";
 import type { ReactNode } from "react";
 import { Alert } from "@/components/ui/alert";
 import type { Preview } from "@/lib/model/change";
+import { ChildManifests } from "./child-manifests";
 
 export function PreviewWarnings({ preview }: { preview: Preview }): ReactNode {
   return preview.warnings.map((warning) => (
@@ -30,6 +31,7 @@ export function PreviewNotes({ preview }: { preview: Preview }): ReactNode {
     <div className="space-y-2">
       <PreviewWarnings preview={preview} />
       <PreviewChecks preview={preview} />
+      <ChildManifests manifests={preview.children} />
     </div>
   );
 }

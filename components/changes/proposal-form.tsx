@@ -9,6 +9,7 @@ import { Field } from "@/components/ui/field";
 import { Input } from "@/components/ui/input";
 import type { PortalRequest } from "@/lib/model/change-request";
 import type { Problem } from "@/lib/model/errors";
+import { ChildManifests } from "./child-manifests";
 import { CopyPatch } from "./copy-patch";
 import { EditedMeanwhile } from "./edited-meanwhile";
 import { NothingToChange } from "./nothing-to-change";
@@ -117,6 +118,7 @@ export function ProposalForm(props: ProposalFormProps): ReactNode {
               <Diff patch={preview.patch} />
             </Card>
             <PreviewChecks preview={preview} />
+            <ChildManifests manifests={preview.children} />
             {!checkout && (
               <Field
                 label="Reason"

@@ -14,9 +14,9 @@ export interface PreviewState {
   loading: boolean;
 }
 
-/** Sends a dry run once the request has stayed the same for `debounceMs`. It never returns the result of an earlier request. */
-export function usePreview(request: PortalRequest | undefined, debounceMs = 0): PreviewState {
-  const { result } = useApi<Preview>(request && "/api/changes?dryRun=true", { body: request, debounceMs });
+/** Sends a dry run once the request has stayed the same for `debounceMs`, and again for a new `version`. It never returns the result of an earlier request. */
+export function usePreview(request: PortalRequest | undefined, debounceMs = 0, version?: string): PreviewState {
+  const { result } = useApi<Preview>(request && "/api/changes?dryRun=true", { body: request, debounceMs, version });
   return { preview: result?.value, problem: result?.problem, loading: request !== undefined && !result };
 }
 

@@ -1,10 +1,11 @@
-import { useMemo, type ReactNode } from "react";
+import { deepEqual } from "fast-equals";
+import { memo, useMemo, type ReactNode } from "react";
 import { Field } from "@/components/ui/field";
 import { Input, Select } from "@/components/ui/input";
 import { fieldAt } from "@/lib/fields/field";
 import { findingsWithin, type Finding } from "@/lib/fields/findings";
 import { namespacePath, type FieldAtPath } from "@/lib/fields/form";
-import { valueAt, type JsonObject } from "@/lib/model/resource";
+import { valueAt, type Json } from "@/lib/model/resource";
 import { MemoField } from "./fields/field-view";
 import { FieldFrame } from "./fields/frame";
 import { useTextControl } from "./fields/scalar-fields";
@@ -39,7 +40,7 @@ function NamespaceField({
 }
 
 interface IdentityProps {
-  resource: JsonObject;
+  metadata: Json | undefined;
   findings: Finding[];
   environment: EnvironmentChoice;
   environments: EnvironmentChoice[];
@@ -47,8 +48,7 @@ interface IdentityProps {
   onEnvironment?(name: string): void;
 }
 
-/** The environment, namespace, name and owner. */
-export function IdentityFields({ resource, findings, environment, environments, onEnvironment }: IdentityProps): ReactNode {
+function IdentityView({ metadata, findings, environment, environments, onEnvironment }: IdentityProps): ReactNode {
   const { form } = useFieldsContext();
   const namespace = useMemo(
     () => form.namespaced && { path: namespacePath, field: { ...fieldAt(form.root, namespacePath)!, required: true } },
@@ -57,7 +57,7 @@ export function IdentityFields({ resource, findings, environment, environments, 
   const rowOf = ({ field, path }: FieldAtPath): FieldProps => ({
     field,
     path,
-    value: valueAt(resource, path),
+    value: valueAt({ metadata }, path),
     findings: findingsWithin(findings, path),
   });
   return (
@@ -85,3 +85,6 @@ export function IdentityFields({ resource, findings, environment, environments, 
     </div>
   );
 }
+
+/** The environment, namespace, name and owner. As with `MemoField`, a keystroke elsewhere does not render them. */
+export const IdentityFields = memo(IdentityView, deepEqual);

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Input, Select } from "@/components/ui/input";
 import type { EnvironmentChoice } from "@/lib/fields/form-setup";
 import { matchingNamespace } from "@/lib/fields/other-environments";
+import { hostOf } from "@/lib/model/microservice";
 import type { Resource } from "@/lib/model/resource";
 import type { FormModel } from "./use-resource-form";
 
@@ -35,6 +36,8 @@ export function OtherEnvironments({ model, environments }: { model: FormModel; e
   const choices = environments.filter(({ name }) => name !== environment.name);
   if (choices.length === 0) return null;
   const own = (validation.resource as Partial<Resource>).metadata?.namespace;
+  const hostStaysBehind =
+    hostOf(validation.resource as Resource) && choices.some(({ name }) => others.some((each) => each.environment === name));
   return (
     <div
       role="group"
@@ -66,6 +69,11 @@ export function OtherEnvironments({ model, environments }: { model: FormModel; e
           </div>
         );
       })}
+      {hostStaysBehind && (
+        <p role="status" className="basis-full text-xs text-muted">
+          The host is only for {environment.name}. Once the service exists in the others, edit it there to give it a host of its own.
+        </p>
+      )}
     </div>
   );
 }

@@ -1,19 +1,20 @@
 "use client";
-import { useEffect, useMemo, useState, type FormEvent, type KeyboardEvent, type ReactNode } from "react";
+import { useCallback, useEffect, useMemo, useRef, useState, type FormEvent, type KeyboardEvent, type ReactNode } from "react";
 import { flushSync } from "react-dom";
 import { ProposalProblem, type Replacement } from "@/components/changes/proposal-problem";
 import { Alert } from "@/components/ui/alert";
 import { Button } from "@/components/ui/button";
-import type { Finding } from "@/lib/fields/findings";
+import { findingsWithin, type Finding } from "@/lib/fields/findings";
 import { namePath, namespacePath } from "@/lib/fields/form";
 import type { FormSetup } from "@/lib/fields/form-setup";
 import { locksOf, type Lock } from "@/lib/fields/locks";
 import { pathKey } from "@/lib/fields/values";
 import { hasSchema } from "@/lib/model/kind-schema";
+import { isMicroservice } from "@/lib/model/microservice";
 import { valueAt } from "@/lib/model/resource";
 import { Conflicts } from "./conflicts";
 import { ErrorSummary } from "./error-summary";
-import { FieldsContext, ResourceContext } from "./fields/context";
+import { FieldsContext, ResourceContext, type FieldsContextValue } from "./fields/context";
 import { FormNotice } from "./form-notice";
 import { IdentityFields } from "./identity-fields";
 import { ManifestPane, type PaneView } from "./manifest-pane";
@@ -21,11 +22,13 @@ import { OtherEnvironments } from "./other-environments";
 import { RemovalNotice } from "./removal-notice";
 import { SpecFields } from "./spec-fields";
 import { SubmitPanel } from "./submit-panel";
+import { AfterTyping, useTyping } from "./typing";
 import { useBulkEdits } from "./use-bulk-edits";
 import { useDroppedManifest } from "./use-dropped-manifest";
 import { useEditing } from "./use-editing";
 import { useFormProposal } from "./use-form-proposal";
 import { useResourceForm, type FormModel } from "./use-resource-form";
+import { useSteadyLayout } from "./use-steady-layout";
 
 /** Returns the same array for as long as the same fields are locked, so that a keystroke does not render every field. */
 function useLocks({ form, validation: { resource, previous } }: FormModel): Lock[] {
@@ -44,12 +47,15 @@ function preventNestedSubmit(event: KeyboardEvent): void {
 
 /** Creates or edits one resource of any kind. */
 export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
-  const { existing, presets, registries } = setup;
+  const { existing, presets, registries, revision } = setup;
   const model = useResourceForm(setup);
   const { form, state, values, environment, validation } = model;
   const { resource, parsed } = validation;
   const { actions, opened, touched, removal } = useEditing(model);
   const bulkEdits = useBulkEdits(model, setup);
+  const latestEdits = useRef(bulkEdits);
+  useEffect(() => void (latestEdits.current = bulkEdits));
+  const chooseEnvironment = useCallback((name: string) => latestEdits.current.chooseEnvironment(name), []);
   const proposal = useFormProposal(model, setup);
   const hasFields = hasSchema(setup.kindSchema);
   const [view, setView] = useState<PaneView>(!hasFields ? "editor" : existing ? "diff" : "yaml");
@@ -58,10 +64,22 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
   useEffect(() => setHydrated(true), []);
   const locks = useLocks(model);
   const unreadable = JSON.stringify(values.unreadable);
-  const context = useMemo(
-    () => ({ form, actions, opened, locks, unreadable: JSON.parse(unreadable), registries }),
-    [form, actions, opened, locks, unreadable, registries],
-  );
+  const namespace = valueAt(resource, namespacePath);
+  const context = useMemo((): FieldsContextValue => {
+    const { name, unservedFields = [] } = environment;
+    const service = { environment: name, namespace: typeof namespace === "string" ? namespace : undefined, unservedFields, revision };
+    return {
+      form,
+      actions,
+      opened,
+      locks,
+      unreadable: JSON.parse(unreadable),
+      registries,
+      service: isMicroservice(form) ? service : undefined,
+    };
+  }, [form, actions, opened, locks, unreadable, registries, environment, namespace, revision]);
+  useSteadyLayout();
+  const { isTyping, handlers } = useTyping();
 
   useDroppedManifest(
     (text) => bulkEdits.importManifest(text) || setView("editor"),
@@ -150,7 +168,7 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
                   Edit it as YAML. A misspelt or wrong field will not be noticed here.
                 </Alert>
               )}
-              <fieldset disabled={unreadableYaml} className="min-w-0 rounded-lg border bg-surface">
+              <fieldset {...handlers} disabled={unreadableYaml} className="min-w-0 rounded-lg border bg-surface">
                 {!existing && presets.length > 0 && (
                   <div role="group" aria-label="Presets" className="flex flex-wrap items-center gap-1.5 border-b px-4 py-2.5 sm:px-5">
                     <span className="mr-1 text-xs text-muted">Start from</span>
@@ -163,13 +181,15 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
                 )}
                 <div className="p-4 sm:px-5">
                   <IdentityFields
-                    resource={resource}
-                    findings={shown}
+                    metadata={resource.metadata}
+                    findings={findingsWithin(shown, ["metadata"])}
                     environment={environment}
                     environments={setup.environments}
-                    onEnvironment={existing ? undefined : bulkEdits.chooseEnvironment}
+                    onEnvironment={existing ? undefined : chooseEnvironment}
                   />
-                  {!existing && setup.repository && <OtherEnvironments model={model} environments={setup.environments} />}
+                  <AfterTyping isTyping={isTyping}>
+                    {!existing && setup.repository && <OtherEnvironments model={model} environments={setup.environments} />}
+                  </AfterTyping>
                 </div>
                 {hasFields && <SpecFields resource={resource} findings={shown} />}
               </fieldset>
@@ -177,15 +197,17 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
               <RemovalNotice removal={removal} />
             </div>
             <div className="flex min-w-0 flex-col gap-4 lg:sticky lg:top-4 lg:h-full lg:max-h-[calc(100dvh-2rem)] lg:min-h-[clamp(35rem,100dvh-13.5rem,48rem)] lg:contain-size">
-              {hasFields ? pane(view, setView) : setup.repository && pane("diff")}
-              <SubmitPanel setup={setup} model={model} proposal={proposal} reason={state.register("reason")}>
-                <ErrorSummary shown={shown} waiting={findings.filter(isDeferred)} submitFailed={submitFailed} />
-                {problem?.code === "edited-meanwhile" && existing ? (
-                  <Conflicts problem={problem} address={existing.address} onResolve={bulkEdits.resolve} />
-                ) : (
-                  problem && <ProposalProblem problem={problem} onReplace={replace} />
-                )}
-              </SubmitPanel>
+              <AfterTyping isTyping={isTyping}>
+                {hasFields ? pane(view, setView) : setup.repository && pane("diff")}
+                <SubmitPanel setup={setup} model={model} proposal={proposal} reason={state.register("reason")}>
+                  <ErrorSummary shown={shown} waiting={findings.filter(isDeferred)} submitFailed={submitFailed} />
+                  {problem?.code === "edited-meanwhile" && existing ? (
+                    <Conflicts problem={problem} address={existing.address} onResolve={bulkEdits.resolve} />
+                  ) : (
+                    problem && <ProposalProblem problem={problem} onReplace={replace} />
+                  )}
+                </SubmitPanel>
+              </AfterTyping>
             </div>
           </fieldset>
         </form>

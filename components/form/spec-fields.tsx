@@ -16,9 +16,9 @@ export const sectionClasses = "space-y-3 border-t p-4 sm:px-5";
 
 /** All the fields that `IdentityFields` does not show, with the optional ones last. `spec` and `metadata` get no fold of their own. */
 export function SpecFields({ resource, findings }: { resource: JsonObject; findings: Finding[] }): ReactNode {
-  const { form } = useFieldsContext();
+  const { form, service } = useFieldsContext();
   const { root, lifted } = form;
-  const searchable = useMemo(() => allFields(form).length > maxWithoutSearch, [form]);
+  const searchable = useMemo(() => allFields(form).length > maxWithoutSearch, [form]) && !service;
 
   // Fields that are shown elsewhere are removed, so that a fold's summary and error count cover only what is inside it.
   const elsewhere = [namePath, ownerPath, ...(form.namespaced ? [namespacePath] : []), ...lifted.map(({ path }) => path)];
@@ -43,6 +43,7 @@ export function SpecFields({ resource, findings }: { resource: JsonObject; findi
     .filter(
       (row) =>
         !placed.includes(row.field.id) &&
+        !(row.value === undefined && service?.unservedFields.some((key) => row.field.id === `spec.${key}`)) &&
         (row.field.shape !== "group" || hasOwn(row.field) || row.findings.length > 0 || row.value === null),
     );
   // Once fields have been lifted out of a required group, the rest of the group goes with the optional fields.
@@ -64,7 +65,7 @@ export function SpecFields({ resource, findings }: { resource: JsonObject; findi
           <h2 className="text-xs font-semibold tracking-wide text-muted uppercase">Optional</h2>
           {searchable && <FieldSearch />}
         </div>
-        <OptionalRows rows={rows.filter((row) => !isShownFirst(row))} />
+        <OptionalRows rows={rows.filter((row) => !isShownFirst(row))} compact={Boolean(service)} />
         {groups.map((group) => (
           <UnknownFields key={group.field.id} {...group} />
         ))}

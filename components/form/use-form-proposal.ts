@@ -33,7 +33,8 @@ export function useFormProposal({ form, values, validation, validator, forgetDra
   const request = requestOf({ ...values, reason: "" }, setup);
   const untouched = request.action === "update" && Object.keys(request.patch).length === 0;
   const validatorLoaded = Boolean(validator.validate ?? validator.failure);
-  const previewState = usePreview(setup.repository && validatorLoaded && valid && !untouched ? request : undefined, previewDebounceMs);
+  const wanted = setup.repository && validatorLoaded && valid && !untouched ? request : undefined;
+  const previewState = usePreview(wanted, previewDebounceMs, setup.revision);
 
   const checkout = useCheckout();
   const submitter = useSubmit();
@@ -54,12 +55,12 @@ export function useFormProposal({ form, values, validation, validator, forgetDra
     findings,
     busy: submitter.busy,
     unchanged: untouched || submitter.unchanged !== undefined || previewState.preview?.patch === "",
-    addToChange(wanted) {
-      addToChange(wanted);
+    addToChange(change) {
+      addToChange(change);
       forgetDraft();
     },
-    async submit(wanted) {
-      if (!checkout && (await submitter.submit(wanted))) forgetDraft();
+    async submit(change) {
+      if (!checkout && (await submitter.submit(change))) forgetDraft();
     },
   };
 }

@@ -45,15 +45,16 @@ export function useResourceForm(setup: FormSetup): FormModel {
     for (const { text, level } of findings)
       if (level === "error") issues.push({ code: "custom", path: ["resource"], message: text, input });
   };
-  const requestSchema = z.pipe(
-    formValuesSchema.check(addIssues),
-    z.transform((valid: FormValues) => requestOf({ ...valid, environment: environment.name }, setup)),
-  );
+  const requestSchema = (): z.ZodMiniType<ChangeOrBatch, FormValues> =>
+    z.pipe(
+      formValuesSchema.check(addIssues),
+      z.transform((valid: FormValues) => requestOf({ ...valid, environment: environment.name }, setup)),
+    );
   // The resolver only guards the submit. The errors on screen are computed during rendering, so that they appear in the same frame as the
   // keystroke.
   const state: FormModel["state"] = useForm({
     defaultValues: start.values,
-    resolver: zodResolver(requestSchema),
+    resolver: (...given) => zodResolver(requestSchema())(...given),
     reValidateMode: "onSubmit",
   });
   const values = useWatch({ control: state.control }) as FormValues;

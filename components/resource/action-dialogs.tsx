@@ -7,6 +7,7 @@ import { Alert } from "@/components/ui/alert";
 import { ButtonLink } from "@/components/ui/button";
 import type { Target } from "@/lib/model/change-request";
 import type { Problem } from "@/lib/model/errors";
+import { hostOf, withoutHost } from "@/lib/model/microservice";
 import { isHelmValues } from "@/lib/model/helm-values";
 import type { ResourceDetail } from "@/lib/model/status";
 import { Byline, NewValues, VersionMark } from "./revision";
@@ -24,7 +25,7 @@ function targetOf({ group, kind, namespace, name }: ResourceDetail): Target {
 
 /** A link to the form, prefilled from this resource, for creating it in another environment. The form chooses the namespace. */
 function createLink({ kind, declared }: ResourceDetail, environment: string): string {
-  const { metadata, ...rest } = declared!.resource;
+  const { metadata, ...rest } = withoutHost(declared!.resource);
   return withQuery("/new", {
     kind,
     environment,
@@ -36,6 +37,7 @@ export function PromoteDialog({ resource, history, to, onClose }: DialogProps & 
   const counterpartVersion = useCounterpartVersion(resource, to);
   // With no counterpart there is no dry run, which would otherwise give this warning.
   const status = history?.value?.items[0]?.status;
+  const host = resource.declared && hostOf(resource.declared.resource);
   const offerCreate = (problem: Problem): ReactNode =>
     problem.noCounterpart && !isHelmValues(resource) ? (
       <>
@@ -49,7 +51,7 @@ export function PromoteDialog({ resource, history, to, onClose }: DialogProps & 
             </ButtonLink>
           }
         >
-          The form starts from its values in {resource.environment}.
+          The form starts from its values in {resource.environment}.{host && ` Its host, ${host}, is not copied: give it another there.`}
         </Alert>
       </>
     ) : undefined;

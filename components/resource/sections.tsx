@@ -3,6 +3,7 @@ import { Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Card, CardNote, Tag } from "@/components/ui/card";
 import { CopyButton } from "@/components/ui/copy-button";
+import { ExternalLink } from "@/components/ui/link";
 import { Age } from "@/components/ui/time";
 import type { ResourceDetail } from "@/lib/model/status";
 
@@ -91,6 +92,14 @@ export function Details({ resource: { address, columns } }: SectionProps): React
             <dd className="text-right font-mono wrap-anywhere">{value}</dd>
           </div>
         ))}
+        {address?.publicUrl && (
+          <div className="space-y-1 px-4 py-2.5 text-xs">
+            <dt className="text-muted">Public address</dt>
+            <dd className="wrap-anywhere">
+              <ExternalLink href={address.publicUrl}>{address.publicUrl}</ExternalLink>
+            </dd>
+          </div>
+        )}
         {address && <Copyable label="Address in the cluster" text={address.url} />}
         {address && <Copyable label="Command to reach it from here" text={address.portForward} />}
       </dl>

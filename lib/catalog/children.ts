@@ -93,6 +93,12 @@ export async function admitChildren(children: ChangeToReview[]): Promise<ChildRe
   ];
 }
 
+/** Pod Security words a finding for its field, which the service's form does not have. */
+function placeOf({ kind }: Resource, { reason, path }: FieldError): string {
+  const inPod = path.slice(path.lastIndexOf("spec") + 1);
+  return reason === "PodSecurity" ? `In its pods, at ${formatPath(inPod)}` : `In its ${kind}`;
+}
+
 export function findingFor({ path, party }: Responsibility, reason: string, text: string, message = text): FieldError {
   return { field: formatPath(path), path, reason, message, plain: `${text} ${whoCanMend[party]}` };
 }
@@ -108,7 +114,7 @@ export function aboutService({ values, unknownFields = [] }: ChangeToReview, res
       const responsibility = responsibilityFor(service, child as Child, finding.path, finding.message);
       if (unknownFields.some((field) => startsWith(responsibility.path, field))) continue;
       const isError = result.errors.includes(finding);
-      const where = finding.reason === "PodSecurity" || responsibility.party === "owner" ? "" : `In its ${child.kind}: `;
+      const where = responsibility.party === "owner" ? "" : `${placeOf(child, finding)}: `;
       const text = `${where}${finding.plain}${isError && isUnchanged ? " That is so without this change too." : ""}`;
       (isError && !isUnchanged ? joined.errors : joined.warnings).push(findingFor(responsibility, finding.reason, text, finding.message));
     }

@@ -129,6 +129,10 @@ const previewSchema = z.object({
   files: z.array(z.string()),
   fields,
   checks: z.array(z.string()),
+  children: z
+    .array(z.object({ environment: z.string(), namespace: z.string(), name: z.string(), kind: z.string(), yaml: z.string() }))
+    .optional()
+    .describe("What the operator would make of the first ten services. Empty where its settings are not known."),
   baseCommit: z.string().describe("Submit with it, and nothing but this preview is proposed."),
   openChange: z.int().optional().describe("A change to the same resource that is still open, if the caller may name it in `replaces`."),
 }) satisfies z.ZodType<Preview>;

@@ -119,7 +119,7 @@ export function createChanges(parts: Parts): Changes {
     countPreview(user);
     const list = await authorised(user, request);
     const head = (mirror.trouble() && mirror.head()) || (await fetchFor(parts, list)).head;
-    const { plan, items, warnings, files, checks } = await prepare(parts, tracker, user, list, head, replacedBy(list, tracker));
+    const { plan, items, warnings, files, checks, children } = await prepare(parts, tracker, user, list, head, replacedBy(list, tracker));
     const open = tracker
       .own()
       .filter(({ pull, record }) => pull.state === "open" && pull.number !== list.replaces && shareResource({ items }, record));
@@ -132,7 +132,7 @@ export function createChanges(parts: Parts): Changes {
     if (mirror.trouble()) warnings.unshift("The repository cannot be reached, so this is based on the last copy of it.");
     const summaries = items.map(summaryOf);
     const { target, fields } = summaries[0]!;
-    return { patch: plan.preview, warnings, items: summaries, target, files, fields, checks, baseCommit: head, openChange };
+    return { patch: plan.preview, warnings, items: summaries, target, files, fields, checks, children, baseCommit: head, openChange };
   }
 
   async function submit(user: User, request: PortalRequest): Promise<Submission> {

@@ -109,3 +109,12 @@ export function withBlankRow(contents: Contents, value: Json, reserved: Reserved
   const rows = mapRowsOf(contents);
   return withRows(contents, rows.some(({ key }) => key === "") ? rows : [...rows, { key: "", text: "", value }], reserved);
 }
+
+/** A map with these entries too. They replace the rows that have their keys, and a row that has neither a key nor a value. */
+export function withRowsAdded(contents: Contents, entries: ReadonlyMap<string, Json>): MapContents {
+  const isUnused = ({ key, value }: MapRow): boolean => key === "" && Object.keys(value ?? {}).length === 0;
+  const rows = mapRowsOf(contents).filter((row) => !isUnused(row));
+  const kept = rows.map((row) => (entries.has(row.key) ? { key: row.key, text: row.key, value: entries.get(row.key) } : row));
+  const added = [...entries].filter(([key]) => !rows.some((row) => row.key === key)).map(([key, value]) => ({ key, text: key, value }));
+  return withRows(contents, [...kept, ...added], new Map());
+}

@@ -13,6 +13,8 @@ export interface EnvironmentChoice {
   /** Whether the user may type a namespace that is not listed. */
   allowsOtherNamespaces: boolean;
   admission: Admission;
+  /** For a Microservice, the keys of `spec` that this cluster's CRD is too old for. */
+  unservedFields?: string[];
 }
 
 /** Everything that the server passes to the form. All of it reaches the browser. */
@@ -30,6 +32,8 @@ export interface FormSetup {
   repository?: { name: string; url?: string };
   /** Drafts are stored under the user's name, so that the next person to use the tab does not get them. */
   user: string;
+  /** Changes when the platform's settings or policies do. */
+  revision?: string;
   /** The query of a link that prefills a new resource. */
   query?: string;
   /** The resource to edit, as Git declares it. */

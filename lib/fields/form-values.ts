@@ -7,6 +7,7 @@ import { withValue } from "./values";
 import { withNameFollowed } from "./workload-name";
 import type { ChangeOrBatch, ChangeRequest } from "@/lib/model/change-request";
 import { mergePatchBetween } from "@/lib/model/merge-patch";
+import { withoutHost } from "@/lib/model/microservice";
 import { valueAt, type JsonObject, type Resource } from "@/lib/model/resource";
 import type { EnvironmentChoice, FormSetup } from "./form-setup";
 
@@ -65,14 +66,16 @@ export function startingValues(
   return { values: { ...blank, environment: environment.name, reason: query.get("reason") ?? "", resource: filled, base: null }, notes };
 }
 
-/** The same resource in each of the other ticked environments. */
+/** The same resource in each of the other ticked environments, but for a service's host. */
 function otherCreations({ environment, others = [] }: FormValues, wanted: Resource, { environments }: FormSetup): ChangeRequest[] {
   return environments.flatMap((choice): ChangeRequest[] => {
     const ticked = others.find((each) => each.environment === choice.name && choice.name !== environment);
     if (!ticked) return [];
     const own = wanted.metadata?.namespace;
     const namespace = own && (ticked.namespace ?? matchingNamespace(own, environment, choice));
-    return [{ action: "create", environment: choice.name, resource: { ...wanted, metadata: { ...wanted.metadata, namespace } } }];
+    return [
+      { action: "create", environment: choice.name, resource: { ...withoutHost(wanted), metadata: { ...wanted.metadata, namespace } } },
+    ];
   });
 }
 

@@ -3,6 +3,7 @@ import { namePath, namespacePath, type Form } from "./form";
 import { imageErrors } from "./images";
 import { readResource, type ParsedResource } from "./manifest";
 import { isWithin } from "./values";
+import { variableFindings } from "./variables";
 import { findUnwritable } from "@/lib/manifests/unwritable";
 import { valueAt, type JsonObject } from "@/lib/model/resource";
 import type { Unchecked, Validate } from "@/lib/model/verdict";
@@ -47,7 +48,11 @@ function ownFindings(form: Form, resource: JsonObject, previous: JsonObject | un
     level: "error",
     text: `${message} ${remedy}`,
   }));
-  return [...images.filter(({ path }) => !errors.some((error) => isWithin(error.path, path))), ...unwritable];
+  return [
+    ...images.filter(({ path }) => !errors.some((error) => isWithin(error.path, path))),
+    ...unwritable,
+    ...variableFindings(resource, previous),
+  ];
 }
 
 /** Validates the form without a request. Until the validator has loaded, the schema and the policies are not checked. */

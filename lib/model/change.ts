@@ -1,5 +1,6 @@
 import type { Action } from "./change-request";
 import type { FieldChange } from "./merge-patch";
+import type { ChildManifest } from "./microservice";
 import type { ResourceRef } from "./resource";
 import type { Revision } from "./status";
 
@@ -154,6 +155,8 @@ export interface Preview {
   fields: FieldChange[];
   /** What was proven, in words. */
   checks: string[];
+  /** What the operator would make of its services, where its settings are known. */
+  children?: ChildManifest[];
   /** The commit of main that it was made from. A submission that carries it is refused if it would propose anything else. */
   baseCommit: string;
   /** The id of a change to the same resource that is still open. */

@@ -119,7 +119,8 @@ export interface ResourceDetail extends ResourceItem {
   syncer?: SyncerStatus;
   pods: PodSummary[];
   events: EventSummary[];
-  address?: { url: string; portForward: string };
+  /** `publicUrl` is that of a service's host, once the operator has routed it. */
+  address?: { url: string; portForward: string; publicUrl?: string };
   can: { propose: boolean; readLogs: boolean };
 }
 

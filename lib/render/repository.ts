@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Layout } from "@/lib/config/platform-config";
 import { GitObjects } from "@/lib/git/objects";
 import { buildIndex, type IndexOptions } from "./index/build-index";
-import { coversGroups, type RenderIndex } from "./index/render-index";
+import { coversGroups, resourcesIn, type RenderedResource, type RenderIndex } from "./index/render-index";
 import type { Workspace } from "./workspace";
 
 /** A Git repository, with what has been rendered from it so far. */
@@ -14,6 +14,7 @@ export class IndexedRepository {
   /** Settles once the first `latest` has been built, or has failed. */
   warming?: Promise<unknown>;
   private readonly recent = new LRUCache<string, Promise<RenderIndex>>({ max: 6 });
+  private readonly ofOtherGroups = new Map<string, { beside: RenderIndex; index: Promise<RenderIndex> }>();
 
   constructor(
     readonly workspace: Workspace,
@@ -39,6 +40,22 @@ export class IndexedRepository {
   /** Drops the indexes of other commits, since they were made with other syncers. */
   forget(): void {
     this.recent.clear();
+  }
+
+  /** What main renders of API groups that its index may leave out. They are rendered when first asked for, and then only where main changes. */
+  async renderedOnMain(groups: string[], layout: Layout): Promise<RenderedResource[]> {
+    await this.warming;
+    const [main, key] = [this.latest, groups.join()];
+    if (!main) return [];
+    const earlier = this.ofOtherGroups.get(key);
+    const build = async (): Promise<RenderIndex> => {
+      const previous = (await earlier?.index.catch(() => undefined)) ?? main;
+      const { clusterSyncers } = main.discovery.options;
+      return buildIndex(this.workspace, { tree: main.tree, layout, groups, clusterSyncers, previous });
+    };
+    if (earlier?.beside !== main) this.ofOtherGroups.set(key, { beside: main, index: build() });
+    const { environments } = await this.ofOtherGroups.get(key)!.index;
+    return environments.flatMap(({ roots }) => resourcesIn(roots.values()));
   }
 
   private async make(commit: string, wanted: Pick<IndexOptions, "layout" | "groups">): Promise<RenderIndex> {

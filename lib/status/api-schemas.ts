@@ -143,7 +143,7 @@ export const resourceDetailSchema = resourceItemSchema.extend({
   events: z.array(
     z.object({ type: z.string(), reason: z.string(), message: z.string(), object: z.string(), count: z.number(), at: time.optional() }),
   ),
-  address: z.object({ url: z.string(), portForward: z.string() }).optional(),
+  address: z.object({ url: z.string(), portForward: z.string(), publicUrl: z.string().optional() }).optional(),
   can: z.object({ propose: z.boolean(), readLogs: z.boolean() }),
 }) satisfies z.ZodType<ResourceDetail>;
 

@@ -53,6 +53,7 @@ function addressInCluster({ envKind, object, item }: StatusEntry): ResourceDetai
   return {
     url: `http://${service}.${item.namespace}.svc.cluster.local:${port}`,
     portForward: `kubectl -n ${item.namespace} port-forward service/${service} ${localPort}:${port}`,
+    publicUrl: typeof object.status?.url === "string" ? object.status.url : undefined,
   };
 }
 

@@ -2,6 +2,8 @@
 import type { DeclaredSecret } from "@/lib/model/microservice";
 import { groupOf, isJsonObject, valueAt, type Path, type Resource } from "@/lib/model/resource";
 
+export const secretGroups = ["external-secrets.io", "bitnami.com", ""];
+
 export function secretDeclaredBy(resource: Resource): DeclaredSecret | undefined {
   const at = (...path: Path): unknown => valueAt(resource, path);
   const keysAt = (...path: Path): string[] => (isJsonObject(at(...path)) ? Object.keys(at(...path) as object) : []);

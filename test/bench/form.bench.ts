@@ -29,11 +29,11 @@ const rule = (path: string) => ({
 
 /** Filled in as a real one would be, with every group open. Typing `breaks` at the end of the field makes the resource invalid. */
 const forms = [
-  { kind: "Microservice", atMost: 16, label: "Port", breaks: "0", spec: { image: "registry.example.com/todo/web:1.0.0", port: 8080 } },
+  { kind: "Microservice", atMost: 2.5, label: "Port", breaks: "0", spec: { image: "registry.example.com/todo/web:1.0.0", port: 8080 } },
   {
     kind: "HTTPRoute",
     crd: "httproutes.gateway.networking.k8s.io",
-    atMost: 50,
+    atMost: 5,
     group: "Path",
     label: "Value",
     // Only a CEL rule refuses this.
@@ -43,7 +43,7 @@ const forms = [
   {
     kind: "Application",
     crd: "applications.argoproj.io",
-    atMost: 50,
+    atMost: 5,
     label: "Limit",
     breaks: "x",
     spec: {
@@ -83,25 +83,22 @@ async function gzippedKilobytes(page: Page, url: string) {
   return total / 1000;
 }
 
-/** The main thread's CPU time over all the tasks from a key press to the frame after it: script, style, layout and paint. */
-async function keystrokeP95(page: Page, field: Locator, key: string, judged: boolean) {
+/** Presses the key, or takes it back, and gives the main thread's CPU time over all the tasks from a key press to the frame after it: script, style, layout and paint. */
+async function typistIn(page: Page, field: Locator, key: string, judged: boolean) {
   const session = await page.context().newCDPSession(page);
   await session.send("Performance.enable", { timeDomain: "threadTicks" });
   const busyMs = async () =>
     (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")!.value * 1000;
   await field.press("End");
-  const samples = [];
-  for (let count = 0; count < keystrokes; count++) {
-    const breaking = count % 2 === 0;
+  return async (breaking: boolean) => {
     const before = await busyMs();
     await page.keyboard.press(breaking ? key : "Backspace");
     const expression = "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(document.activeElement.ariaInvalid))))";
     const { result } = await session.send("Runtime.evaluate", { expression, awaitPromise: true });
-    samples.push((await busyMs()) - before);
+    const spent = (await busyMs()) - before;
     if (judged && result.value !== String(breaking)) throw new Error("The verdict was not on screen in the frame after the keystroke.");
-  }
-  await page.context().close();
-  return percentile(samples, 95);
+    return spent;
+  };
 }
 
 await buildBarePage();
@@ -127,10 +124,6 @@ try {
     );
   }
 
-  const plain = await newPage();
-  await plain.goto(bareUrl);
-  const baseline = `a plain input takes ${(await keystrokeP95(plain, plain.getByLabel("Plain"), "0", false)).toFixed(1)} ms`;
-
   const crds = corpus ? forms.flatMap(({ crd }) => crd ?? []) : [];
   const config = parse(platformConfigFor(["todo"]));
   config.kinds.push(...crds.map((crd) => ({ crd })));
@@ -145,13 +138,24 @@ try {
       console.log(`not run ${kind}: set SLIPWAY_CORPUS to a folder that has crds/${crd}.json`);
       continue;
     }
-    const page = await newPage();
+    const [page, plain] = [await newPage(), await newPage()];
+    await plain.goto(bareUrl);
     await page.goto(`/new?${new URLSearchParams({ kind, name: "orders", spec: JSON.stringify(spec) })}`);
     await page.locator("form[aria-busy=false]").waitFor();
     const controls = await page.locator("form :is(input, select, textarea)").count();
     const around = group ? page.getByRole("group", { name: group, exact: true }) : page;
-    const p95 = await keystrokeP95(page, around.getByRole("textbox", { name: label, exact: true }).first(), breaks, true);
-    report(`${kind}, keystroke to rendered verdict, p95 ms`, p95, { atMost }, `${controls} controls on screen; ${baseline}`);
+    const typists = [
+      await typistIn(page, around.getByRole("textbox", { name: label, exact: true }).first(), breaks, true),
+      await typistIn(plain, plain.getByLabel("Plain"), "0", false),
+    ];
+    // The two take turns, so that whatever else the machine does weighs on both.
+    const samples: number[][] = [[], []];
+    for (let count = 0; count < keystrokes; count++)
+      for (const [index, press] of typists.entries()) samples[index].push(await press(count % 2 === 0));
+    await Promise.all([page, plain].map((each) => each.context().close()));
+    const [p95, baseline] = samples.map((each) => percentile(each, 95));
+    const detail = `${p95.toFixed(1)} ms and ${baseline.toFixed(1)} ms; ${controls} controls on screen`;
+    report(`${kind}, keystroke to rendered verdict, p95 over a plain input's`, p95 / baseline, { atMost }, detail);
   }
 } finally {
   bareServer.kill();

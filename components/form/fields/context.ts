@@ -27,6 +27,8 @@ export interface FieldsContextValue {
   locks: Lock[];
   unreadable: FormValues["unreadable"];
   registries: string[];
+  /** Present in a Microservice's form. */
+  service?: { environment: string; namespace?: string; unservedFields: string[]; revision?: string };
 }
 
 export interface FieldProps<Shape extends Field = Field> {

@@ -1,6 +1,7 @@
 import clsx from "clsx";
+import { deepEqual } from "fast-equals";
 import { ChevronRight, CircleAlert } from "lucide-react";
-import type { ReactNode } from "react";
+import { memo, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { FieldMessages } from "@/components/ui/field";
 import { noContents } from "@/lib/fields/contents";
@@ -24,9 +25,12 @@ interface ToggleProps {
   findings: Finding[];
 }
 
-export function FoldToggle({ path, label, open, summary, aligned, findings }: ToggleProps): ReactNode {
+export function FoldToggle({ findings, ...props }: ToggleProps): ReactNode {
+  return <MemoToggle {...props} errors={props.open ? 0 : messagesOf(findings).errors.length} />;
+}
+
+function Toggle({ path, label, open, summary, aligned, errors }: Omit<ToggleProps, "findings"> & { errors: number }): ReactNode {
   const { actions } = useFieldsContext();
-  const errors = open ? 0 : messagesOf(findings).errors.length;
   return (
     <div className="relative flex min-h-8 min-w-0 flex-1 items-center gap-2">
       <button
@@ -54,6 +58,9 @@ export function FoldToggle({ path, label, open, summary, aligned, findings }: To
     </div>
   );
 }
+
+/** Every fold around a field renders at each keystroke, and its toggle seldom changes. */
+const MemoToggle = memo(Toggle, ({ summary: one, ...before }, { summary: other, ...after }) => one === other && deepEqual(before, after));
 
 /** Lets the user choose between an absent, an empty and a null object or list, where the difference can matter. */
 function EmptyValueOptions({ field, path, value }: FieldProps): ReactNode {
@@ -108,7 +115,7 @@ export function Fold({ children, ...props }: FieldProps & { children: ReactNode 
   }
 
   return (
-    <div role="group" aria-label={field.label} className="col-span-full min-w-0">
+    <div data-layer role="group" aria-label={field.label} className="col-span-full min-w-0">
       <div className="flex items-center gap-2">
         <FoldToggle path={path} label={field.label} open={open} summary={summary} aligned={!open} findings={findings} />
         {open && !blank && !partlyLifted && !lock && !field.required && field.id !== "metadata.labels" && (

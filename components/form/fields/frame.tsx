@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Field, FieldMessages, type ControlProps } from "@/components/ui/field";
+import { Field, FieldMessages, Notes, type ControlProps } from "@/components/ui/field";
 import { messagesOf } from "@/lib/fields/findings";
 import { Help, LockReason, PatternDetails } from "./help";
 import { controlId, useLock, type FieldProps } from "./context";
@@ -9,11 +9,12 @@ interface FrameProps extends FieldProps {
   hint?: string;
   /** Hides the schema's description, for a control that shows more specific help. */
   withoutHelp?: boolean;
+  below?: ReactNode;
   children(control: ControlProps & { "aria-label"?: string; "aria-required"?: boolean }): ReactNode;
 }
 
 /** The label, help and messages around one control. */
-export function FieldFrame({ field, path, value, findings, ariaLabel, hint, withoutHelp, children }: FrameProps): ReactNode {
+export function FieldFrame({ field, path, value, findings, ariaLabel, hint, withoutHelp, below, children }: FrameProps): ReactNode {
   const lock = useLock(path);
   const messages = messagesOf(findings);
   const id = controlId(path);
@@ -27,12 +28,15 @@ export function FieldFrame({ field, path, value, findings, ariaLabel, hint, with
   );
   if (ariaLabel) {
     return (
-      <div className="min-w-0">
+      <div data-field className="min-w-0">
         {children({ id, "aria-label": ariaLabel, "aria-describedby": `${id}-notes`, "aria-invalid": messages.errors.length > 0 })}
-        <div id={`${id}-notes`}>
-          <FieldMessages {...messages} />
-          {patternHelp && <div className="mt-1.5">{patternHelp}</div>}
-        </div>
+        <Notes>
+          <div id={`${id}-notes`}>
+            <FieldMessages {...messages} />
+            {patternHelp && <div className="mt-1.5">{patternHelp}</div>}
+          </div>
+          {below}
+        </Notes>
       </div>
     );
   }
@@ -44,7 +48,15 @@ export function FieldFrame({ field, path, value, findings, ariaLabel, hint, with
       described && <Help field={field} also={hint} />
     );
   return (
-    <Field id={id} label={field.label} aside={field.required && value === undefined && "required"} help={patternHelp || help} {...messages}>
+    <Field
+      id={id}
+      label={field.label}
+      aside={field.required && value === undefined && "required"}
+      help={patternHelp || help}
+      keepsHelp={Boolean(patternHelp || lock)}
+      below={below}
+      {...messages}
+    >
       {(control) => children({ ...control, "aria-required": field.required })}
     </Field>
   );

@@ -66,13 +66,14 @@ export function Rows({ rows }: { rows: Row[] }): ReactNode {
   );
 }
 
-/** Like `Rows`, but optional scalars may be collapsed into buttons. */
-export function OptionalRows({ rows, locked }: { rows: Row[]; locked?: boolean }): ReactNode {
+/** Like `Rows`, but optional scalars may be collapsed into buttons. With `compact`, even a few are. */
+export function OptionalRows({ rows, locked, compact }: { rows: Row[]; locked?: boolean; compact?: boolean }): ReactNode {
   const { opened, actions } = useFieldsContext();
   const scalars = rows.filter(({ field }) => isScalar(field));
   const isUnused = (row: Row): boolean =>
     !isProminent(row) && row.value === undefined && row.findings.length === 0 && !opened.get(pathKey(row.path));
-  const collapsed = locked || scalars.filter((row) => !isProminent(row)).length > maxOptionalShown ? scalars.filter(isUnused) : [];
+  const collapsed =
+    locked || compact || scalars.filter((row) => !isProminent(row)).length > maxOptionalShown ? scalars.filter(isUnused) : [];
   return (
     <>
       <Rows rows={scalars.filter((row) => !collapsed.includes(row))} />

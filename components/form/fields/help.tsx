@@ -1,10 +1,10 @@
 import { Lock } from "lucide-react";
-import { useMemo, useState, type ReactNode } from "react";
+import { memo, useMemo, useState, type ReactNode } from "react";
 import type { Field } from "@/lib/fields/field";
 import { paragraphsOf, summaryOf } from "@/lib/fields/wording";
 
 /** A description's first sentence, with the rest on request. `inFull` shows all of it from the start. */
-export function Help({ field, also, inFull }: { field: Field; also?: string; inFull?: boolean }): ReactNode {
+export const Help = memo(function Help({ field, also, inFull }: { field: Field; also?: string; inFull?: boolean }): ReactNode {
   const [whole, setWhole] = useState(false);
   const [summary, paragraphs] = useMemo(() => [summaryOf(field), paragraphsOf(field)] as const, [field]);
   const text = paragraphs.join(" ");
@@ -27,7 +27,7 @@ export function Help({ field, also, inFull }: { field: Field; also?: string; inF
       )}
     </p>
   );
-}
+});
 
 export function PatternDetails({ pattern }: { pattern: string }): ReactNode {
   return (

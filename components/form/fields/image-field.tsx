@@ -24,23 +24,22 @@ export function ImageField(props: FieldProps): ReactNode {
   const unfinished = focused && /[:/._-]$|@[\w:]{0,70}$/.test(image) ? parseImageReference(image).problem : undefined;
   const findings = props.findings.filter((finding) => finding.text !== unfinished);
 
+  const lookup = asked && reference && (
+    <Suspense>
+      <ImageLookup path={path} image={asked} reference={reference} filledPort={filledPort} />
+    </Suspense>
+  );
+
   return (
-    <FieldFrame {...props} findings={findings} withoutHelp={Boolean(asked)}>
+    <FieldFrame {...props} findings={findings} withoutHelp={Boolean(asked)} below={lookup}>
       {(control) => (
-        <>
-          <Input
-            {...control}
-            {...text}
-            className="font-mono text-[0.8125rem]"
-            onFocus={() => setFocused(true)}
-            onBlur={() => (text.onBlur(), setFocused(false))}
-          />
-          {asked && reference && (
-            <Suspense>
-              <ImageLookup path={path} image={asked} reference={reference} filledPort={filledPort} />
-            </Suspense>
-          )}
-        </>
+        <Input
+          {...control}
+          {...text}
+          className="font-mono text-[0.8125rem]"
+          onFocus={() => setFocused(true)}
+          onBlur={() => (text.onBlur(), setFocused(false))}
+        />
       )}
     </FieldFrame>
   );

@@ -7,10 +7,12 @@ import { messagesOf } from "@/lib/fields/findings";
 import { FieldBody, MemoField } from "./field-view";
 import type { FieldProps } from "./context";
 
+const removeIcon = <X />;
+
 export function RemoveButton({ what, onClick }: { what: string; onClick(): void }): ReactNode {
   return (
     <Button variant="ghost" size="small" aria-label={`Remove ${what}`} title="Remove" onClick={onClick}>
-      <X />
+      {removeIcon}
     </Button>
   );
 }

@@ -14,6 +14,9 @@ const maxOpenItems = 5;
 /** A pasted list can have thousands of items. Beyond this many, an item is shown only if it has a finding or the user asks for it. */
 const maxRows = 100;
 
+/** React skips an element that it has seen before, and a list renders at each keystroke in any of its items. */
+const icons = { up: <ArrowUp />, down: <ArrowDown />, add: <Plus /> };
+
 export function ListBody({ field, path, value, findings }: FieldProps<Collection>): ReactNode {
   const { actions, opened } = useFieldsContext();
   const locked = Boolean(useLock(path));
@@ -64,7 +67,7 @@ export function ListBody({ field, path, value, findings }: FieldProps<Collection
         const open = opened.get(pathKey(at)) ?? (items.length <= maxOpenItems || inside.length > 0);
         const ordered = !locked && items.length > 1 && schema["x-kubernetes-list-type"] !== "set";
         return (
-          <div key={index} role="group" aria-label={name} className="rounded-md border">
+          <div key={index} data-layer role="group" aria-label={name} className="rounded-md border">
             <div className="flex items-center rounded-[5px] bg-sunken/60 py-0.5 pr-1 pl-2">
               <FoldToggle
                 path={at}
@@ -75,12 +78,12 @@ export function ListBody({ field, path, value, findings }: FieldProps<Collection
               />
               {ordered && index > 0 && (
                 <Button variant="ghost" size="small" aria-label={`Move ${name} up`} onClick={() => move(index, index - 1)}>
-                  <ArrowUp />
+                  {icons.up}
                 </Button>
               )}
               {ordered && index < items.length - 1 && (
                 <Button variant="ghost" size="small" aria-label={`Move ${name} down`} onClick={() => move(index, index + 1)}>
-                  <ArrowDown />
+                  {icons.down}
                 </Button>
               )}
               {removeButton}
@@ -96,7 +99,7 @@ export function ListBody({ field, path, value, findings }: FieldProps<Collection
       )}
       {!locked && (
         <Button id={addId} size="small" aria-label={isPlural ? undefined : `Add item to ${field.label}`} onClick={add}>
-          <Plus />
+          {icons.add}
           Add {isPlural ? item.noun : "item"}
         </Button>
       )}

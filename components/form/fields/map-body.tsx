@@ -1,9 +1,9 @@
 import clsx from "clsx";
 import { Plus } from "lucide-react";
-import { useRef, useState, type ReactNode } from "react";
+import { lazy, Suspense, useRef, useState, type ReactNode } from "react";
 import { flushSync } from "react-dom";
 import { Button } from "@/components/ui/button";
-import { FieldMessages } from "@/components/ui/field";
+import { FieldMessages, Notes } from "@/components/ui/field";
 import { Input } from "@/components/ui/input";
 import {
   mapRowsOf,
@@ -23,42 +23,46 @@ import { ownerLabel, valueAt } from "@/lib/model/resource";
 import { ItemBody, RemoveButton } from "./item";
 import { controlId, useLock, useFieldsContext, type FieldProps } from "./context";
 
+// The tools are optional help, so the form must keep working if their code cannot be downloaded.
+const VariableTools = lazy(() => import("../service/variable-tools").catch(() => ({ default: () => null })));
+
 const reservedLabels: Reserved = new Map([[ownerLabel, "Use the Owner field for this label."]]);
 
 interface KeyProps {
   id: string;
   name: string;
+  placeholder: string;
   text: string;
   errors: string[];
   locked: boolean;
   onText(text: string): void;
 }
 
-function KeyInput({ id, name, text, errors, locked, onText }: KeyProps): ReactNode {
+function KeyInput({ id, name, placeholder, text, errors, locked, onText }: KeyProps): ReactNode {
   // Spaces around a key are dropped, but not from under the cursor.
   const [typed, setTyped] = useState<string>();
   return (
-    <div className="min-w-0">
+    <div data-field className="min-w-0">
       <Input
         id={id}
         aria-label={name}
         aria-invalid={errors.length > 0}
         aria-describedby={`${id}-notes`}
-        placeholder="Key"
+        placeholder={placeholder}
         readOnly={locked}
         value={typed?.trim() === text ? typed : text}
         onChange={({ target }) => (setTyped(target.value), onText(target.value))}
         onBlur={() => setTyped(undefined)}
       />
-      <div id={`${id}-notes`}>
+      <Notes id={`${id}-notes`}>
         <FieldMessages errors={errors} />
-      </div>
+      </Notes>
     </div>
   );
 }
 
 export function MapBody({ field, path, value, findings }: FieldProps<Collection>): ReactNode {
-  const { actions, unreadable } = useFieldsContext();
+  const { actions, unreadable, service } = useFieldsContext();
   const locked = Boolean(useLock(path));
   const present = new Map(mapRowsOf({ value, unreadable: unreadableWithin(unreadable, path) }).map((row) => [row.key, row]));
   // Rows keep their place and identity while their keys are retyped. An object would move a key such as "80" to the front.
@@ -88,6 +92,7 @@ export function MapBody({ field, path, value, findings }: FieldProps<Collection>
     document.getElementById(keyId(known.current.findIndex(({ key }) => key === "")))?.focus();
   }
 
+  const holdsVariables = service && (field.id === "spec.env" || field.id === "spec.secretEnv");
   const inline = isScalar(field.item);
   return (
     <div className="space-y-2">
@@ -103,7 +108,8 @@ export function MapBody({ field, path, value, findings }: FieldProps<Collection>
           >
             <KeyInput
               id={keyId(index)}
-              name={`${name} key`}
+              name={`${name} ${holdsVariables ? "name" : "key"}`}
+              placeholder={holdsVariables ? "NAME" : "Key"}
               text={present.get(key)!.text}
               errors={messagesOf(ofKey).errors}
               locked={locked}
@@ -123,10 +129,17 @@ export function MapBody({ field, path, value, findings }: FieldProps<Collection>
         );
       })}
       {!locked && (
-        <Button id={addId} size="small" aria-label={`Add entry to ${field.label}`} onClick={add}>
-          <Plus />
-          Add entry
-        </Button>
+        <div className="flex flex-wrap items-center gap-2">
+          <Button id={addId} size="small" aria-label={`Add entry to ${field.label}`} onClick={add}>
+            <Plus />
+            Add entry
+          </Button>
+          {holdsVariables && (
+            <Suspense>
+              <VariableTools field={field} path={path} value={value} findings={findings} />
+            </Suspense>
+          )}
+        </div>
       )}
     </div>
   );

@@ -1,8 +1,10 @@
+import clsx from "clsx";
 import { useState, type ChangeEvent, type ReactNode } from "react";
 import { Input, Select, Textarea } from "@/components/ui/input";
 import type { Field } from "@/lib/fields/field";
 import { choicesOf, textOf, valueOf } from "@/lib/fields/text";
 import { boundsInWords } from "@/lib/fields/wording";
+import { useServiceOptions } from "../service/use-service-options";
 import { FieldFrame } from "./frame";
 import { useLock, useFieldsContext, type FieldProps } from "./context";
 
@@ -50,9 +52,13 @@ function spellingHint({ schema, isItem }: Field): string | undefined {
 export function TextField(props: FieldProps): ReactNode {
   const { schema } = props.field;
   const text = useTextControl(props);
+  const domains = useServiceOptions(props.field).options?.domains?.map((domain) => `.${domain}`);
+  const domainHint =
+    domains && (domains.length > 0 ? `Here it has to end in ${domains.join(" or ")}.` : "None is allowed in this namespace.");
+  if (domains?.[0]) text.placeholder = `e.g. todo${domains[0]}`;
   const long = schema.type === "string" && !schema.format && (schema.maxLength ?? (schema.pattern ? 0 : Infinity)) > 256;
   return (
-    <FieldFrame {...props} hint={spellingHint(props.field)}>
+    <FieldFrame {...props} hint={domainHint ?? spellingHint(props.field)}>
       {(control) =>
         long || text.value.includes("\n") ? (
           <Textarea
@@ -76,8 +82,19 @@ export function ChoiceField(props: FieldProps): ReactNode {
   const { actions } = useFieldsContext();
   const locked = Boolean(useLock(path));
   const unset = placeholderOf(field) ?? (field.required || field.isItem ? "Choose…" : "Not set");
+  const sizes = useServiceOptions(field).options?.sizes;
+  const meanings = sizes && (
+    <dl aria-label="Sizes" className="mt-2 grid grid-cols-[auto_1fr] gap-x-3 gap-y-1 text-xs text-muted">
+      {Object.entries(sizes).map(([size, meaning]) => (
+        <div key={size} className={clsx("contents", size === textOf(field, value) && "text-ink")}>
+          <dt className="font-medium">{size || unset}</dt>
+          <dd>{meaning}</dd>
+        </div>
+      ))}
+    </dl>
+  );
   return (
-    <FieldFrame {...props}>
+    <FieldFrame {...props} below={meanings}>
       {(control) => (
         <div className={textOf(field, value) ? undefined : "text-muted"}>
           <Select

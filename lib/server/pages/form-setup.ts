@@ -1,18 +1,22 @@
 import type { OfferedKind } from "@/lib/catalog/contract";
 import { pathsOf, type Environment } from "@/lib/config/platform-config";
 import type { EnvironmentChoice, FormSetup } from "@/lib/fields/form-setup";
-import type { CrdVersion } from "@/lib/model/crd";
+import { microserviceCrdName, type CrdVersion } from "@/lib/model/crd";
 import { isPortalError } from "@/lib/model/errors";
 import { kindSchemaOfCrd, type KindSchema } from "@/lib/model/kind-schema";
 import type { User } from "@/lib/model/user";
 import { withTimeout } from "@/lib/model/with-timeout";
 import { portal } from "../current";
-import { apiVersionIn } from "./offered-kinds";
+import { apiVersionIn, catalogRevision } from "./offered-kinds";
 
 /** This is long enough for cached access reviews. Without a limit, a frozen connection would hold up the page. */
 const unreachableTimeoutMs = 250;
 
-async function choiceFor(user: User, { group, kind, namespaced }: OfferedKind, environment: Environment): Promise<EnvironmentChoice[]> {
+async function choiceFor(
+  user: User,
+  { group, kind, namespaced, crd }: OfferedKind,
+  environment: Environment,
+): Promise<EnvironmentChoice[]> {
   const { catalog } = portal();
   const mayPropose = (namespace: string): Promise<boolean> =>
     catalog.allows(user, "propose", { environment: environment.name, group, kind, namespace });
@@ -34,6 +38,7 @@ async function choiceFor(user: User, { group, kind, namespaced }: OfferedKind, e
       path: pathsOf(environment)[0] ?? "",
       namespaces,
       allowsOtherNamespaces: anywhere && !hasNoGlobs,
+      unservedFields: crd?.metadata.name === microserviceCrdName ? catalog.servicePlatform(environment).unservedFields : undefined,
       admission: { ...admission, params, namespaces: admission.namespaces.filter(({ metadata }) => visible(metadata.name)) },
     },
   ];
@@ -73,5 +78,6 @@ export async function loadFormSetup(user: User, kind: OfferedKind, version: CrdV
     registries: registries.hosts,
     repository: repository && { name: repository.name, url: repository.url },
     user: user.name,
+    revision: catalogRevision(),
   };
 }

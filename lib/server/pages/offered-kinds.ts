@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import type { OfferedKind } from "@/lib/catalog/contract";
 import { schemaOfKind } from "@/lib/fields/kind-version";
 import { summaryOf } from "@/lib/fields/wording";
-import type { CrdVersion } from "@/lib/model/crd";
 import { isHelmValues } from "@/lib/model/helm-values";
+import { microserviceCrdName, type CrdVersion } from "@/lib/model/crd";
 import { apiVersionOf, withGroup } from "@/lib/model/resource";
 import { portal } from "../current";
 
@@ -59,6 +59,8 @@ export function isIndexing(): boolean {
 export function catalogRevision(): string {
   const { catalog } = portal();
   const config = catalog.config();
-  const parts = [config, ...catalog.kinds(), ...config.environments.map((environment) => catalog.admission(environment))];
+  const hasServices = catalog.kinds().some(({ crd }) => crd?.metadata.name === microserviceCrdName);
+  const platforms = hasServices ? config.environments.map((environment) => catalog.servicePlatform(environment)) : [];
+  const parts = [config, ...catalog.kinds(), ...config.environments.map((environment) => catalog.admission(environment)), ...platforms];
   return digestOf([isIndexing(), ...parts.map(digestOf)]);
 }
