@@ -56,6 +56,11 @@ const target = { kind: "Microservice", namespace: "todo-dev", name: "todo-api" }
 const update = { action: "update", environment: "dev", target, patch: { spec: { port: 8081 } } };
 const openPulls = async () => (await sandbox.gitea.request<unknown[]>("GET", `/repos/${sandbox.forge.repository}/pulls?state=open`)).length;
 
+const queries: Record<string, string> = {
+  "/api/images": "?reference=nginx",
+  "/catalog/service-options": "?environment=dev&namespace=todo-dev&withSecrets=true",
+};
+
 /** Every page and route, aimed at the todo team's service and change. A new parameter needs a value here. */
 function walk() {
   const values: Record<string, unknown> = { ...target, environment: "dev", kind, id: changeId, unknown: "unknown" };
@@ -63,7 +68,7 @@ function walk() {
     const path = route.path.replace(/\{(\w+)\}/g, (_, name) =>
       String(values[name] ?? expect.unreachable(`no value for ${name} in ${route.path}`)),
     );
-    const query = route.path.endsWith("/logs") ? `?pod=${pod}` : route.path === "/api/images" ? "?reference=nginx" : "";
+    const query = route.path.endsWith("/logs") ? `?pod=${pod}` : (queries[route.path] ?? "");
     const body = route.method === "GET" ? undefined : update;
     return {
       ...route,
@@ -131,7 +136,7 @@ test("the other team can neither read nor change what is not theirs", async () =
   for (const { name, method, path, visit } of walk().filter(({ path }) => path !== "/auth/sign-out")) {
     const response = await visit(billing);
     expect(await textOf(response), name).not.toMatch(todoSecrets);
-    const aimed = path.startsWith("/api/") && (path.includes("{") || method !== "GET");
+    const aimed = path === "/catalog/service-options" || (path.startsWith("/api/") && (path.includes("{") || method !== "GET"));
     if (aimed) expect([403, 404], name).toContain(response.status);
   }
   const read = async (path: string) => (await send(billing, "GET", path)).json();
