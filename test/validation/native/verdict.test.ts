@@ -75,6 +75,13 @@ test("a claim may be respelt, cannot shrink, and grows only if the cluster agree
   expect(await resized("2Gi")).toMatchObject({ errors: [], unchecked: [{ rule: "Growing a claim" }] });
 });
 
+test("scaling to zero is unchecked with a metric that can wake the workload, and refused without one", async () => {
+  const metrics = [{ type: "External", external: { metric: { name: "queue" }, target: { type: "Value", value: "1" } } }];
+  const scaled = (spec: object) => verdictOf({ ...sample("HorizontalPodAutoscaler", { spec }), apiVersion: "autoscaling/v2" });
+  expect(await scaled({ minReplicas: 0, metrics })).toMatchObject({ errors: [], unchecked: [{ rule: "Scaling to zero" }] });
+  expect((await scaled({ minReplicas: 0 })).errors.map(({ field }) => field)).toEqual(["spec.minReplicas", "spec.metrics"]);
+});
+
 test("a field that the server drops without a word gets a warning", async () => {
   const { errors, warnings } = await verdictOf(sample("Deployment", withPod({ hostnameOverride: "web" })));
   expect([errors, shown(warnings)]).toEqual([[], [expect.stringMatching(/hostnameOverride: .*feature gate HostnameOverride/)]]);

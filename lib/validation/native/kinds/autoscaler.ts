@@ -37,9 +37,14 @@ interface Range {
   scaleTargetRef: V2CrossVersionObjectReference;
 }
 
-function checkRange(spec: Range, old: Range | undefined, at: Field): void {
+function checkRange(spec: Range, old: Range | undefined, at: Field, canWake = false): void {
   const { minReplicas = 1, maxReplicas, scaleTargetRef } = spec;
-  if (minReplicas < 1) at.to("minReplicas").invalid(minReplicas, "must be greater than or equal to 1");
+  if (minReplicas === 0 && canWake)
+    at.to("minReplicas").undecided(
+      "Scaling to zero",
+      "The cluster accepts it only with the HPAScaleToZero feature gate, which is off by default.",
+    );
+  else if (minReplicas < 1) at.to("minReplicas").invalid(minReplicas, "must be greater than or equal to 1");
   if (maxReplicas < 1) at.to("maxReplicas").invalid(maxReplicas, "must be greater than 0");
   if (maxReplicas < minReplicas) at.to("maxReplicas").invalid(maxReplicas, "must be greater than or equal to `minReplicas`");
   // An autoscaler from before Kubernetes 1.34 may keep a target that names no group.
@@ -137,9 +142,10 @@ export const autoscaler: KindRules<V2HorizontalPodAutoscaler> = {
   },
   check({ spec }, root, old) {
     const at = root.to("spec");
-    checkRange(spec, old?.spec, at);
+    const canWake = spec.metrics!.some(({ type }) => type === "Object" || type === "External");
+    checkRange(spec, old?.spec, at, canWake);
     at.each("metrics", spec.metrics, checkMetric);
-    if (spec.minReplicas === 0 && !spec.metrics!.some(({ type }) => type === "Object" || type === "External"))
+    if (spec.minReplicas === 0 && !canWake)
       at.to("metrics").forbidden("must specify at least one Object or External metric to support scaling to zero replicas");
     for (const [direction, rules] of Object.entries(spec.behavior ?? {})) checkScaling(rules, at.to("behavior", direction));
   },
