@@ -2,8 +2,9 @@ import type { V1ContainerStatus } from "@kubernetes/client-node";
 import type { Resource } from "@/lib/model/resource";
 import type { Diagnosis, SyncerStatus } from "@/lib/model/status";
 import { conditionsOf } from "./conditions";
+import { isDisrupted, problemOf } from "./containers";
 import type { Assessment } from "./health";
-import type { Pod, Raw } from "@/lib/model/native";
+import type { ClusterEvent, Pod, Raw } from "@/lib/model/native";
 import { containersOf, currentPods, isPodReady, summariseEvents, type Workloads } from "./workloads";
 
 const askPlatform = "Ask the platform team";
@@ -18,48 +19,67 @@ function quote(text: string): string {
 
 const because = (cause: string, detail?: string): string => (detail ? `${cause}: ${quote(detail)}` : `${cause}.`);
 
-function diagnoseContainer(pod: Pod, { name, state, lastState, image: reported }: Raw<V1ContainerStatus>): Diagnosis | undefined {
-  const { reason = "", message } = state?.waiting ?? {};
+function diagnoseContainer(pod: Pod, container: Raw<V1ContainerStatus>, events: ClusterEvent[]): Diagnosis | undefined {
+  const { name, state, image: reported } = container;
   const image =
     [...(pod.spec?.containers ?? []), ...(pod.spec?.initContainers ?? [])].find((each) => each.name === name)?.image ?? reported;
-  const ended = state?.terminated ?? (reason === "CrashLoopBackOff" ? lastState?.terminated : undefined);
-  if (reason === "InvalidImageName")
-    return { cause: `"${image}" is not a valid image name.`, nextStep: "Correct the image, or roll back." };
-  if (["ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull"].includes(reason)) {
-    return {
-      cause: `The image ${image} cannot be pulled (${reason}).`,
-      nextStep: "Check that this tag was pushed and that the cluster may read the registry. Then correct the image, or roll back.",
-    };
+  const pulls = events.filter(
+    ({ involvedObject, message }) => involvedObject.uid === pod.metadata.uid && message?.startsWith(`Failed to pull image "${image}"`),
+  );
+  // While it runs, its events say more than its last exit does, such as which probe fails.
+  const problem = state?.running ? undefined : problemOf(container, summariseEvents(pulls)[0]?.message);
+  if (!problem) return undefined;
+  const { type, reason, message, exitCode } = problem;
+  switch (type) {
+    case "pull":
+      if (reason === "InvalidImageName")
+        return { cause: `"${image}" is not a valid image name.`, nextStep: "Correct the image, or roll back." };
+      return {
+        cause: `The image ${image} cannot be pulled (${reason}).`,
+        nextStep: "Check that this tag was pushed and that the cluster may read the registry. Then correct the image, or roll back.",
+      };
+    case "pull-delayed":
+      return {
+        cause: because(`The pull of ${image} is delayed`, message),
+        nextStep: `The node tries again by itself. ${askPlatform} if it lasts.`,
+      };
+    case "start":
+      return {
+        cause: because(`The container ${name} cannot start`, message),
+        nextStep: `Supply what it lacks, or roll back. ${askPlatform} if it is theirs.`,
+      };
+    case "memory":
+      return {
+        cause: `The container ${name} runs out of memory and is killed (OOMKilled).`,
+        nextStep: `Roll back if this version needs more than the last. ${askPlatform} if it needs a higher limit.`,
+      };
+    case "crash":
+      return {
+        cause: `The container ${name} keeps crashing${exitCode === undefined ? "" : ` with exit code ${exitCode}`}${reason && ` (${reason})`}.`,
+        nextStep: "Read its logs, then ship a fix or roll back.",
+      };
   }
-  if (ended?.reason === "OOMKilled") {
-    return {
-      cause: `The container ${name} runs out of memory and is killed (OOMKilled).`,
-      nextStep: `Roll back if this version needs more than the last. ${askPlatform} if it needs a higher limit.`,
-    };
-  }
-  // Between two back-offs, a crashing container shows as terminated.
-  if (reason === "CrashLoopBackOff" || ended?.exitCode) {
-    const exit = ended?.exitCode === undefined ? "" : ` with exit code ${ended.exitCode}`;
-    return {
-      cause: `The container ${name} keeps crashing${exit}${reason && ` (${reason})`}.`,
-      nextStep: "Read its logs, then ship a fix or roll back.",
-    };
-  }
-  if (["CreateContainerConfigError", "CreateContainerError", "RunContainerError"].includes(reason)) {
-    return {
-      cause: because(`The container ${name} cannot start`, message),
-      nextStep: `Supply what it lacks, or roll back. ${askPlatform} if it is theirs.`,
-    };
-  }
-  return undefined;
 }
 
-function diagnosePod(pod: Pod): Diagnosis | undefined {
+function diagnosePod(pod: Pod, events: ClusterEvent[]): Diagnosis | undefined {
   const unscheduled = conditionsOf(pod).find(({ type, status }) => type === "PodScheduled" && status === "False");
   if (unscheduled) return { cause: because("No node can take its pod", unscheduled.message), nextStep: `${askPlatform} for capacity.` };
   return containersOf(pod)
-    .map((container) => diagnoseContainer(pod, container))
+    .map((container) => diagnoseContainer(pod, container, events))
     .find(Boolean);
+}
+
+/** A pod that its node ended explains nothing once a newer pod has replaced it. */
+function diagnoseDisruption(pods: Pod[]): Diagnosis | undefined {
+  const [newest] = pods.toSorted((one, other) =>
+    (other.metadata.creationTimestamp ?? "").localeCompare(one.metadata.creationTimestamp ?? ""),
+  );
+  if (!newest || !isDisrupted(newest)) return undefined;
+  const { reason, message } = newest.status!;
+  return {
+    cause: because(`Its pod was stopped by its node${reason ? ` (${reason})` : ""}`, message),
+    nextStep: `${askPlatform} if no new pod takes its place, or if it happens again.`,
+  };
 }
 
 function deploymentConditionMessage({ controllers }: Workloads, wanted: "ReplicaFailure" | "ProgressDeadlineExceeded"): string | undefined {
@@ -70,8 +90,9 @@ function deploymentConditionMessage({ controllers }: Workloads, wanted: "Replica
 
 /** Prefers the most specific cause: a container's, then a pod's, then the rollout's. */
 function diagnoseWorkloads(workloads: Workloads): Diagnosis | undefined {
-  const unready = currentPods(workloads).filter((pod) => !isPodReady(pod) && pod.status?.phase !== "Succeeded");
-  const ofPod = unready.map(diagnosePod).find(Boolean);
+  const pods = currentPods(workloads);
+  const unready = pods.filter((pod) => !isPodReady(pod) && pod.status?.phase !== "Succeeded" && !isDisrupted(pod));
+  const ofPod = unready.map((pod) => diagnosePod(pod, workloads.events)).find(Boolean);
   if (ofPod) return ofPod;
   const refusal = deploymentConditionMessage(workloads, "ReplicaFailure");
   if (refusal)
@@ -91,7 +112,7 @@ function diagnoseWorkloads(workloads: Workloads): Diagnosis | undefined {
   }
   if (warning)
     return { cause: because("Its pod does not start", warning.message), nextStep: `See its events. ${askPlatform} if it lasts.` };
-  if (!deploymentConditionMessage(workloads, "ProgressDeadlineExceeded")) return undefined;
+  if (!deploymentConditionMessage(workloads, "ProgressDeadlineExceeded")) return diagnoseDisruption(pods);
   return {
     cause: "The new version did not become ready in time (ProgressDeadlineExceeded).",
     nextStep: "Look at its pods and their logs, or roll back.",

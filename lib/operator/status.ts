@@ -1,4 +1,5 @@
 import type { V1ContainerStatus } from "@kubernetes/client-node";
+import { problemOf } from "@/lib/health/containers";
 import { missingSecretIn } from "@/lib/health/missing-secret";
 import type { ServiceSpec } from "@/lib/model/microservice";
 import type { Condition } from "@/lib/model/resource";
@@ -12,8 +13,6 @@ export interface ServiceState {
   message: string;
 }
 
-const pullFailures = ["ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"];
-const startFailures = ["CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
 const maxMessageLength = 2000;
 
 export const failed = (reason: string, message: string): ServiceState => ({ phase: "Failed", reason, message });
@@ -29,18 +28,26 @@ function secretFailure({ spec, metadata }: Microservice, message: string): Servi
   return failed("SecretMissing", `The Secret "${missing.name}" ${lack}, and is needed for ${variables}.`);
 }
 
-function containerFailure({ name, image, ready, restartCount, state, lastState }: Raw<V1ContainerStatus>): ServiceState | undefined {
-  const { reason = "", message = reason } = state?.waiting ?? {};
-  if (pullFailures.includes(reason)) {
-    // The kubelet alternates between these two reasons. Reporting only one keeps the status stable.
-    return failed(reason === "ErrImagePull" ? "ImagePullBackOff" : reason, `The image ${image} cannot be pulled: ${message}`);
+function containerState(container: Raw<V1ContainerStatus>, earlierMessage: string | undefined): ServiceState | undefined {
+  const { name, image } = container;
+  const problem = problemOf(container, earlierMessage);
+  if (problem?.type === "pull-delayed") return progressing("RollingOut", `The node will try again to pull ${image} (${problem.message}).`);
+  if (!problem?.isLasting) return undefined;
+  const { type, reason, message = reason, exitCode } = problem;
+  switch (type) {
+    case "pull":
+      // The kubelet alternates between two reasons here, and between others for a start. Reporting only one keeps the status stable.
+      return failed(reason === "ErrImagePull" ? "ImagePullBackOff" : reason, `The image ${image} cannot be pulled: ${message}`);
+    case "start":
+      return failed(reason === "StartError" ? "RunContainerError" : reason, `The container "${name}" cannot start: ${message}`);
+    case "memory":
+      return failed("OOMKilled", `The container "${name}" keeps running out of memory.`);
+    case "crash":
+      return failed(
+        "CrashLoopBackOff",
+        `The container "${name}" keeps crashing${exitCode === undefined ? "" : `, with exit code ${exitCode}`}.`,
+      );
   }
-  if (startFailures.includes(reason)) return failed(reason, `The container "${name}" cannot start: ${message}`);
-  const exit = state?.terminated ?? lastState?.terminated;
-  // Between its back-offs, a crashing container is briefly running or terminated.
-  if (reason !== "CrashLoopBackOff" && (ready || restartCount < 2 || !exit)) return undefined;
-  if (exit?.reason === "OOMKilled") return failed("OOMKilled", `The container "${name}" keeps running out of memory.`);
-  return failed("CrashLoopBackOff", `The container "${name}" keeps crashing${exit ? `, with exit code ${exit.exitCode}` : ""}.`);
 }
 
 function conditionOf(conditions: Condition[] | undefined, type: string): Condition | undefined {
@@ -71,14 +78,17 @@ export function rolloutState(service: Microservice, { metadata, spec, status = {
     )
     .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));
   const containers = pods.flatMap((pod) => [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])]);
-  const failure = containers
-    .map((each) => secretFailure(service, each.state?.waiting?.message ?? "") ?? containerFailure(each))
-    .find(Boolean);
+  const earlier = conditionOf(service.status?.conditions, "Ready");
+  const earlierMessage = earlier?.observedGeneration === service.metadata.generation ? earlier?.message : undefined;
+  const states = containers.flatMap(
+    (container) => secretFailure(service, container.state?.waiting?.message ?? "") ?? containerState(container, earlierMessage) ?? [],
+  );
+  const failure = states.find(({ phase }) => phase === "Failed");
   if (failure) return failure;
 
   const refusal = observed ? conditionOf(status.conditions, "ReplicaFailure") : undefined;
   if (refusal?.status === "True") return failed("PodsRefused", `The cluster refuses the pods: ${refusal.message}`);
-  const podDetail = describeUnreadyPods(pods, service.spec!);
+  const podDetail = states[0] ? ` ${states[0].message}` : describeUnreadyPods(pods, service.spec!);
   if (observed && conditionOf(status.conditions, "Progressing")?.reason === "ProgressDeadlineExceeded") {
     return failed("ProgressDeadlineExceeded", `The rollout made no progress for ${spec?.progressDeadlineSeconds} seconds.${podDetail}`);
   }

@@ -19,16 +19,49 @@ const waiting = (reason: string, rest = {}) => ({
   containerStatuses: [{ name: "app", state: { waiting: { reason, message: 'secret "db" not found' } }, ...rest }],
 });
 
-function causeOf({ pod = {}, replicaSet = "new", conditions = [], events = [], assessment = failed }: Record<string, unknown>) {
+function causeOf({ pod = {}, replicaSet = "new", conditions = [], events = [], assessment = failed, newer = [] }: Record<string, unknown>) {
   const deployment = { ...named("Deployment", "deployment", "web", "2"), status: { conditions } };
   const controllers = [deployment, named("ReplicaSet", "old", "deployment", "1"), named("ReplicaSet", "new", "deployment", "2")];
   const pods = [{ ...named("Pod", "pod", replicaSet), spec: { containers: [{ name: "app", image: "web:2" }] }, status: pod }];
-  return diagnose(resource, assessment, { controllers, pods, events })?.cause;
+  return diagnose(resource, assessment, { controllers, pods: [...pods, ...newer], events })?.cause;
 }
 
 const warning = (reason: string, message: string) => ({ type: "Warning", reason, message, involvedObject: { uid: "pod" }, metadata: {} });
 
+const pulling = (reason: string, message: string) => ({ containerStatuses: [{ name: "app", state: { waiting: { reason, message } } }] });
+const evicted = {
+  phase: "Failed",
+  reason: "Evicted",
+  message: "The node was low on resource: memory.",
+  containerStatuses: [{ name: "app", state: { terminated: { exitCode: 137, reason: "Error" } } }],
+};
+const replacement = named("Pod", "replacement", "new");
+Object.assign(replacement.metadata, { creationTimestamp: "2026-01-01T00:00:00Z" });
+
 test.each([
+  ["a throttled pull", { pod: pulling("ErrImagePull", "pull QPS exceeded") }, "The pull of web:2 is delayed: pull QPS exceeded."],
+  [
+    "a throttled pull that only an event still tells of",
+    {
+      pod: pulling("ImagePullBackOff", 'Back-off pulling image "web:2"'),
+      events: [warning("Failed", 'Failed to pull image "web:2": pull QPS exceeded')],
+    },
+    "is delayed",
+  ],
+  [
+    "a command that cannot run",
+    {
+      pod: waiting("CrashLoopBackOff", { lastState: { terminated: { exitCode: 128, reason: "StartError", message: "serve: not found" } } }),
+    },
+    "cannot start: serve: not found.",
+  ],
+  ["an eviction that nothing has replaced", { pod: evicted }, "stopped by its node (Evicted): The node was low on resource: memory."],
+  ["no leftover evicted pod", { pod: evicted, events: [warning("Evicted", "low")], newer: [replacement] }, "The controller's own words."],
+  [
+    "no crash of a container that the kubelet lost",
+    { pod: { containerStatuses: [{ name: "app", state: { terminated: { exitCode: 137, reason: "ContainerStatusUnknown" } } }] } },
+    "The controller's own words.",
+  ],
   ["an image that cannot be pulled", { pod: waiting("ImagePullBackOff") }, "The image web:2 cannot be pulled (ImagePullBackOff)."],
   ["a crash loop", { pod: waiting("CrashLoopBackOff", { lastState: { terminated: { exitCode: 3 } } }) }, "keeps crashing with exit code 3"],
   [
