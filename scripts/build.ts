@@ -1,17 +1,28 @@
 // Builds `dist`: all of it, or only the parts named as arguments.
-import { cp, rm } from "node:fs/promises";
+import { cp, readFile, rm } from "node:fs/promises";
 import { build } from "esbuild";
 import { execa } from "execa";
+import { glob } from "tinyglobby";
+import { bundledFiles, recordPackages, writeNotices } from "./notices";
 import { buildLauncher, precompileValidate } from "./precompile";
 
 const run = execa({ preferLocal: true, stdio: "inherit", env: { NEXT_TELEMETRY_DISABLED: "1" } });
-const bundle = { bundle: true, splitting: true, format: "esm", target: "node20", logLevel: "warning" } as const;
+const bundle = { bundle: true, splitting: true, format: "esm", target: "node20", logLevel: "warning", metafile: true } as const;
+
+/** Next.js does not report what it bundles, so esbuild follows the pages' imports again, and writes nothing. */
+async function filesInPortal(): Promise<string[]> {
+  const entryPoints = await glob(["app/**/*.{ts,tsx}", "proxy.ts"]);
+  const external = ["next", "*.css"];
+  const { metafile } = await build({ ...bundle, platform: "node", entryPoints, external, outdir: "dist/portal", write: false });
+  const styles = await Promise.all((await glob("{app,components}/**/*.css")).map((file) => readFile(file, "utf8")));
+  const ofStyles = [...styles.join("\n").matchAll(/@import "([^.][^"]*)"/g)].map(([, path]) => `node_modules/${path}`);
+  return [...bundledFiles(metafile), ...ofStyles, ...(await glob("node_modules/**", { cwd: "dist/portal" }))];
+}
 
 const parts: Record<string, () => Promise<void>> = {
   async cli() {
     const { metafile } = await build({
       ...bundle,
-      metafile: true,
       platform: "node",
       entryPoints: ["lib/cli/main.ts"],
       outExtension: { ".js": ".mjs" },
@@ -21,10 +32,17 @@ const parts: Record<string, () => Promise<void>> = {
     });
     await buildLauncher();
     await precompileValidate(metafile);
+    recordPackages("cli", bundledFiles(metafile));
   },
 
   async validation() {
-    await build({ ...bundle, platform: "browser", entryPoints: ["lib/validation/index.ts"], outdir: "dist/validation" });
+    const { metafile } = await build({
+      ...bundle,
+      platform: "browser",
+      entryPoints: ["lib/validation/index.ts"],
+      outdir: "dist/validation",
+    });
+    recordPackages("validation", bundledFiles(metafile));
   },
 
   async types() {
@@ -38,6 +56,7 @@ const parts: Record<string, () => Promise<void>> = {
     await cp(".next/standalone", "dist/portal", { recursive: true, dereference: true, filter });
     await cp(".next/static", "dist/portal/.next/static", { recursive: true });
     await cp("public", "dist/portal/public", { recursive: true });
+    recordPackages("portal", await filesInPortal());
   },
 };
 
@@ -48,3 +67,4 @@ for (const name of chosen) {
   await rm(`dist/${name}`, { recursive: true, force: true });
   await part();
 }
+writeNotices();

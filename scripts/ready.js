@@ -28,7 +28,7 @@ function ensure({ stamp, inputs, doing, npm }) {
 }
 
 function build(parts, sources) {
-  const inputs = [...sources, "scripts/build.ts", "tsconfig.json", "package-lock.json"];
+  const inputs = [...sources, "scripts/build.ts", "scripts/notices.ts", "tsconfig.json", "package-lock.json"];
   const npm = ["run", "--silent", "build", "--", ...parts];
   ensure({ stamp: `dist/${parts[0]}/.built`, inputs, doing: `Building dist/${parts[0]}`, npm });
 }

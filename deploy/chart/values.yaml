@@ -26,7 +26,12 @@ portal:
   resources:
     requests: {cpu: 100m, memory: 384Mi}
     limits: {memory: 1Gi}
+  # For workload identity, such as eks.amazonaws.com/role-arn.
+  serviceAccountAnnotations: {}
+  # Azure's workload identity needs azure.workload.identity/use: "true".
+  podLabels: {}
   podAnnotations: {}
+  podSecurityContext: {}
   nodeSelector: {}
   tolerations: []
 
@@ -46,7 +51,9 @@ operator:
   resources:
     requests: {cpu: 50m, memory: 128Mi}
     limits: {memory: 1Gi}
+  serviceAccountAnnotations: {}
   podAnnotations: {}
+  podSecurityContext: {}
   nodeSelector: {}
   tolerations: []
 

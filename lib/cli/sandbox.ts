@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
 import { InvalidArgumentError, type Command } from "commander";
 import { PortalError } from "@/lib/model/errors";
+import { gitProxyEnvironment } from "@/lib/network/proxy";
 import { freePort } from "@/lib/sandbox/processes";
 import { cacheRoot } from "@/lib/sandbox/programs";
 import { runSandbox, type Connection } from "@/lib/sandbox/sandbox";
@@ -43,6 +44,8 @@ export function define(command: Command): void {
         if (wanted && port !== wanted)
           throw new PortalError("misconfigured", { message: `Port ${wanted} is not free.`, remedy: "Choose another --port." });
         const directory = resolve(dir);
+        // Its parts reach each other on loopback, which git would otherwise send to a company's proxy.
+        Object.assign(process.env, gitProxyEnvironment(process.env));
         const stopping = new AbortController();
         stopping.signal.addEventListener("abort", () => console.log("\nStopping the sandbox"));
         for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => stopping.abort());

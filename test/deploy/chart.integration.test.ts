@@ -79,6 +79,22 @@ test.each([
     expect(pod).toMatchObject({ spec: { containers: [{ securityContext: { readOnlyRootFilesystem: true } }] } });
 });
 
+test("names no user or group, which OpenShift would refuse, and takes what a cloud's workload identity needs", async () => {
+  const serviceAccountAnnotations = { "eks.amazonaws.com/role-arn": "arn:aws:iam::123456789012:role/slipway" };
+  const podLabels = { "azure.workload.identity/use": "true" };
+  const operator = { podSecurityContext: { runAsUser: 2000 } };
+  const documents = await rendered({ portal: { filesSecret: "files", serviceAccountAnnotations, podLabels }, operator });
+  const find = (wanted: string, part: string) =>
+    documents.find(({ kind, metadata }) => kind === wanted && metadata.name === `slipway-${part}`);
+  const { template } = find("Deployment", "portal").spec;
+  expect(JSON.stringify(template)).not.toMatch(/runAsUser|runAsGroup|fsGroup/);
+  // With no group of the pod's own, the Secret's files must be readable by any user.
+  expect(template.spec.volumes).toContainEqual({ name: "files", secret: { secretName: "files" } });
+  expect(template.metadata.labels).toMatchObject(podLabels);
+  expect(["portal", "operator"].map((part) => find("ServiceAccount", part).metadata.annotations)).toEqual([serviceAccountAnnotations, {}]);
+  expect(find("Deployment", "operator").spec.template.spec.securityContext).toMatchObject({ runAsNonRoot: true, runAsUser: 2000 });
+});
+
 test("refuses to put Secrets among the kinds", async () => {
   await expect(helm(["template", "slipway"], { kinds: ["secrets"] })).rejects.toThrow(/kinds/);
 });

@@ -30,6 +30,9 @@ async function check(source: (directory: string) => Promise<string>) {
     writeFileSync(join(directory, "package.json"), '{ "type": "module" }');
     await run`npm install --no-audit --no-fund ${await source(directory)}`;
 
+    for (const file of ["THIRD-PARTY-NOTICES.txt", "sbom.cdx.json"])
+      assert.match(readFileSync(join(directory, "node_modules/slipway/dist", file), "utf8"), /jetbrains-mono/);
+
     writeFileSync(join(directory, "use.ts"), dependent);
     await run`${packageFile("node_modules/.bin/tsc")} --strict --module nodenext --target es2023 use.ts`;
     assert.match((await run`node use.js`).stdout, /too big/);

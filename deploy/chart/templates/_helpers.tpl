@@ -24,12 +24,8 @@ labels:
 serviceAccountName: {{ include "slipway.name" . }}
 # A Service named "slipway" would otherwise set SLIPWAY_PORT.
 enableServiceLinks: false
-securityContext:
-  runAsNonRoot: true
-  runAsUser: 1000
-  runAsGroup: 1000
-  fsGroup: 1000
-  seccompProfile: {type: RuntimeDefault}
+# No user or group is named, because OpenShift refuses any but its own. Elsewhere the image's user applies.
+securityContext: {{ mergeOverwrite (dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault")) $values.podSecurityContext | toJson }}
 topologySpreadConstraints:
   - maxSkew: 1
     topologyKey: kubernetes.io/hostname

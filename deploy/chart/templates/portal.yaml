@@ -24,6 +24,9 @@ spec:
     metadata:
       labels:
         {{- include "slipway.selector" $it | nindent 8 }}
+        {{- range $name, $value := $portal.podLabels }}
+        {{ quote $name }}: {{ quote $value }}
+        {{- end }}
       annotations: {{ toJson $portal.podAnnotations }}
     spec:
       {{- include "slipway.pod" $it | nindent 6 }}
@@ -71,7 +74,7 @@ spec:
         - {name: scratch, emptyDir: {}}
         {{- with $portal.filesSecret }}
         - name: files
-          secret: {secretName: {{ quote . }}, defaultMode: 288}
+          secret: {secretName: {{ quote . }}}
         {{- end }}
 ---
 apiVersion: v1

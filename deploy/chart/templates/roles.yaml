@@ -25,6 +25,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   {{- include "slipway.metadata" $it | nindent 2 }}
+  annotations: {{ toJson (get $.Values $part).serviceAccountAnnotations }}
 {{- $subjects := list (dict "kind" "ServiceAccount" "name" (include "slipway.name" $it) "namespace" $.Release.Namespace) }}
 {{- range $role, $namespaces := $namespacesByRole }}
 {{- include "slipway.bindings" (dict "root" $ "name" $role "role" $role "subjects" $subjects "namespaces" $namespaces) }}
