@@ -52,7 +52,7 @@ function ReviewsAndChecks({ change: { reviews, checks, stage, proof, external } 
           {checks.map(({ name, state, url }, index) => (
             <li key={index} className={row}>
               <ExternalLink href={url}>{name}</ExternalLink>
-              <Status name={state} className="text-xs" />
+              <Status name={state} word={state === "unknown" ? "Not readable" : undefined} className="text-xs" />
             </li>
           ))}
           {checks.length === 0 && (

@@ -103,7 +103,7 @@ export const changeSchema = itemSchema.extend({
   amended: z.boolean().optional().describe("The title, fields and diff are what was or would be merged, which is not what was asked for."),
   reviews: z.array(z.object({ reviewer: z.string(), state: z.enum(["awaited", "approved", "changes-requested"]), at: optionalText })),
   checks: z.array(
-    z.object({ name: z.string(), state: z.enum(["pending", "passed", "failed"]), description: optionalText, url: optionalText }),
+    z.object({ name: z.string(), state: z.enum(["pending", "passed", "failed", "unknown"]), description: optionalText, url: optionalText }),
   ),
   stale: z.boolean().describe("The forge or the cluster cannot be reached, so this is the last known state."),
 }) satisfies z.ZodType<Change>;

@@ -210,6 +210,17 @@ export function createChanges(parts: Parts): Changes {
       };
     },
 
+    async idOfRecord(user, id) {
+      const known = (): ChangeState | undefined => tracker.own().find(({ record }) => record.id === id);
+      if (!known()) {
+        // Another replica may have opened it a moment ago.
+        countLookUp(user);
+        await briefly(pulls.refresh().catch(() => {}));
+      }
+      const change = known();
+      return change && (await visibleTo(catalog, user, change))?.positions.length ? change.pull.number : undefined;
+    },
+
     async get(user, id) {
       const found = await find(user, id);
       await briefly(tracker.view(id));

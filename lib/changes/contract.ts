@@ -28,6 +28,8 @@ export interface Changes extends Runnable {
   list(user: User, filter: ChangeFilter): Promise<ChangeList>;
   /** Throws `not-found`, also where the user may not see it. */
   get(user: User, id: number): Promise<ChangeDetail>;
+  /** The id of the change that has that record, if it is listed and the user may see it. */
+  idOfRecord(user: User, record: string): Promise<number | undefined>;
   withdraw(user: User, id: number): Promise<Change>;
   /** Adds what is known of each revision. They come from `StatusStore.history`, which has authorised the user for the resource. */
   describeRevisions(user: User, address: ResourceAddress, revisions: Revision[]): Promise<HistoryEntry[]>;

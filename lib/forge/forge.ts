@@ -14,7 +14,7 @@ import { createIdentity, type Identity } from "./identity";
 type Description = Awaited<ReturnType<Forge["describe"]>>;
 type Ensured = Awaited<ReturnType<Forge["ensurePull"]>>;
 
-const statusWords = { pending: "pending", passed: "success", failed: "failure" };
+const statusWords = { pending: "pending", passed: "success", failed: "failure", unknown: "pending" };
 const commentSchema = z.object({
   id: z.number(),
   body: z.string().nullish(),

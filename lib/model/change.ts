@@ -26,7 +26,8 @@ export interface Review {
 
 export interface Check {
   name: string;
-  state: "pending" | "passed" | "failed";
+  /** `unknown` stands for checks that the portal may not read, and `name` then says which. */
+  state: "pending" | "passed" | "failed" | "unknown";
   description?: string;
   url?: string;
 }

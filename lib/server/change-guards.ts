@@ -18,6 +18,7 @@ export function changesWithoutRepository(): Changes {
     submit: refuse,
     list: async () => ({ items: [], total: 0, next: null, stale: false }),
     get: miss,
+    idOfRecord: async () => undefined,
     withdraw: miss,
     describeRevisions: async (_user, _address, revisions) => revisions,
     hint() {},

@@ -64,7 +64,7 @@ test("a create is one commit and a pull request that tells the whole story", asy
     "Needed for the launch",
     "| `spec.port` | _not set_ | `8080` |",
     "Checks passed",
-    `/changes/${id})`,
+    "/changes?record=",
   ])
     expect(body).toContain(part);
   expect(await gitea.request("GET", `${forge.path}/pulls/${id}/commits`)).toHaveLength(1);
@@ -260,21 +260,17 @@ test("a rewritten description gets its record back from the commit", async () =>
   expect(await other.get(id)).toMatchObject({ stage: "in-review", fields: [{ after: image("v2") }] });
 });
 
-test("a description that was edited since the last poll is not overwritten to add the timeline's link", async () => {
+test("a description that was edited since the last poll is not overwritten to restore its record", async () => {
   const own = await gitea.createRepository("edited", repositoryFiles(["web"]));
   const [person, replica] = [inGitea(gitea, own), await startReplica(gitea, own)];
-  let resumePolling = () => {};
-  const paused = new Promise<undefined>((resolve) => (resumePolling = () => resolve(undefined)));
-  onTestFinished(() => (resumePolling(), replica.stop()));
-  let edited: Promise<unknown> | undefined;
-  let submitted = false;
-  replica.proxy.spoil = (call) => {
-    if (edited && /^GET .*\/pulls\?/.test(call)) return paused;
-    if (submitted || !call.startsWith("PATCH")) return undefined;
-    return (edited ??= person.edit(1, { body: "In my own words." })).then(() => ({ status: 422 }));
-  };
+  onTestFinished(replica.stop);
   const id = await replica.propose(setImage("web", "v2"));
-  submitted = true;
+  let editedAgain: Promise<undefined> | undefined;
+  replica.proxy.spoil = async (call) => {
+    if (!/^GET .*\/pulls\/\d+$/.test(call) || (await person.pull(id)).body !== "A first try.") return undefined;
+    return (editedAgain ??= person.edit(id, { body: "In my own words." }).then(() => undefined));
+  };
+  await person.edit(id, { body: "A first try." });
   await expect.poll(async () => (await person.pull(id)).body, { interval: 500 }).toContain("<!-- slipway-record v1 ");
   expect((await person.pull(id)).body).toMatch(/^In my own words\./);
 });

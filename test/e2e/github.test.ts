@@ -64,7 +64,29 @@ test("a change becomes one pull request on GitHub, and is followed through revie
   ]);
   expect(github.repository.git("diff", `main...${github.pulls[0]!.branch}`)).toContain("+  image: nginx:1.27");
 
+  const link = /\[Follow this change in Slipway\]\((.*?)\)/.exec(github.pulls[0]!.body)![1]!;
+  const pages = await Promise.all([link, `${link}0`].map((address) => fetch(address)));
+  expect(pages.map(({ url, status }) => [new URL(url).pathname, status])).toEqual([
+    ["/changes/1", 200],
+    ["/changes", 200],
+  ]);
+  // GitHub allows 500 writes an hour, and each edit may start the repository's workflows again.
+  expect(github.calls.filter(({ request }) => request.startsWith("PATCH"))).toEqual([]);
+
   const change = async () => (await fetch(`${portal}/api/changes/1`)).json();
+  github.faults.push({ on: /check-runs/, status: 403, message: "Resource not accessible by integration" });
+  const checksStep = async () => (await change()).timeline.find(({ step }: { step: string }) => step === "checks");
+  await expect.poll(checksStep).toMatchObject({ detail: "Checks outside GitHub Actions cannot be read by the portal." });
+  github.workflowRuns.push({
+    id: 1,
+    name: "CI",
+    workflow_id: 1,
+    event: "pull_request",
+    head_sha: github.pulls[0]!.head,
+    conclusion: "failure",
+  });
+  await expect.poll(checksStep).toMatchObject({ state: "failed", detail: "CI failed." });
+
   github.review(1, "reviewer", "APPROVED");
   await expect.poll(change).toMatchObject({ reviews: [{ reviewer: "reviewer", state: "approved" }] });
   const mergeCommit = github.merge(1);

@@ -82,7 +82,7 @@ test("check runs count beside statuses, and statuses still show without the perm
   const states = async () => (await forge.checks("abc")).map(({ name, state }) => `${name} ${state}`);
   expect(await states()).toEqual(["running pending", "skipped passed", "late failed", "build passed"]);
   github.faults.push({ on: /check-runs/, status: 403, message: "Resource not accessible by personal access token" });
-  expect(await states()).toEqual(["build passed"]);
+  expect(await states()).toEqual(["Checks outside GitHub Actions unknown", "build passed"]);
 });
 
 describe("a rate limit", () => {

@@ -14,7 +14,7 @@ import { mayForAll } from "../rights";
 import { codeSpan } from "../text/escape";
 import { someOf } from "../text/items";
 import type { Blocked } from "../text/open-change";
-import { bodyOf, commitMessageOf, requesterOf, withTimelineLink } from "../text/pull-request";
+import { bodyOf, commitMessageOf, requesterOf } from "../text/pull-request";
 import { titleOf } from "../text/title";
 import type { ChangeState } from "../track/state";
 import type { Tracker } from "../track/tracker";
@@ -151,10 +151,7 @@ export function createSubmitter(parts: Parts, tracker: Tracker): (user: User, li
     ]) as [string[], string[]];
     const { pull, warnings } = await forge.ensurePull({ ...proposal, reviewers, labels });
     if (warnings.length > 0) log.warn({ change: pull.number, warnings }, "a pull request lacks reviewers or labels");
-    // Should this fail, the next check of the branch adds the link.
-    await pulls.learn(
-      await forge.editPull(pull.number, { body: withTimelineLink(pull.body, pull.number, settings.publicUrl) }).catch(() => pull),
-    );
+    await pulls.learn(pull);
     return pull.number;
   }
 

@@ -100,12 +100,9 @@ function itemSections({ items }: ChangeRecord): string[] {
   });
 }
 
-const linkTo = (url: string): string => `[Follow this change in Slipway](${url})`;
-
-/** A pull request has no number until it is opened, so its first body links to the list of changes. */
-export function withTimelineLink(body: string, id: number, publicUrl: string): string {
-  return body.replace(linkTo(`${publicUrl}/changes`), () => linkTo(publicUrl + changePath(id)));
-}
+/** A pull request has no number until it is opened. Editing one in afterwards would cost a write, and start some workflows again. */
+const linkTo = (publicUrl: string, { id }: ChangeRecord): string =>
+  `[Follow this change in Slipway](${publicUrl}/changes?${new URLSearchParams({ record: id })})`;
 
 function filesLine(files: string[]): string {
   return `Files: ${files.slice(0, 10).map(codeSpan).join(", ")}${files.length > 10 ? " and more" : ""}`;
@@ -133,10 +130,7 @@ export function bodyOf(
     ...listUnder("Checks passed", checks),
     ...childSections(children),
   ];
-  return withRecord(
-    [...fitting(sections, "_Left out for its length: see the diff._"), linkTo(`${publicUrl}/changes`)].join("\n\n"),
-    record,
-  );
+  return withRecord([...fitting(sections, "_Left out for its length: see the diff._"), linkTo(publicUrl, record)].join("\n\n"), record);
 }
 
 export function commitMessageOf(record: ChangeRecord): string {

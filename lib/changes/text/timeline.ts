@@ -29,9 +29,9 @@ function checksStep({ pull, feedback }: ChangeState): Step {
   if (failed[0]) return { state: "failed", detail: `${names(failed)} failed.`, url: failed[0].url };
   if (running[0] && pull.state === "open") return { state: "current", detail: `Waiting for ${names(running)}.`, url: running[0].url };
   if (running[0]) return { state: "skipped", detail: `${names(running)} had not finished.` };
-  return checks.length > 0
-    ? { state: "done", detail: `${names(checks)} passed.` }
-    : { state: "skipped", detail: "No pipeline has reported." };
+  const [passed, unknown] = [checks.filter(({ state }) => state === "passed"), checks.filter(({ state }) => state === "unknown")];
+  const details = [passed[0] && `${names(passed)} passed.`, unknown[0] && `${names(unknown)} cannot be read by the portal.`];
+  return { state: passed[0] ? "done" : "skipped", detail: details.filter(Boolean).join(" ") || "No pipeline has reported." };
 }
 
 function reviewsStep({ pull, record, feedback }: ChangeState): Step {

@@ -6,7 +6,7 @@ import type { Parts } from "../parts";
 import { recordInBody, recordInCommit, withClosure, withRecord } from "../record/format";
 import type { ChangeRecord } from "../record/record";
 import { withProofNote } from "../text/proof";
-import { withFilesOf, withTimelineLink } from "../text/pull-request";
+import { withFilesOf } from "../text/pull-request";
 import type { Pulls } from "./pulls";
 import { replan, reprove } from "./reprove";
 import type { BranchState, ChangeHandle } from "./state";
@@ -31,14 +31,14 @@ function joinCauses(ofProof: string, ofPlan = ""): string {
 }
 
 export function createBranches(parts: Parts, pulls: Pulls): Branches {
-  const { forge, mirror, settings, log } = parts;
+  const { forge, mirror, log } = parts;
   const replanned = new Map<string, { change: ChangeHandle; update: BranchUpdate }>();
   let unusedSince = new Map<string, number>();
 
   /** A description is easier to edit than a commit, so the commit's record wins and goes back into the description. */
   async function updateBody(change: ChangeHandle, inCommit: ChangeRecord | undefined): Promise<void> {
     const { pull, branch } = change.current();
-    let body = withProofNote(withClosure(withTimelineLink(pull.body, pull.number, settings.publicUrl), undefined), branch!);
+    let body = withProofNote(withClosure(pull.body, undefined), branch!);
     if (inCommit && !deepEqual(inCommit, recordInBody(pull.body, pull.branch))) body = withRecord(withFilesOf(body, inCommit), inCommit);
     if (body === pull.body) return;
     // Forges have no conditional edit. If someone has written since the last poll, the next check starts from their text.

@@ -9,7 +9,8 @@ import { counted, paint, print, printable, printJson } from "../terminal";
 import { runChecks, warning, type Check } from "./check";
 import { checkCheckout } from "./checkout";
 import { checkClusters, checkSchemas } from "./cluster";
-import { checkOpa, checkPrograms, checkRegistries, checkRepository } from "./services";
+import { checkRepository } from "./repository";
+import { checkOpa, checkPrograms, checkRegistries } from "./services";
 import { checkSignIn } from "./sign-in";
 
 const maxItems = 50;

@@ -1,18 +1,11 @@
-// Checks the installed programs, and the outside systems that the portal's variables name.
+// Checks the installed programs, and the registries that the portal's variables name.
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { promisify } from "node:util";
 import type { Variables } from "@/lib/config/check";
 import { readRegistrySettings, type ListedRegistry } from "@/lib/config/registry-settings";
-import { readRepositorySettings } from "@/lib/config/repository-settings";
-import { createForge } from "@/lib/forge/forge";
-import { tryGit } from "@/lib/git/git";
-import { adviceFor, remoteEnvironment } from "@/lib/git/remote";
 import type { Resource } from "@/lib/model/resource";
 import { describeError, createClient, describeStatus } from "@/lib/registry/client";
-import { silentLog } from "../schema/cluster-source";
-import { runChecks, ok, problem, warning, type Check } from "./check";
+import { ok, problem, warning, type Check } from "./check";
 
 async function versionOf(program: string): Promise<number[] | undefined> {
   const answer = await promisify(execFile)(program, ["version"], { timeout: 30_000 }).catch(() => undefined);
@@ -41,40 +34,13 @@ export function checkPrograms(): Promise<Check[]> {
   return Promise.all([
     checkProgram("git", [2, 38], problem, "all changes go through it"),
     checkProgram("kustomize", [5, 0], warning, "any directory with a kustomization needs it"),
+    checkProgram("helm", [3, 0], warning, "any chart that Argo CD renders needs it"),
   ]);
 }
 
 export async function checkOpa(policies: Resource[]): Promise<Check[]> {
   const isNeeded = policies.some(({ kind }) => kind === "ConstraintTemplate");
   return isNeeded ? [await checkProgram("opa", [1, 0], warning, "without it, Gatekeeper's Rego is unchecked")] : [];
-}
-
-export async function checkRepository(variables: Variables): Promise<Check[]> {
-  const settings = readRepositorySettings(variables);
-  if (!settings) return [warning("SLIPWAY_REPOSITORY is not set, so no credentials were checked. A portal without it proposes nothing.")];
-  const forge = createForge(settings, silentLog);
-  const { account, defaultBranch, canPush } = await forge.describe();
-  const branch = settings.branch ?? defaultBranch;
-  const overGit = await runChecks(async () => {
-    const env = remoteEnvironment(await forge.gitCredentials());
-    const { exitCode, stdout, stderr } = await tryGit(tmpdir(), ["ls-remote", "--", settings.cloneUrl, `refs/heads/${branch}`], { env });
-    if (exitCode !== 0) throw adviceFor(stderr);
-    return [
-      stdout.length > 0
-        ? ok(`Git reads ${branch} with the same credentials.`)
-        : problem(`${settings.name} has no branch ${branch}. Push it, or correct SLIPWAY_BRANCH.`),
-    ];
-  });
-  const { signingKeyFile } = settings;
-  return [
-    canPush
-      ? ok(`${account} may push to ${settings.name}.`)
-      : problem(`${account} may read ${settings.name}, but not push to it. Give it write access to contents and pull requests.`),
-    ...overGit,
-    ...(signingKeyFile && !existsSync(signingKeyFile)
-      ? [problem(`SLIPWAY_SIGNING_KEY_FILE names ${signingKeyFile}, which does not exist.`)]
-      : []),
-  ];
 }
 
 /** Asks for no repository, because some registries refuse a token for one that does not exist. */

@@ -7,6 +7,7 @@ import { text } from "node:stream/consumers";
 import { jwtVerify } from "jose";
 import { serveOnLoopback } from "../loopback";
 import { described } from "./description";
+import { createPolicies } from "./policies";
 import { hostRepository } from "./repository";
 import { createRoutes, notFound, type Reply, repo, type Route } from "./routes";
 
@@ -26,13 +27,14 @@ export type GitHubDouble = Awaited<ReturnType<typeof startGitHub>>;
 /**
  * A stand-in for GitHub Enterprise Server with one repository, since GitHub cannot run here. Its Git is real. Requests and answers
  * are held to GitHub's OpenAPI description, and `stop` fails if any broke it. Only what GitHub documents for the API as a whole
- * (401, 404, 304, and the injected limits and outages) bypasses that.
+ * (401, 403, 404, 304, and the injected limits and outages) bypasses that.
  */
 export async function startGitHub(files: Record<string, string> = { "README.md": "GitOps\n" }) {
   const root = mkdtempSync(join(tmpdir(), "slipway-github-"));
   const name = "platform/gitops";
   const repository = hostRepository(root, name, files);
   const { routes: repositoryRoutes, ...state } = createRoutes(repository, () => `${server.url}/${name}`);
+  const { routes: policyRoutes, lacking, ...policies } = createPolicies();
   const keys = generateKeyPairSync("rsa", { modulusLength: 2048 });
   const privateKeyFile = join(root, "app.pem");
   writeFileSync(privateKeyFile, keys.privateKey.export({ type: "pkcs1", format: "pem" }));
@@ -59,7 +61,7 @@ export async function startGitHub(files: Record<string, string> = { "README.md":
       ];
     },
   };
-  const table = Object.entries({ ...repositoryRoutes, ...appRoutes }).map(([route, handle]) => {
+  const table = Object.entries({ ...repositoryRoutes, ...policyRoutes, ...appRoutes }).map(([route, handle]) => {
     return { route, handle, description: described(route), pattern: new RegExp(`^${route.replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`) };
   });
 
@@ -82,6 +84,11 @@ export async function startGitHub(files: Record<string, string> = { "README.md":
     const credential = request.headers.authorization?.split(" ")[1];
     const login = found.route in appRoutes ? await appLoginOf(credential) : loginOf(credential);
     if (!login) return { status: 401, body: { message: "Bad credentials" } };
+    const needed = lacking(credential, line);
+    if (needed) {
+      const headers = { "x-accepted-github-permissions": needed };
+      return { status: 403, headers, body: { message: "Resource not accessible by personal access token" } };
+    }
     const refusesApp: Reply | false = line === "GET /user" &&
       login.endsWith("[bot]") && [403, { message: "Resource not accessible by integration" }];
     const elsewhere = given.owner && `${given.owner}/${given.repo}` !== name;
@@ -119,7 +126,8 @@ export async function startGitHub(files: Record<string, string> = { "README.md":
     try {
       if (url.pathname.startsWith("/api/v3/")) return await serveApi(request, response, url);
       const [, password] = atob(request.headers.authorization?.split(" ")[1] ?? "").split(":");
-      if (loginOf(password)) await repository.serve(request, response, url);
+      if (lacking(password, request.url!)) response.writeHead(403).end("Write access to repository not granted.");
+      else if (loginOf(password)) await repository.serve(request, response, url);
       else response.writeHead(401, { "www-authenticate": 'Basic realm="GitHub"' }).end();
     } catch (error) {
       violations.push(String(error));
@@ -130,6 +138,7 @@ export async function startGitHub(files: Record<string, string> = { "README.md":
   const SLIPWAY_REPOSITORY = `${server.url}/${name}`;
   return {
     ...state,
+    ...policies,
     repository,
     calls,
     faults,
