@@ -80,7 +80,7 @@ function IdentityView({ metadata, findings, environment, environments, onEnviron
         </div>
         {namespace && <NamespaceField {...rowOf(namespace)} environment={environment} />}
         <MemoField {...rowOf(form.name)} />
-        <MemoField {...rowOf(form.owner)} />
+        {fieldAt(form.root, form.owner.path) && <MemoField {...rowOf(form.owner)} />}
       </div>
     </div>
   );

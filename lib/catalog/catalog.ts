@@ -165,6 +165,7 @@ export function createCatalog({
     kinds: () => kinds,
     findKind,
     admission,
+    admissionOn: (environment, kind) => admissionOf(environment, [kind]),
     validator: (environment, kind) => cachedValidator(kind, admission(environment)),
     servicePlatform: (environment) => platforms.get(environment.name) ?? platformOf(environment),
     async namespaceLimits(environment, { namespace, name }) {

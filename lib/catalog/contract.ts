@@ -42,6 +42,8 @@ export interface Catalog extends Runnable {
   findKind(kind: string, group?: string): OfferedKind | undefined;
   /** Returns the same object until a policy, binding, parameter or namespace changes. */
   admission(environment: Environment): Admission;
+  /** The same for a kind that need not be on offer. It is gathered at each call. */
+  admissionOn(environment: Environment, kind: KindSchema): Admission;
   /** Checks a change against the kind's schema and the environment's policies. It is compiled again only when one of them changes. */
   validator(environment: Environment, kind: KindSchema): Promise<ValidateChange>;
   /** Returns the same object until the operator's settings, a policy on the children or the cluster's CRD changes. */

@@ -1,7 +1,9 @@
 import { tmpdir } from "node:os";
+import { readRegistrySettings } from "@/lib/config/registry-settings";
 import { readSettings } from "@/lib/config/settings";
 import { workingTree } from "@/lib/git/working-tree";
 import { PortalError } from "@/lib/model/errors";
+import type { ChartPuller } from "@/lib/model/helm-values";
 import { renderCheckout, type CheckoutOptions, type RenderedCheckout } from "@/lib/render/checkout";
 import { configName, readConfig } from "@/lib/render/definitions";
 import type { RenderFailure } from "@/lib/render/index/render-index";
@@ -34,7 +36,10 @@ export function checkoutRoot(): string {
 /** For a command that works on commits, and builds only what it needs of them. */
 export function openRepository(directory: string): IndexedRepository {
   const { kustomizeRemotes } = readSettings(process.env);
-  return new IndexedRepository(createWorkspace(new OwnRepository(directory), tmpdir(), kustomizeRemotes), { lazy: true });
+  // Most commands pull no chart, and are spared loading the registry's client.
+  const pullChart: ChartPuller = async (chart) =>
+    (await import("@/lib/registry/charts")).createChartPuller(readRegistrySettings(process.env))(chart);
+  return new IndexedRepository(createWorkspace(new OwnRepository(directory), tmpdir(), kustomizeRemotes, pullChart), { lazy: true });
 }
 
 export function missingConfig(configError: string | undefined): PortalError {

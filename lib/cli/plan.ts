@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { validateChanges } from "@/lib/catalog/add-ons";
+import { checkChartOutputs } from "@/lib/catalog/chart-output";
 import { builtInCrd } from "@/lib/config/built-in-crd";
 import { describeIssues } from "@/lib/config/check";
 import { isEntryFor } from "@/lib/config/kind-entries";
@@ -116,8 +117,12 @@ async function run(file: string): Promise<void> {
   });
   for (const [index, verdict] of (await validateChanges(await Promise.all(changes))).entries())
     reportVerdict(resolution.items[index]!, verdict);
-  const { patch, warnings, notes } = await planChange(resolution);
-  for (const warning of warnings) console.error(printable(`warning: ${warning}`));
+  const { patch, warnings, notes, fromCharts = [] } = await planChange(resolution);
+  const ofCharts = await checkChartOutputs(fromCharts, {
+    schemaOf: ({ apiVersion, kind }) => resolution.schemaOf!(apiVersion, kind),
+    admissionOf: admissionIn,
+  });
+  for (const warning of [...warnings, ...ofCharts]) console.error(printable(`warning: ${warning}`));
   for (const note of notes) console.error(printable(`note: ${note}.`));
   process.stdout.write(patch);
 }

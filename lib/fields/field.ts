@@ -12,6 +12,13 @@ export interface Hints {
   images?: string[];
   /** For a kind with so many fields that those beside the `first` ones stay folded, even with a value. */
   foldsRest?: boolean;
+  /** The keys of a ConfigMap's `data` that hold a Helm release's values, with the form for each. */
+  values?: Record<string, ValuesForm>;
+}
+
+export interface ValuesForm {
+  schema: Schema;
+  first: string[];
 }
 
 interface FieldBase {
@@ -31,6 +38,8 @@ interface FieldBase {
   folded?: boolean;
   /** Why it cannot change once it is set. */
   immutable?: string;
+  /** For text that holds Helm values. */
+  values?: ValuesForm;
 }
 
 export type Group = FieldBase & {
@@ -116,6 +125,22 @@ function build(schema: Schema, context: BuildContext): Field {
   // If a list preserves unknown fields, so do its items.
   if (schema.type === "array")
     return { ...base, shape: "list", item: itemOf({ ...schema.items, ...(open && { "x-kubernetes-preserve-unknown-fields": true }) }) };
+  if (id === "data" && hints.values) {
+    const fields = Object.entries(hints.values).map(([name, values]): Field => {
+      return {
+        ...base,
+        shape: "free-form",
+        key: name,
+        id: `data.${name}`,
+        label: name,
+        noun: name,
+        schema: { type: "string" },
+        first: true,
+        values,
+      };
+    });
+    return { ...base, shape: "group", open: true, fields };
+  }
   if (typeof schema.additionalProperties === "object") return { ...base, shape: "map", item: itemOf(schema.additionalProperties) };
   if (schema.type === "object" ? !open || schema.properties : !schema.type && schema.properties) {
     const known = schema["x-kubernetes-embedded-resource"] ? withIdentity(schema) : schema;

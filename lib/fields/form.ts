@@ -1,4 +1,5 @@
 import type { CrdVersion } from "@/lib/model/crd";
+import { isHelmValues } from "@/lib/model/helm-values";
 import type { KindSchema } from "@/lib/model/kind-schema";
 import { apiVersionOf, ownerLabel, type JsonObject, type Path } from "@/lib/model/resource";
 import { childOf, fieldAt, fieldOf, withIdentity, type Field, type Group, type Hints } from "./field";
@@ -58,6 +59,9 @@ export function formOf(kindSchema: KindSchema, versionName: string, given: Hints
   // Many CRDs leave `spec` optional, and the API server would then accept a form that nobody filled in.
   const required = ["apiVersion", "kind", "metadata", "spec", ...(schema.required ?? [])];
   const root = fieldOf({ ...schema, type: "object", properties, required, "x-kubernetes-embedded-resource": false }, hints) as Group;
+  const metadata = childOf(root, "metadata") as Group;
+  // A release's values have nowhere to keep labels or annotations.
+  if (isHelmValues(kindSchema)) metadata.fields = metadata.fields.filter(({ shape }) => shape !== "map");
   const identityFirst = ({ key }: Field): number => -["metadata", "kind", "apiVersion"].indexOf(key);
   root.fields.sort((one, other) => identityFirst(one) - identityFirst(other));
 

@@ -62,7 +62,7 @@ export function valuesSchemaOf({ values, jsonSchema, texts = [] }: ValuesSources
       description: path.length > 0 ? description : undefined,
       ...pick(stated, copiedKeywords),
       type,
-      nullable: true,
+      nullable: value === null || undefined,
     };
     if (type === "array") {
       const isText = Array.isArray(value) && value.length > 0 && value.every((item) => typeof item === "string");

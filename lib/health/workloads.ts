@@ -54,15 +54,6 @@ export function containersOf({ status }: Pod): Raw<V1ContainerStatus>[] {
   return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
 }
 
-const failureReason =
-  /^(ErrImage(Never)?Pull|ImagePullBackOff|InvalidImageName|(CreateContainer(Config)?|RunContainer)Error|CrashLoopBackOff)$/;
-
-/** Whether it cannot be pulled or started, or keeps crashing. Between its back-offs, a crashing container briefly runs or is terminated. */
-export function hasContainerFailed({ ready, restartCount, state, lastState }: Raw<V1ContainerStatus>): boolean {
-  const hasExited = Boolean(state?.terminated ?? lastState?.terminated);
-  return failureReason.test(state?.waiting?.reason ?? "") || (!ready && restartCount >= 2 && hasExited);
-}
-
 export function isPodReady({ status }: Pod): boolean {
   return status?.conditions?.some((condition) => condition.type === "Ready" && condition.status === "True") ?? false;
 }

@@ -1,4 +1,4 @@
-import { groupOf, refOf, type JsonObject, type Path, type Resource, type ResourceRef } from "./resource";
+import { groupOf, refOf, valueAt, type JsonObject, type Path, type Resource, type ResourceRef } from "./resource";
 
 /** The values of a Helm release that Argo CD renders, as a resource. No cluster has this kind. */
 export const helmValuesKind = { group: "slipway.internal", kind: "HelmValues" } as const;
@@ -40,3 +40,23 @@ export interface ReleaseOutline {
   /** Those that the chart makes. They are unknown when the chart is not at hand. */
   workloads?: Resource[];
 }
+
+/** One entry of a HelmRelease's `valuesFrom`. */
+export interface ValueSource {
+  kind: string;
+  name: string;
+  key: string;
+  /** With this, the key holds one value and not a document of them. */
+  targetPath?: string;
+}
+
+export function valueSourcesOf(release: Resource): ValueSource[] {
+  const entries = isFluxRelease(refOf(release)) ? release.spec?.valuesFrom : undefined;
+  return (Array.isArray(entries) ? entries : []).map((entry) => {
+    const text = (key: string): string => String(valueAt(entry, [key]) ?? "");
+    return { kind: text("kind"), name: text("name"), key: text("valuesKey") || "values.yaml", targetPath: text("targetPath") || undefined };
+  });
+}
+
+/** Gives the archive of a chart in an OCI registry, or why it cannot be had, as a part of a sentence. */
+export type ChartPuller = (reference: string) => Promise<{ archive?: Buffer; problem?: string }>;

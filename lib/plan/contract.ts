@@ -56,6 +56,15 @@ export interface Resolution extends PlanSource {
   items: ResolvedItem[];
 }
 
+/** A resource that a chart adds or changes, as a result of an item. */
+export interface ChartOutput {
+  environment: string;
+  before?: Resource;
+  after: Resource;
+  /** The fields that the chart makes up anew in each render. */
+  unknownFields?: Path[];
+}
+
 /** A proven change: applied to `base`, each item renders as its `after`, and nothing else differs. */
 export interface Plan {
   base: string;
@@ -70,6 +79,8 @@ export interface Plan {
   checks: string[];
   /** Those of `checks` that the patch alone does not show: how far the proof reaches, and what a chart makes of the change. */
   notes: string[];
+  /** For the caller to validate, as it has the items. */
+  fromCharts?: ChartOutput[];
   /** What may keep a proven change from lasting, or was left out of the proof. */
   warnings: string[];
 }

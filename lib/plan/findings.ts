@@ -60,7 +60,7 @@ function warningsAbout(
   return [
     isUnread && `No Argo CD or Flux object in Git reads ${path}, so this may never be applied.`,
     sync?.isAsWritten && `What applies ${describeSync(sync)} does not build, so any changes that it makes to it are unchecked.`,
-    release?.missing && `The values are proven, but the templates are unchecked, because ${release.missing}.`,
+    release?.missing && !sync?.chart && `The values are proven, but the templates are unchecked, because ${release.missing}.`,
     changesImage &&
       (sync?.hasImageUpdater || override) &&
       `Image automation may undo this: Argo CD Image Updater writes ${override ?? `the images of ${describeSyncer(sync!.syncer)}`}.`,
@@ -75,10 +75,21 @@ function promotionWarning({ copied, after, target, environment }: ResolvedItem):
 }
 
 /** `units` has each goal's unit, as it is on main. */
-export function warningsOf(items: ResolvedItem[], units: Map<Goal, Inputs>, { differences, emptied }: Proof, patch: string): string[] {
+export function warningsOf(
+  items: ResolvedItem[],
+  units: Map<Goal, Inputs>,
+  { differences, emptied, fromCharts }: Proof,
+  patch: string,
+): string[] {
   const edited = differences.map(({ path }) => path);
   const policies = [...patch.matchAll(/^\+.*#.*"\$imagepolicy"\s*:\s*"([^"]*)"/gm)].map(([, policy]) => policy!);
+  const isWithoutEffect = ({ release, source }: Inputs): boolean =>
+    Boolean(release?.chart) && !fromCharts.some(({ before, after }) => (after[0] ?? before[0])!.sourceKey === source.key);
   const warnings = [
+    ...[...units].map(
+      ([{ target }, inputs]) =>
+        isWithoutEffect(inputs) && `These values change nothing that the chart makes for ${target.name}. Check their spelling.`,
+    ),
     ...items.map(promotionWarning),
     ...policies.map(
       (policy) =>

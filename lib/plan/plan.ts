@@ -16,6 +16,7 @@ import { describeEdits } from "./diff";
 import { checksOf, warningsOf } from "./findings";
 import { changesOf, goalsOf, type Goal } from "./goals";
 import { prove, type Proof } from "./proof";
+import { proveRemoteCharts } from "./remote-charts";
 
 function unprovable({ target, environment, before, after }: PlanItem, why: string, { top, source: { sync }, inputs }: Edits): PortalError {
   const fields = before && after ? fieldChanges(before, after).slice(0, 3) : [];
@@ -98,6 +99,8 @@ export async function planChange(resolution: Resolution): Promise<Plan> {
     .sort((one, other) => Number(!one.after) - Number(!other.after) || changesOf(one).length - changesOf(other).length);
   const { proof, edits } =
     (goals.length > 1 && (await unlessRefused(allAtOnce(resolution, goals)))) || (await stepByStep(resolution, goals));
+  const remote = await proveRemoteCharts(resolution.repository.workspace, proof.compared);
+  proof.fromCharts.push(...remote.pairs);
   const described = await describeEdits(index.tree, proof.differences, items);
   const units = new Map([...edits].flatMap(([goal, { inputs }]) => (inputs ? [[goal, inputs]] : [])));
   const sources = await Promise.all(
@@ -120,6 +123,9 @@ export async function planChange(resolution: Resolution): Promise<Plan> {
     items,
     ...described,
     ...checksOf(changing, sources, proof),
-    warnings: warningsOf(changing, units, proof, described.patch),
+    fromCharts: proof.fromCharts.flatMap(({ before: [old], after: [now] }) =>
+      now ? [{ environment: now.environment, before: old?.resource, after: now.resource, unknownFields: now.unknownFields }] : [],
+    ),
+    warnings: [...warningsOf(changing, units, proof, described.patch), ...new Set(remote.warnings)],
   };
 }

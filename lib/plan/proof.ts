@@ -27,6 +27,8 @@ export interface Proof {
   /** The environments that read an edited file. */
   affected: string[];
   usedKustomize: boolean;
+  /** The resources of every unit that reads an edited file, whether or not they differ. */
+  compared: Pair[];
   /** What a chart's templates make of changed values. */
   fromCharts: Pair[];
   /** The sources that an item leaves with no resources. */
@@ -107,6 +109,7 @@ async function faultIn(
 
   const { pairs, failures, generatedNames: names } = await compareUnits(workspace, units);
   if (failures[0]) throw failures[0].error;
+  proof.compared = proof.compared.concat(pairs);
   const isOf = ({ target, kind, existing }: Goal, pair: Pair): boolean => {
     const { resource, cluster } = (pair.after[0] ?? pair.before[0])!;
     const ref =
@@ -164,7 +167,7 @@ export async function prove(resolution: Resolution, tree: Tree, options: ProofOp
   const forbidden = differences.find(({ path, before }) => before && isPlatformFile(resolution, path));
   if (forbidden) return `${forbidden.path} belongs to the platform's set-up`;
   const paths = differences.map(({ path }) => path);
-  const proof: Proof = { tree, differences, affected: [], usedKustomize: false, fromCharts: [], emptied: [] };
+  const proof: Proof = { tree, differences, affected: [], usedKustomize: false, compared: [], fromCharts: [], emptied: [] };
   const { goals = resolution.items.flatMap(goalsOf), pending = [] } = options;
   const effects = new SideEffects(index, [...goals, ...pending]);
   try {

@@ -5,6 +5,7 @@ import { defaultPlatformConfig, type PlatformConfig } from "@/lib/config/platfor
 import { git } from "@/lib/git/git";
 import type { Tree } from "@/lib/git/tree";
 import { coalesce } from "@/lib/model/coalesce";
+import type { ChartPuller } from "@/lib/model/helm-values";
 import { kindSchemaOfCrd, type KindSchema } from "@/lib/model/kind-schema";
 import { refOf, type ResourceRef } from "@/lib/model/resource";
 import { createEmitter, type Log } from "@/lib/model/runtime";
@@ -36,6 +37,7 @@ export interface DeclarationsOptions extends OwnRepositoryOptions {
   /** A draft that stands in for a `slipway.yaml` that does not exist yet. */
   draft?: PlatformConfig;
   kustomizeRemotes: string[];
+  pullChart?: ChartPuller;
   log: Log;
 }
 
@@ -45,10 +47,13 @@ export function createDeclarations({
   configFile,
   draft,
   kustomizeRemotes,
+  pullChart,
   log,
   ...own
 }: DeclarationsOptions): Declarations {
-  const repository = new IndexedRepository(createWorkspace(new OwnRepository(gitDir, own), join(cacheDir, "render"), kustomizeRemotes));
+  const repository = new IndexedRepository(
+    createWorkspace(new OwnRepository(gitDir, own), join(cacheDir, "render"), kustomizeRemotes, pullChart),
+  );
   const folders = new FolderReader(repository.workspace);
   const index = new DeclaredIndex();
   const changed = createEmitter<Delta>();

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Tree, TreeFile } from "@/lib/git/tree";
 import { readManifests } from "@/lib/manifests/read";
 import { PortalError, unlessRefused } from "@/lib/model/errors";
+import type { ChartPuller } from "@/lib/model/helm-values";
 import type { Json } from "@/lib/model/resource";
 import { OwnRepository } from "./own-repository";
 import { removeAbandonedScratch } from "./scratch";
@@ -16,14 +17,15 @@ export interface Workspace {
   remotes: string[];
   /** Set for a branch that anyone may have written, which must reach no network whatever `remotes` allows. */
   isUntrusted?: boolean;
+  pullChart?: ChartPuller;
   parsed: LRUCache<string, Json[]>;
   built: LRUCache<string, string>;
 }
 
-export function createWorkspace(repository: OwnRepository, scratchDir: string, remotes: string[]): Workspace {
+export function createWorkspace(repository: OwnRepository, scratchDir: string, remotes: string[], pullChart?: ChartPuller): Workspace {
   removeAbandonedScratch(scratchDir);
   const built = new LRUCache<string, string>({ maxSize: 8_000_000, sizeCalculation: (output) => output.length + 200 });
-  return { repository, scratchDir, remotes, parsed: new LRUCache({ maxSize: 4_000_000 }), built };
+  return { repository, scratchDir, remotes, pullChart, parsed: new LRUCache({ maxSize: 4_000_000 }), built };
 }
 
 /** Refuses text that does not parse, naming where it is from. */

@@ -3,7 +3,7 @@ import { gzipSync } from "node:zlib";
 import { organization } from "./gitea-api";
 import type { Gitea } from "./gitea";
 
-export const samplePorts = { "todo-api": 8080, web: 80, invoices: 3000 };
+export const samplePorts = { "todo-api": 8080, web: 80, invoices: 3000, mailer: 8025, wiki: 8080 };
 const tags = ["0.1.0", "0.2.0", "0.3.0", "0.4.0-broken", "0.4.0-crash", "broken", "crash"];
 const mediaType = "application/vnd.oci.image";
 

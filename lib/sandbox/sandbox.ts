@@ -3,7 +3,9 @@ import { existsSync } from "node:fs";
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pathOf } from "@/lib/cluster/collection";
+import { assess } from "@/lib/health/health";
 import { PortalError } from "@/lib/model/errors";
+import type { Resource } from "@/lib/model/resource";
 import { collections, type Microservice } from "@/lib/workload/kinds";
 import { startCluster, type SandboxCluster } from "./cluster";
 import { lockDirectory } from "./directory";
@@ -46,7 +48,9 @@ const essentials: Program[] = ["gitea", "kustomize"];
 const controlPlane: Program[] = ["etcd", "kube-apiserver", "kube-controller-manager"];
 
 async function canRunCluster({ log, signal, signIn }: SandboxOptions): Promise<boolean> {
-  const missing = await ensurePrograms([...essentials, ...controlPlane], { log, signal });
+  const absent = await ensurePrograms([...essentials, "helm", ...controlPlane], { log, signal });
+  if (absent.includes("helm")) log(`${howToInstall("helm")}\nGoing on without it: the example Helm release does not render.`);
+  const missing = absent.filter((program) => program !== "helm");
   const advice = missing.map(howToInstall).join("\n");
   if (missing.some((program) => essentials.includes(program))) throw new PortalError("misconfigured", { message: advice });
   if (advice && signIn)
@@ -57,7 +61,10 @@ async function canRunCluster({ log, signal, signIn }: SandboxOptions): Promise<b
 
 async function examplesAreReady(cluster: SandboxCluster): Promise<boolean> {
   const { items } = await cluster.request<{ items: Microservice[] }>("GET", pathOf(collections.Microservice));
-  return items.length > 0 && items.every(({ status }) => status?.phase === "Ready");
+  const deployments = await cluster.request<{ items: Resource[] }>("GET", "/apis/apps/v1/deployments");
+  const isRolledOut = (deployment: Resource): boolean =>
+    assess({ ...deployment, apiVersion: "apps/v1", kind: "Deployment" }).health === "ready";
+  return items.length > 0 && items.every(({ status }) => status?.phase === "Ready") && deployments.items.every(isRolledOut);
 }
 
 /** Unlike Promise.all, this waits for both before it rejects, so that whatever did start can be stopped. */

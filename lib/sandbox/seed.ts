@@ -4,11 +4,12 @@ import { packageFile } from "@/lib/config/package-root";
 import { toYaml } from "@/lib/manifests/write";
 import { ownerLabel, type JsonObject, type Resource } from "@/lib/model/resource";
 import { samplePorts } from "./sample-images";
+import { deploymentFiles, latestTagPolicy, releaseFiles } from "./seed-workloads";
 
 export const environments = ["dev", "prod"] as const;
 export const crdFiles = { "crds/microservice.yaml": "crd/microservice.yaml", "crds/database.yaml": "crd/examples/database-crd.yaml" };
 
-type Files = Record<string, string>;
+export type Files = Record<string, string>;
 type Overrides = Partial<Record<(typeof environments)[number], JsonObject>>;
 
 export const readPackageFile = (path: string): string => readFileSync(packageFile(path), "utf8");
@@ -16,7 +17,7 @@ export const readPackageFile = (path: string): string => readFileSync(packageFil
 export function platformConfigFor(teams: string[]): string {
   const environmentLines = environments.map(
     (name) => `  - name: ${name}
-    path: apps/*/overlays/${name}
+    path: [apps/*/overlays/${name}, releases/${name}]
     namespaces: [${teams.map((team) => `${team}-${name}`).join(", ")}]
     reviewers: [reviewer]
 `,
@@ -24,6 +25,7 @@ export function platformConfigFor(teams: string[]): string {
   return `# What the portal offers, and where changes go.
 crds: [crds]
 reviews: {publish: true}
+policies: [policies]
 kinds:
   - crd: microservices.platform.example.io
     images: [spec.image]
@@ -42,6 +44,8 @@ kinds:
         description: A standby in another zone, and two weeks of backups.
         values:
           spec: {engine: postgres, size: medium, storageGiB: 100, highAvailability: true, backups: {retentionDays: 14}}
+  - kind: Deployment.apps
+  - kind: HelmValues
 environments:
 ${environmentLines.join("")}`;
 }
@@ -83,17 +87,31 @@ The portal opens its pull requests here. Merge one, and a stand-in for Argo CD o
 | --- | --- |
 | \`slipway.yaml\` | The kinds and environments that the portal offers |
 | \`crds/\` | The schemas that its forms come from |
+| \`policies/\` | Admission policies, which the form applies as the cluster does |
 | \`apps/NAME/base\` | What a resource's environments share |
 | \`apps/NAME/overlays/ENVIRONMENT\` | What is applied to that environment |
+| \`charts/NAME\` | A Helm chart |
+| \`releases/ENVIRONMENT\` | The values of each Helm release in that environment |
+| \`argocd/\` | The Applications that join a chart to its values |
 `;
+
+/** The custom resources, as Kustomize bases and overlays, with their CRDs. */
+export function customResourceFiles(registry: string): Files {
+  return {
+    ...Object.fromEntries(Object.entries(crdFiles).map(([path, source]) => [path, readPackageFile(source)])),
+    ...serviceFiles("todo", "todo-api", registry),
+    ...serviceFiles("todo", "web", registry),
+    ...appFiles("todo", parse(readPackageFile("crd/examples/todo-db.yaml")), { prod: { size: "medium", highAvailability: true } }),
+  };
+}
 
 export function seedFiles(registry: string): Files {
   return {
     "README.md": readme,
     "slipway.yaml": platformConfigFor(["todo"]),
-    ...Object.fromEntries(Object.entries(crdFiles).map(([path, source]) => [path, readPackageFile(source)])),
-    ...serviceFiles("todo", "todo-api", registry),
-    ...serviceFiles("todo", "web", registry),
-    ...appFiles("todo", parse(readPackageFile("crd/examples/todo-db.yaml")), { prod: { size: "medium", highAvailability: true } }),
+    "policies/no-latest-tag.yaml": latestTagPolicy,
+    ...customResourceFiles(registry),
+    ...deploymentFiles(registry),
+    ...releaseFiles(registry),
   };
 }

@@ -1,11 +1,12 @@
 import { randomBytes } from "node:crypto";
+import { isSeq, parseDocument } from "yaml";
 import type { ControlPlane } from "./control-plane";
 import { onFirstStart, type SandboxForge } from "./forge";
 import type { Gitea } from "./gitea";
 import { organization, type GiteaAccount } from "./gitea-api";
 import { binding, namespaceNamed } from "./roles";
 import { registryOf } from "./sample-images";
-import { environments, platformConfigFor, serviceFiles } from "./seed";
+import { environments, serviceFiles } from "./seed";
 
 export interface SignIn {
   /** One member of each team. */
@@ -15,6 +16,18 @@ export interface SignIn {
 }
 
 const teams = ["todo", "billing"];
+
+/** The file is edited and not replaced, since it may be from an earlier release, or have its user's own changes. */
+async function configWithBilling(gitea: Gitea, repository: string): Promise<string> {
+  const { content } = await gitea.request<{ content: string }>("GET", `/repos/${repository}/contents/slipway.yaml`);
+  const config = parseDocument(Buffer.from(content, "base64").toString());
+  const listed = config.get("environments");
+  for (const position of isSeq(listed) ? listed.items.keys() : []) {
+    const [name, namespaces] = ["name", "namespaces"].map((key) => config.getIn(["environments", position, key]));
+    if (isSeq(namespaces) && environments.some((each) => each === name)) namespaces.add(`billing-${String(name)}`);
+  }
+  return config.toString({ flowCollectionPadding: false, lineWidth: 0 });
+}
 
 async function createTeams(gitea: Gitea, { repository }: SandboxForge): Promise<{ owners: GiteaAccount[]; sessionSecret: string }> {
   const owners: GiteaAccount[] = [];
@@ -28,7 +41,10 @@ async function createTeams(gitea: Gitea, { repository }: SandboxForge): Promise<
     await gitea.request("PUT", `/teams/${id}/members/${owner.name}`);
     owners.push(owner);
   }
-  const files = { "slipway.yaml": platformConfigFor(teams), ...serviceFiles("billing", "invoices", registryOf(gitea)) };
+  const files = {
+    "slipway.yaml": await configWithBilling(gitea, repository.repository),
+    ...serviceFiles("billing", "invoices", registryOf(gitea)),
+  };
   await gitea.commit(repository.repository, files, { message: "Bring in the billing team" });
   return { owners, sessionSecret: randomBytes(32).toString("hex") };
 }

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { execa } from "execa";
 import { glob } from "tinyglobby";
 import { parseAllDocuments } from "yaml";
 import { pathsOf, type PlatformConfig } from "@/lib/config/platform-config";
 import { isCrd } from "@/lib/model/crd";
-import type { Resource } from "@/lib/model/resource";
+import type { JsonObject, Resource } from "@/lib/model/resource";
 
 // This deliberately does not use the portal's renderer, so that a bug in the renderer cannot be hidden by the same bug here.
 
@@ -38,7 +38,47 @@ async function render(directory: string, recurse: boolean): Promise<Resource[]> 
   return (await Promise.all(files.sort().map((file) => readFile(file, "utf8")))).flatMap(resourcesIn);
 }
 
-/** Returns the sources in the order that they are applied: CRDs, policies, then each environment's directories. */
+type Application = Resource<{
+  source?: { path?: string; helm?: { releaseName?: string; valueFiles?: string[]; valuesObject?: JsonObject } };
+  destination?: { namespace?: string };
+}>;
+
+/** Argo CD also reads `values`, `parameters` and several sources, which the sandbox's Applications do not use. */
+async function renderRelease(checkout: string, { metadata, spec }: Application): Promise<Resource[]> {
+  const { path = "", helm: { releaseName = metadata.name, valueFiles = [], valuesObject = {} } = {} } = spec!.source!;
+  const { namespace = "default" } = spec!.destination ?? {};
+  const [chart, ...files] = [`/${path}`, ...valueFiles].map((file) => join(checkout, file.startsWith("/") ? "" : path, file));
+  if ([chart!, ...files].some((file) => relative(checkout, file).startsWith("..")))
+    throw new Error("It names a file outside the repository.");
+  const args = [
+    "template",
+    chart!,
+    `--name-template=${releaseName}`,
+    `--namespace=${namespace}`,
+    ...[...files, "-"].map((file) => `--values=${file}`),
+  ];
+  const { failed, stdout, stderr, shortMessage } = await execa("helm", args, {
+    input: JSON.stringify(valuesObject),
+    timeout: 120_000,
+    reject: false,
+  });
+  if (failed) throw new Error(stderr || shortMessage);
+  return resourcesIn(stdout).map((resource) => ({ ...resource, metadata: { namespace, ...resource.metadata } }));
+}
+
+/** Each file of `argocd/` gives the Helm releases of its Applications. The Applications themselves are not applied. */
+async function releasesIn(checkout: string): Promise<Source[]> {
+  return (await glob("argocd/*.{yaml,yml}", { cwd: checkout })).sort().map((path) => ({
+    path,
+    async render() {
+      const applications = resourcesIn(await readFile(join(checkout, path), "utf8")) as Application[];
+      const releases = applications.filter(({ kind, spec }) => kind === "Application" && spec?.source?.helm);
+      return (await Promise.all(releases.map((release) => renderRelease(checkout, release)))).flat();
+    },
+  }));
+}
+
+/** Returns the sources in the order that they are applied: CRDs, policies, each environment's directories, then Helm releases. */
 export async function sourcesIn(checkout: string, { crds, policies, environments }: PlatformConfig): Promise<Source[]> {
   const sources: Source[] = [
     ...crds.map((path) => ({ path, render: async () => (await render(join(checkout, path), true)).filter(isCrd) })),
@@ -50,5 +90,5 @@ export async function sourcesIn(checkout: string, { crds, policies, environments
       : [pattern];
     sources.push(...paths.sort().map((path) => ({ path, render: () => render(join(checkout, path), recurse) })));
   }
-  return sources;
+  return [...sources, ...(await releasesIn(checkout))];
 }

@@ -1,12 +1,11 @@
 import { basename } from "node:path";
 import type { Notice } from "@/lib/catalog/contract";
 import type { PlatformConfig } from "@/lib/config/platform-config";
-import type { Settings } from "@/lib/config/settings";
 import { commitNamed } from "@/lib/git/git";
 import { explain } from "@/lib/model/errors";
 import type { Log } from "@/lib/model/runtime";
 import { createDeclarations } from "@/lib/render/declarations";
-import { indexNotices, type IndexedSource } from "./repository";
+import { indexNotices, type IndexedSource, type IndexSettings } from "./repository";
 
 const pollMs = 1_000;
 
@@ -18,8 +17,12 @@ export interface Checkout {
 }
 
 /** Indexes the commit that is checked out, and follows it. Only the checkout's objects are read, and nothing is written to it. */
-export function openCheckout({ root, configFile, draft }: Checkout, { cacheDir, kustomizeRemotes }: Settings, log: Log): IndexedSource {
-  const declarations = createDeclarations({ gitDir: root, cacheDir, configFile, draft, kustomizeRemotes, log });
+export function openCheckout(
+  { root, configFile, draft }: Checkout,
+  { cacheDir, kustomizeRemotes, pullChart }: IndexSettings,
+  log: Log,
+): IndexedSource {
+  const declarations = createDeclarations({ gitDir: root, cacheDir, configFile, draft, kustomizeRemotes, pullChart, log });
   const name = basename(root);
   let indexError: string | undefined;
   let poll: NodeJS.Timeout | undefined;

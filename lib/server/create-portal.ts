@@ -13,6 +13,7 @@ import { readRepositorySettings } from "@/lib/config/repository-settings";
 import { readSettings } from "@/lib/config/settings";
 import { readSignInSettings } from "@/lib/config/sign-in-settings";
 import { readWebhookSettings } from "@/lib/config/webhook-settings";
+import { createChartPuller } from "@/lib/registry/charts";
 import { createRegistries } from "@/lib/registry/registries";
 import { createAudit } from "./audit";
 import { openCheckout, type Checkout } from "./checkout";
@@ -41,8 +42,10 @@ export function createPortal(variables: Variables, log: Logger, local?: Checkout
   const audit = createAudit(auditLog);
   const streams = createStreamSlots();
   const metrics = createMetrics({ streams: streams.taken, watches: clusters.openWatches });
-  const repository = repositorySettings && connectRepository(repositorySettings, settings, log, { onCall: metrics.forgeCall });
-  const source = local ? openCheckout(local, settings, log) : repository;
+  const registrySettings = readRegistrySettings(variables);
+  const indexing = { ...settings, pullChart: createChartPuller(registrySettings) };
+  const repository = repositorySettings && connectRepository(repositorySettings, indexing, log, { onCall: metrics.forgeCall });
+  const source = local ? openCheckout(local, indexing, log) : repository;
   const declarations = source?.declarations;
   const catalog = createCatalog({
     clusters,
@@ -76,7 +79,7 @@ export function createPortal(variables: Variables, log: Logger, local?: Checkout
     catalog,
     status,
     changes: audit.recording(metrics.counting(changes)),
-    registries: createRegistries(readRegistrySettings(variables), log),
+    registries: createRegistries(registrySettings, log),
     repository: source && { name: source.name, url: source.url, declarations: source.declarations },
     checkout: local?.root,
     receiveWebhook: webhookReceiver(secret, repository?.name, changes),

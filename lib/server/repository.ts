@@ -8,7 +8,7 @@ import { createMirror, type Mirror } from "@/lib/git/mirror";
 import { explain } from "@/lib/model/errors";
 import type { Log, Runnable } from "@/lib/model/runtime";
 import type { Declarations } from "@/lib/render/contract";
-import { createDeclarations } from "@/lib/render/declarations";
+import { createDeclarations, type DeclarationsOptions } from "@/lib/render/declarations";
 
 const retryMs = 5_000;
 
@@ -21,6 +21,8 @@ export interface IndexedSource extends Runnable {
   loading(): boolean;
   notices(): Notice[];
 }
+
+export type IndexSettings = Settings & Pick<DeclarationsOptions, "pullChart">;
 
 export interface Repository extends IndexedSource {
   url: string;
@@ -51,7 +53,7 @@ export function indexNotices(name: string, declarations: Declarations, indexErro
 }
 
 /** Joins the forge, the mirror and the index: the mirror gets the forge's credentials, and the index follows the mirror. */
-export function connectRepository(given: RepositorySettings, settings: Settings, log: Log, forgeOptions?: ClientOptions): Repository {
+export function connectRepository(given: RepositorySettings, settings: IndexSettings, log: Log, forgeOptions?: ClientOptions): Repository {
   const { cacheDir, committer, configFile, kustomizeRemotes } = settings;
   const forge = createForge(given, log, forgeOptions);
   const credentials = (): ReturnType<Forge["gitCredentials"]> => forge.gitCredentials();
@@ -72,6 +74,7 @@ export function connectRepository(given: RepositorySettings, settings: Settings,
     cacheDir,
     configFile,
     kustomizeRemotes,
+    pullChart: settings.pullChart,
     log,
   });
   let indexError: string | undefined;

@@ -1,5 +1,7 @@
 import { LRUCache } from "lru-cache";
+import { isHelmValues } from "@/lib/model/helm-values";
 import { healths, type Overview, type ResourceFilter, type ServiceRow } from "@/lib/model/status";
+import { stemOf } from "@/lib/render/index/counterparts";
 import { entryMatcher } from "./filter";
 import type { StatusEntry } from "./status-entry";
 import type { Row, Table } from "./table";
@@ -44,8 +46,17 @@ function toServiceRow(row: Row, view: AccessView, environments: string[]): Servi
     .filter(view.sees)
     .sort((a, b) => environments.indexOf(a.item.environment) - environments.indexOf(b.item.environment));
   const cells = visible.map(({ item: { conditions, ...cell } }) => cell);
+  // An Application's name often ends in its environment's, which would be wrong for the row.
+  const [name, ...others] = cells.map((cell) => (isHelmValues(cell) ? stemOf(cell.name, cell.environment) : cell.name));
+  const isShared = others.length > 0 && others.every((other) => other === name);
   // The key and name come from a visible cell, because the row may be named after a cell that this user may not see.
-  return { key: visible[0]!.key, kind: cells[0]!.kind, name: cells[0]!.name, owner: cells.find(({ owner }) => owner)?.owner, cells };
+  return {
+    key: visible[0]!.key,
+    kind: cells[0]!.kind,
+    name: (isShared && name) || cells[0]!.name,
+    owner: cells.find(({ owner }) => owner)?.owner,
+    cells,
+  };
 }
 
 function ownersIn(table: Table, view: AccessView): string[] {

@@ -1,8 +1,9 @@
 // A workload's own status says "progressing" until its deadline, although its pods may have failed within seconds.
 import { deepEqual } from "fast-equals";
+import { isDisrupted, problemOf } from "@/lib/health/containers";
 import { diagnose } from "@/lib/health/diagnosis";
 import { assess, type Assessment } from "@/lib/health/health";
-import { containersOf, currentPods, hasContainerFailed } from "@/lib/health/workloads";
+import { containersOf, currentPods } from "@/lib/health/workloads";
 import type { Resource } from "@/lib/model/resource";
 import { createWorkQueue } from "@/lib/model/work-queue";
 import type { EnvironmentKind } from "./environment-kinds";
@@ -39,7 +40,9 @@ export function createRollouts(reader: WorkloadReader, onChange: (envKind: Envir
     // A rollout that is stuck for days is looked at less and less often.
     queue.addAfter(uid, Math.min(Math.max((Date.now() - rollout.changedAt) / 10, workloadRefreshMs), longestPauseMs), "low");
     if (!workloads) return;
-    const pod = currentPods(workloads).find((each) => each.status?.phase !== "Failed" && containersOf(each).some(hasContainerFailed));
+    const pod = currentPods(workloads).find(
+      (each) => !isDisrupted(each) && containersOf(each).some((container) => problemOf(container)?.isLasting),
+    );
     const message = pod && diagnose(workload, { health: "failed", observed: true }, { ...workloads, pods: [pod] })!.cause;
     const failure = message ? { generation, message, since: pod.metadata.creationTimestamp } : undefined;
     if (deepEqual(failure, rollout.failure)) return;

@@ -4,6 +4,7 @@ import { changeSchema } from "@/lib/changes/api-schemas";
 import { git } from "@/lib/git/git";
 import { toYaml } from "@/lib/manifests/write";
 import type { GiteaRepository } from "@/lib/sandbox/gitea-api";
+import { customResourceFiles, platformConfigFor } from "@/lib/sandbox/seed";
 import { startGitea, type TestGitea } from "@/test/support/gitea";
 import {
   batch,
@@ -164,4 +165,33 @@ test("rolling back a change undoes all of its items, and nothing that came later
     [service("undo-a", { port: 81 }), service("undo-b"), service("undo-c")].map((resource) => toYaml(resource)),
   );
   expect(await read("kustomization")).not.toContain("undo-new");
+});
+
+test("rolling back a creation in two environments removes the base that it made, and leaves the repository as it was", async () => {
+  const overlays = await gitea.createRepository("overlays", {
+    ...customResourceFiles("registry.test"),
+    "slipway.yaml": platformConfigFor(["todo"]),
+  });
+  const [replica, inOverlays] = [await startReplica(gitea, overlays), inGitea(gitea, overlays)];
+  onTestFinished(replica.stop);
+  const files = async () =>
+    (await gitea.request<{ tree: { path: string; sha: string }[] }>("GET", `${inOverlays.path}/git/trees/main?recursive=true`)).tree.map(
+      ({ path, sha }) => [path, sha],
+    );
+  async function merged(request: Parameters<Replica["propose"]>[0]) {
+    const id = await replica.propose(request);
+    await expect.poll(() => inOverlays.merge(id), { interval: 1_000 }).toBeTruthy();
+    await expect.poll(() => replica.stageOf(id)).toBe("merged");
+    return id;
+  }
+  const before = await files();
+  const creations = ["dev", "prod"].map((environment) => ({
+    ...create("orders"),
+    environment,
+    resource: service("orders", {}, `todo-${environment}`),
+  }));
+  const id = await merged(batch(...creations));
+  expect(await inOverlays.read("apps/orders/base/kustomization.yaml")).toContain("resources");
+  await merged({ action: "revert", change: id });
+  expect(await files()).toEqual(before);
 });

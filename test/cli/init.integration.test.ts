@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { seedFiles } from "@/lib/sandbox/seed";
+import { customResourceFiles } from "@/lib/sandbox/seed";
 import { scratch } from "../support/scratch";
 import { run, validate } from "./fixtures";
 
-const { "slipway.yaml": _config, ...overlays } = seedFiles("registry.example.com");
+const overlays = customResourceFiles("registry.example.com");
 
 test("the written draft validates, and an existing file is kept", async () => {
   const cwd = scratch(overlays);

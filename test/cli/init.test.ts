@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { draftConfig } from "@/lib/cli/init/draft";
 import { parsePlatformConfig } from "@/lib/config/platform-config";
 import { toYaml } from "@/lib/manifests/write";
-import { seedFiles } from "@/lib/sandbox/seed";
+import { customResourceFiles } from "@/lib/sandbox/seed";
 import { scratch } from "../support/scratch";
 import { policy, service, shipped } from "./fixtures";
 
@@ -15,7 +15,7 @@ const flux = (name: string, spec: object) =>
     metadata: { name },
     spec: { sourceRef: { kind: "GitRepository", name: "flux-system" }, ...spec },
   });
-const { "slipway.yaml": _config, ...overlays } = seedFiles("registry.example.com");
+const overlays = customResourceFiles("registry.example.com");
 const perService = [
   { name: "dev", path: "apps/*/overlays/dev", namespaces: ["todo-dev"] },
   { name: "prod", path: "apps/*/overlays/prod", namespaces: ["todo-prod"] },

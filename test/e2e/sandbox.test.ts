@@ -6,8 +6,10 @@ import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import { parse, stringify } from "yaml";
 import { respondsOk } from "@/lib/sandbox/processes";
 import { findProgram } from "@/lib/sandbox/programs";
+import { customResourceFiles, platformConfigFor, seedFiles } from "@/lib/sandbox/seed";
 import { launchBrowser } from "../support/browser";
 import { builtCli, removeSandbox, startSandbox, type TestSandbox } from "../support/sandbox";
 import { scratch } from "../support/scratch";
@@ -42,7 +44,16 @@ test(
     await expect
       .poll(services)
       .toEqual(["todo-dev/todo-api ready", "todo-dev/web ready", "todo-prod/todo-api ready", "todo-prod/web ready"]);
-    const commit = await first.gitea.commit(first.forge.repository, { "notes.md": "kept" });
+    // Release 1 seeded neither the Deployment, the Helm release nor the policy.
+    const { kinds, environments, crds } = parse(platformConfigFor(["todo"]));
+    const earlier = {
+      crds,
+      kinds: kinds.filter(({ crd }) => crd),
+      environments: environments.map((each) => ({ ...each, path: each.path[0] })),
+    };
+    const later = Object.keys(seedFiles("")).filter((path) => !(path in customResourceFiles("")));
+    const removed = Object.fromEntries(later.map((path) => [path, null]));
+    const commit = await first.gitea.commit(first.forge.repository, { ...removed, "slipway.yaml": stringify(earlier) });
 
     process.kill(first.pid, "SIGINT");
     await expect.poll(() => existsSync(join(directory, "connection.json"))).toBe(false);
@@ -64,6 +75,7 @@ test(
     await page.waitForURL(`${second.portal}/`);
     const visible = async () => summary(await page.evaluate(async () => (await (await fetch("/api/resources")).json()).items));
     await expect.poll(visible).toEqual(["billing-dev/invoices ready", "billing-prod/invoices ready"]);
+    expect(await (await fetch(`${second.forge.url}/raw/branch/main/slipway.yaml`)).text()).not.toContain("HelmValues");
 
     process.kill(second.pid, "SIGKILL");
     await expect.poll(() => listening(second)).toEqual([false, false, false]);

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { seedFiles } from "@/lib/sandbox/seed";
+import { service } from "../changes/support";
 import { at, config, promote, update, yaml } from "../support/gitops";
 import { application, syncedRepository } from "../support/syncers";
 
@@ -62,4 +64,22 @@ test("the values of a chart from elsewhere are proven, and its templates are sai
     lines: ["- replicas: 1", "+ replicas: 2"],
     warnings: [expect.stringContaining("templates are unchecked")],
   });
+});
+
+test("a value that the chart does not use is warned of, and a release cannot be deleted", async () => {
+  const { plan, refusal } = await releases("replicas: 3\n");
+  expect((await plan(change({ imgae: { tag: "2.0.0" } }))).warnings).toEqual([
+    expect.stringContaining("change nothing that the chart makes"),
+  ]);
+  expect(await refusal({ action: "delete", environment: "prod", target: values("prod") })).toContain("cannot delete");
+});
+
+test("beside a release, a new service still gets a directory like those of the other services", async () => {
+  const { plan } = await syncedRepository({
+    ...seedFiles("registry.test"),
+    "slipway.yaml": config({ dev: { path: ["apps/*/overlays/dev", "releases/dev"] } }),
+    "argocd/wiki-dev.yaml": yaml(application("wiki-dev", "charts/wiki", { helm: { valueFiles: ["/releases/dev/wiki.yaml"] } })),
+  });
+  const { files } = await plan({ action: "create", environment: "dev", resource: service("orders") });
+  expect(files.sort()).toEqual(["kustomization.yaml", "orders.yaml"].map((name) => `apps/orders/overlays/dev/${name}`));
 });

@@ -52,6 +52,9 @@ test("the syncer applies each environment of the seeded repository", async () =>
   expect(said).toEqual([expect.stringMatching(/^Stand-in syncer: applied \w+$/)]);
   expect((await live("todo-api"))!.spec).toEqual({ image: expect.stringMatching(/todo-api:0\.2\.0$/), port: 8080 });
   expect((await live("web", "todo-prod"))!.spec).toEqual({ image: expect.stringMatching(/web:0\.1\.0$/), port: 80 });
+  const deployed = (name: string) => cluster.request("GET", `/apis/apps/v1/namespaces/todo-prod/deployments/${name}`);
+  expect(JSON.stringify(await Promise.all(["mailer", "wiki"].map(deployed)))).toMatch(/mailer:0\.1\.0.*wiki:0\.1\.0/);
+  expect((await deployed("wiki")).spec).toMatchObject({ replicas: 2 });
 });
 
 test("the syncer prunes what left main, even across its own restart, and nothing that it did not apply", async () => {

@@ -3,6 +3,7 @@ import { builtInCrd } from "@/lib/config/built-in-crd";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { isClusterScoped } from "@/lib/model/cluster-scoped";
 import { explain } from "@/lib/model/errors";
+import type { ChartPuller } from "@/lib/model/helm-values";
 import { kindSchemaOfCrd, kindWithoutSchema } from "@/lib/model/kind-schema";
 import { groupOf, type Resource } from "@/lib/model/resource";
 import { planChange } from "@/lib/plan/plan";
@@ -69,11 +70,11 @@ const schemaOf = async (apiVersion: string, kind: string) => {
 };
 
 /** A real repository that is rendered, compared and planned as the command line does it. */
-export async function syncedRepository(files: FileChanges) {
+export async function syncedRepository(files: FileChanges, pullChart?: ChartPuller) {
   const remote = await bareRepository(scratch());
   await git(remote.gitDir, ["remote", "add", "origin", repositoryUrl]);
   await remote.commit(files);
-  const open = () => new IndexedRepository(createWorkspace(new OwnRepository(remote.gitDir), scratch(), []), { lazy: true });
+  const open = () => new IndexedRepository(createWorkspace(new OwnRepository(remote.gitDir), scratch(), [], pullChart), { lazy: true });
 
   async function plan(...requests: ChangeRequest[]) {
     const [repository, commit] = [open(), remote.head()];

@@ -1,5 +1,5 @@
 import { deepEqual } from "fast-equals";
-import { memo, type ReactNode } from "react";
+import { lazy, memo, Suspense, type ReactNode } from "react";
 import { fits, isSplitImage, unknownEntries, type Group } from "@/lib/fields/field";
 import type { Finding } from "@/lib/fields/findings";
 import { Fold } from "./fold";
@@ -12,6 +12,8 @@ import { ChoiceField, TextField } from "./scalar-fields";
 import type { FieldProps } from "./context";
 import { SplitImageField } from "./split-image-field";
 import { UnexpectedValue } from "./unexpected-value";
+
+const ValuesField = lazy(() => import("./values-field"));
 
 /** A field's controls, without the fold or the frame around them. */
 export function FieldBody(props: FieldProps): ReactNode {
@@ -51,6 +53,12 @@ function ImageGroup(props: FieldProps<Group>): ReactNode {
 
 function FieldView(props: FieldProps): ReactNode {
   const { field, value } = props;
+  if (field.values)
+    return (
+      <Suspense>
+        <ValuesField {...props} />
+      </Suspense>
+    );
   if (isSplitImage(field) && fits(field, value)) return <ImageGroup {...props} field={field} />;
   const folds = (field.shape === "group" || "item" in field || field.shape === "free-form") && fits(field, value);
   return folds ? (

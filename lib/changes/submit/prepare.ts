@@ -20,6 +20,7 @@ import { about, aboutEach, labelOf, someOf } from "../text/items";
 import type { Findings } from "../text/pull-request";
 import type { ChangeState } from "../track/state";
 import type { Tracker } from "../track/tracker";
+import { chartWarnings } from "./chart-output";
 import { combinedWith } from "./combine";
 import { checkUnchangedSince } from "./conflicts";
 import type { AuthorisedList } from "./request-list";
@@ -152,6 +153,7 @@ export async function prepare(
       ...externalWarnings(tracker, items),
       ...ownerWarnings,
       ...plan.warnings,
+      ...(await chartWarnings(parts, plan)),
       ...aboutEach(items, warnings),
       ...(leftOut.length > 0 ? [`Git already has what was asked for ${someOf(leftOut)}, so this change leaves that out.`] : []),
     ],

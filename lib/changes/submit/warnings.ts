@@ -1,5 +1,6 @@
 import { environmentNamed } from "@/lib/config/platform-config";
 import type { ChangeRequest } from "@/lib/model/change-request";
+import { isHelmValues } from "@/lib/model/helm-values";
 import { refOf } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
 import type { Verdict } from "@/lib/model/verdict";
@@ -32,7 +33,9 @@ export async function warningsFor({ catalog, status }: Parts, user: User, item: 
       );
   }
   if (!before && object) warnings.push(`${target.name} already runs in ${environment} without being in Git. Merging takes it over.`);
-  return [...warnings, ...(verdict ? remarksOf(verdict) : [])];
+  // A release's schema is its chart's, which the proof reports on.
+  const unchecked = verdict?.unchecked.filter(({ rule }) => rule !== "schema" || !isHelmValues(target)) ?? [];
+  return [...warnings, ...(verdict ? remarksOf({ ...verdict, unchecked }) : [])];
 }
 
 /** Judges the values that a promotion or a rollback copies, which need not be those that the cluster runs now. */

@@ -12,6 +12,7 @@ import { groupOfEntry, isEntryFor, kindOfEntry, nameOfEntry } from "@/lib/config
 import { packageFile } from "@/lib/config/package-root";
 import type { KindHints, PlatformConfig } from "@/lib/config/platform-config";
 import { microserviceCrdName, type Crd } from "@/lib/model/crd";
+import { helmValuesKind } from "@/lib/model/helm-values";
 import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import { withGroup } from "@/lib/model/resource";
 import { compile } from "@/lib/validation";
@@ -116,6 +117,7 @@ async function checkKind(cluster: Cluster, entry: KindHints, crds: Crd[]): Promi
   const inGit = crds.find((crd) => isEntryFor(entry, kindSchemaOfCrd(crd)));
   const crdName = entry.crd ?? inGit?.metadata.name;
   if (crdName) return { check: await checkCrd(cluster, crdName, inGit), resource: crdName };
+  if (entry.kind === helmValuesKind.kind) return { check: ok("HelmValues needs no CRD, since it is read from Git.") };
   const served = await discoverKind(cluster, groupOfEntry(entry), kindOfEntry(entry)!, entry.version);
   if (!served) return { check: problem(`It does not serve ${entry.kind}. Install its CRD, or correct its name in slipway.yaml.`) };
   return { check: ok(`It serves ${entry.kind}.`), resource: withGroup(served.plural, served.group) };

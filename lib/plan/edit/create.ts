@@ -63,8 +63,8 @@ function listed(entries: Json | undefined, name: string): Json[] {
 function needsKustomization({ index, environment, root }: PlanTarget, { source }: Destination): boolean {
   const { roots } = environmentIn(index, environment.name);
   if (roots.has(source.key)) return false;
-  if (source.wildcard !== undefined)
-    for (const { units } of roots.values()) if (units.length > 0) return units[0]!.files.some(isKustomizationFile);
+  for (const { units, source: other } of source.wildcard === undefined ? [] : roots.values())
+    if (other.wildcard !== undefined && units.length > 0) return units[0]!.files.some(isKustomizationFile);
   return root.split("/").includes("overlays");
 }
 

@@ -49,13 +49,18 @@ function withoutChance(first: Built[], second: Built[]): Built[] {
   });
 }
 
+/** The resources in one or two renders of a chart. */
+export async function outputsOf(printed: string[], groups: Groups, path: string): Promise<Built[]> {
+  const [first, second] = await Promise.all(printed.map((output) => resourcesPrinted(output, groups, path)));
+  return second ? withoutChance(first!, second) : first!;
+}
+
 async function renderRelease(workspace: Workspace, unit: Inputs, groups: Groups): Promise<Built[]> {
   const release = unit.release!;
   const isWanted = ({ built }: Built): boolean => isInGroups(groups, built);
   if (!release.chart) return [helmValuesOf(unit, withDefaults(release.defaults?.values ?? {}, givenValues(release)))].filter(isWanted);
   const parsed = groups?.includes(helmValuesKind.group) ? [...groups, "apps"] : groups;
-  const [first, second] = await Promise.all((await template(workspace, unit)).map((output) => resourcesPrinted(output, parsed, unit.path)));
-  const outputs = second ? withoutChance(first!, second) : first!;
+  const outputs = await outputsOf(await template(workspace, unit), parsed, unit.path);
   return outputs
     .filter(isWanted)
     .map((output) =>

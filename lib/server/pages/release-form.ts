@@ -1,13 +1,14 @@
 // Each Helm release has values of its own, so its form is made for it and not for its kind.
 import type { FormSetup } from "@/lib/fields/form-setup";
 import { valuesSchemaOf, type ValuesSources } from "@/lib/fields/values-schema";
+import { readValues } from "@/lib/fields/values-text";
 import type { Crd, Schema } from "@/lib/model/crd";
 import { unlessRefused } from "@/lib/model/errors";
 import { imagePartsOf, imagePathsIn } from "@/lib/model/helm-images";
-import { helmValuesPathOf, isHelmValues } from "@/lib/model/helm-values";
+import { helmValuesPathOf, isHelmValues, valueSourcesOf } from "@/lib/model/helm-values";
 import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import type { ResourceAddress } from "@/lib/model/links";
-import { valueAt, type Path, type Resource } from "@/lib/model/resource";
+import { valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
 import { environmentIn } from "@/lib/render/index/render-index";
 import { readInputs } from "@/lib/render/render";
 import { documentsOf } from "@/lib/render/workspace";
@@ -35,15 +36,44 @@ function withSchemaAt(schema: Schema | undefined, [key, ...rest]: Path, values: 
   return { ...parent, properties: { ...parent.properties, [key]: withSchemaAt(parent.properties?.[key], rest, values) } };
 }
 
+function imageFieldsIn(values: Json | undefined): string[] {
+  const isPart = (path: Path): boolean => imagePartsOf(path.at(-2), valueAt(values, path.slice(0, -1))) !== undefined;
+  const ids = imagePathsIn(values).map((path) => (isPart(path) ? path.slice(0, -1) : path).join("."));
+  return [...new Set(ids)].slice(0, mostImageFields);
+}
+
+/** The ConfigMaps that a HelmRelease takes whole documents of values from. */
+export function valueConfigMapsOf({ environment, namespace }: ResourceAddress, release: Resource): (ResourceAddress & { key: string })[] {
+  return valueSourcesOf(release)
+    .filter(({ kind, targetPath }) => kind === "ConfigMap" && !targetPath)
+    .map(({ kind, name, key }) => ({ environment, group: "", kind, namespace, name, key }));
+}
+
+/** A ConfigMap gets fields for each key that a HelmRelease takes its values from. */
+function withValuesInData(setup: FormSetup, address: ResourceAddress, configMap: Resource): FormSetup {
+  const neighbours = [...(portal().repository?.declarations.all() ?? [])].filter(
+    ({ environment, resource }) => environment === address.environment && resource.metadata.namespace === address.namespace,
+  );
+  const forms = neighbours
+    .flatMap(({ resource }) => valueConfigMapsOf(address, resource))
+    .flatMap(({ name, key }) => {
+      const text = name === address.name ? valueAt(configMap, ["data", key]) : undefined;
+      const values = readValues(text);
+      return values ? [[key, { schema: valuesSchemaOf({ values, texts: [String(text)] }), first: imageFieldsIn(values) }]] : [];
+    });
+  return forms.length > 0 ? { ...setup, hints: { ...setup.hints, first: ["data"], values: Object.fromEntries(forms) } } : setup;
+}
+
 /** The form with fields for the release's values, and its images first. It is unchanged for any other resource. */
 export async function withReleaseValues(setup: FormSetup, address: ResourceAddress, resource: Resource): Promise<FormSetup> {
+  if (address.kind === "ConfigMap" && address.group === "") return withValuesInData(setup, address, resource);
   const root = helmValuesPathOf(resource);
   const { group, kind, plural, crd } = setup.kindSchema;
   // A HelmRelease with no CRD at hand stays YAML, since a form would suggest that the rest of it was checked.
   if (!root || (!crd && !isHelmValues(address))) return setup;
   const values = valueAt(resource, root);
   const schema = withSchemaAt(
-    crd?.spec.versions[0]?.schema?.openAPIV3Schema,
+    crd?.spec.versions[0]?.schema?.openAPIV3Schema ?? { type: "object" },
     root,
     valuesSchemaOf({ values, ...(await chartFilesOf(address)) }),
   );
@@ -55,9 +85,7 @@ export async function withReleaseValues(setup: FormSetup, address: ResourceAddre
     metadata: { name: `${plural}.${group}` },
     spec,
   } as Crd;
-  const isPart = (path: Path): boolean => imagePartsOf(path.at(-2), valueAt(resource, path.slice(0, -1))) !== undefined;
-  const ids = imagePathsIn(values, root).map((path) => (isPart(path) ? path.slice(0, -1) : path).join("."));
-  const images = [...new Set(ids)].slice(0, mostImageFields);
+  const images = imageFieldsIn(values).map((id) => [...root, id].join("."));
   return {
     ...setup,
     kindSchema: kindSchemaOfCrd(made),

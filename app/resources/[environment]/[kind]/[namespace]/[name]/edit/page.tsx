@@ -10,13 +10,14 @@ import { ResourceForm } from "@/components/form/resource-form";
 import { Unavailable } from "@/components/form/unavailable";
 import { withProblems } from "@/app/with-problems";
 import { Alert } from "@/components/ui/alert";
+import { TextLink } from "@/components/ui/link";
 import { Page } from "@/components/ui/page";
 import { isHelmValues } from "@/lib/model/helm-values";
-import { addressOf, resourcePath } from "@/lib/model/links";
+import { addressOf, resourcePath, type ResourceAddress } from "@/lib/model/links";
 import type { CheckedRight } from "@/lib/model/right";
 import { versionOf } from "@/lib/model/resource";
 import { portal } from "@/lib/server/current";
-import { withReleaseValues } from "@/lib/server/pages/release-form";
+import { valueConfigMapsOf, withReleaseValues } from "@/lib/server/pages/release-form";
 import { requireUser } from "@/lib/server/pages/user";
 
 interface Props {
@@ -26,6 +27,20 @@ interface Props {
 export async function generateMetadata({ params }: Props): Promise<Metadata> {
   const { name, environment } = await params;
   return { title: `Edit ${name} in ${environment}` };
+}
+
+/** The values of a HelmRelease are often all in a ConfigMap, which has the form for them. */
+function ValuesElsewhere({ configMap, mayEdit }: { configMap: ResourceAddress; mayEdit: boolean }): ReactNode {
+  return (
+    <Alert tone="info">
+      It also takes values from the ConfigMap {configMap.name}.{" "}
+      {mayEdit ? (
+        <TextLink href={`${resourcePath(configMap)}/edit`}>Edit those values</TextLink>
+      ) : (
+        "You cannot change that here, but a value that you set below takes its place."
+      )}
+    </Alert>
+  );
 }
 
 async function EditPage({ params }: Props): Promise<ReactNode> {
@@ -49,6 +64,13 @@ async function EditPage({ params }: Props): Promise<ReactNode> {
   const version = versionNamed(kind, declared && versionOf(declared.resource.apiVersion));
   const ofKind = version && (await loadFormSetup(user, kind, version, address.environment));
   const setup = ofKind && declared && (await withReleaseValues(ofKind, address, declared.resource));
+  const elsewhere = await Promise.all(
+    (declared ? valueConfigMapsOf(address, declared.resource) : []).map(async (configMap) => {
+      const isDeclared = portal().repository?.declarations.get(address.environment, configMap) !== undefined;
+      const mayEdit = isDeclared && (await portal().catalog.allows(user, "propose", configMap));
+      return <ValuesElsewhere key={`${configMap.name} ${configMap.key}`} configMap={configMap} mayEdit={mayEdit} />;
+    }),
+  );
 
   function content(): ReactNode {
     if (partOf)
@@ -70,7 +92,12 @@ async function EditPage({ params }: Props): Promise<ReactNode> {
         </Unavailable>
       );
     if (can.propose && setup.environments.length > 0)
-      return <ResourceForm key={back.href} setup={{ ...setup, existing: { address, declared } }} />;
+      return (
+        <>
+          {elsewhere}
+          <ResourceForm key={back.href} setup={{ ...setup, existing: { address, declared } }} />
+        </>
+      );
     return (
       <Unavailable title="You cannot propose changes here" back={back}>
         Ask the platform team for the verb “propose” on {resourceNameOf(kind)}.
