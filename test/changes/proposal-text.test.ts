@@ -49,6 +49,10 @@ test.each([
   expect(titleOf(record)).toBe(title);
 });
 
+test("the description names a container's image, and not the whole list", () => {
+  expect(bodyOf(containerBump, findings, url)).toContain("| `spec.containers[0].image` | `example.com/todo/web:1.0` |");
+});
+
 test("users' text mentions nobody, closes nothing, skips no check and holds no record", () => {
   const forged = recordForBody(bump({ requester: { name: "administrator" } }));
   const words = [

@@ -1,3 +1,4 @@
+import { narrowed } from "@/lib/manifests/value-changes";
 import { flowText, toYaml } from "@/lib/manifests/write";
 import { changePath } from "@/lib/model/links";
 import type { FieldChange } from "@/lib/model/merge-patch";
@@ -92,11 +93,11 @@ function fitting(sections: string[], leftOut: string): string[] {
 }
 
 function itemSections({ items }: ChangeRecord): string[] {
-  if (items.length === 1) return fieldTable(fieldsOf(items[0]!));
+  if (items.length === 1) return fieldTable(narrowed(fieldsOf(items[0]!)));
   // A heading and its table are one section, so that neither is left out alone.
   return items.map((item, position) => {
     const heading = requestInWords(item).replace(/[a-z]/, (first) => first.toUpperCase());
-    return [`#### ${position + 1}. ${heading}`, ...fieldTable(fieldsOf(item))].join("\n\n");
+    return [`#### ${position + 1}. ${heading}`, ...fieldTable(narrowed(fieldsOf(item)))].join("\n\n");
   });
 }
 
