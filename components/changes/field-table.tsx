@@ -1,11 +1,23 @@
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import { narrowed } from "@/lib/manifests/value-changes";
 import type { FieldChange } from "@/lib/model/merge-patch";
-import { formatPath, type Json } from "@/lib/model/resource";
+import { formatPath, type Json, type Path } from "@/lib/model/resource";
 
 function Value({ value }: { value?: Json }): ReactNode {
   if (value === undefined) return <span className="font-sans text-muted">not set</span>;
   return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+/** A long path wraps between its steps, and not in the middle of a word. */
+function FieldName({ path }: { path: Path }): ReactNode {
+  return formatPath(path)
+    .split(/(?=\.)/)
+    .map((step, index) => (
+      <Fragment key={index}>
+        <wbr />
+        {step}
+      </Fragment>
+    ));
 }
 
 interface FieldTableProps {
@@ -35,7 +47,7 @@ export function FieldTable({ fields, headings, onlyAfter }: FieldTableProps): Re
         {narrowed(fields).map(({ path, before, after }) => (
           <tr key={formatPath(path)} className="align-top *:py-2 *:pl-4 *:wrap-anywhere *:last:pr-4">
             <th scope="row" className="font-normal">
-              {formatPath(path)}
+              <FieldName path={path} />
             </th>
             {!onlyAfter && (
               <td>
