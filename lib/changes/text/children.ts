@@ -3,7 +3,6 @@ import { childrenAround } from "@/lib/catalog/children";
 import type { Catalog } from "@/lib/catalog/contract";
 import { settingsIn } from "@/lib/config/operator-settings";
 import { environmentNamed } from "@/lib/config/platform-config";
-import { looksLikeCredential } from "@/lib/fields/variables";
 import { toYaml } from "@/lib/manifests/write";
 import { isMicroservice, type ChildManifest } from "@/lib/model/microservice";
 import { valueAt } from "@/lib/model/resource";
@@ -20,13 +19,12 @@ export function childManifests(catalog: Catalog, items: PlanItem[]): ChildManife
     const { settings } = catalog.servicePlatform(environmentNamed(catalog.config(), environment));
     if (!settings) return [];
     const [, children] = childrenAround([before, after], settings);
-    // The platform's variables are not in this repository, and a pull request must not bring a credential of theirs into it.
+    // The platform's variables are not in this repository, and no pattern tells which of them hold a credential.
     const variables = valueAt(children[0], ["spec", "template", "spec", "containers", 0, "env"]) as
       { name: string; value?: string }[] | undefined;
-    const { env } = settingsIn(settings, namespace);
-    for (const variable of variables ?? [])
-      if (variable.value && variable.value === env[variable.name] && looksLikeCredential(variable.name, variable.value))
-        variable.value = "(hidden)";
+    const { env, openTelemetry } = settingsIn(settings, namespace);
+    const ofPlatform: Record<string, string | undefined> = { OTEL_EXPORTER_OTLP_ENDPOINT: openTelemetry.endpoint, ...env };
+    for (const variable of variables ?? []) if (variable.value && variable.value === ofPlatform[variable.name]) variable.value = "(hidden)";
     return children.map((child) => ({ environment, namespace, name, kind: child.kind, yaml: toYaml(child) }));
   });
 }
