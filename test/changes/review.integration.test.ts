@@ -67,6 +67,36 @@ test("an immutable field is an error", async () => {
   expect(text).toMatch(/### Errors\n\n- \*\*Deployment web in prod\*\*, `prod\/web.yaml:\d+`: spec.selector: .*cannot (be )?change/);
 });
 
+test.each([
+  [
+    "Argo CD",
+    (replicas: number) =>
+      application("wiki", "", {
+        path: undefined,
+        repoURL: "charts.test",
+        chart: "wiki",
+        targetRevision: "1.0.0",
+        helm: { valuesObject: { replicas } },
+      }),
+  ],
+  [
+    "Flux",
+    (replicas: number) => ({
+      apiVersion: "helm.toolkit.fluxcd.io/v2",
+      kind: "HelmRelease",
+      metadata: { name: "wiki", namespace: "todo" },
+      spec: { values: { replicas } },
+    }),
+  ],
+])("values for a chart that %s fetches are said to be untried", async (_syncer, release) => {
+  const main = {
+    "slipway.yaml": yaml({ environments: [{ name: "prod", entryPoints: ["root.yaml"] }] }),
+    "root.yaml": yaml(application("root", "prod")),
+  };
+  const text = await review({ ...main, "prod/wiki.yaml": yaml(release(1)) }, { "prod/wiki.yaml": yaml(release(2)) });
+  expect(text).toContain("templates are not checked");
+});
+
 const optedOut = service("api").replace("spec:", "  annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}\nspec:");
 test.each([
   ["Flux prunes", fluxKustomization("apps", "prod"), service("api"), "It will be deleted from the cluster, since Flux (apps) prunes."],

@@ -4,7 +4,7 @@ import type { Tree } from "@/lib/git/tree";
 import { readManifests } from "@/lib/manifests/read";
 import type { Finding } from "@/lib/model/change";
 import { unlessRefused } from "@/lib/model/errors";
-import { isHelmValues } from "@/lib/model/helm-values";
+import { isFluxRelease, isHelmValues } from "@/lib/model/helm-values";
 import { valueAt, type Path, type Resource } from "@/lib/model/resource";
 import type { FieldError } from "@/lib/model/verdict";
 import type { PlanItem } from "@/lib/plan/contract";
@@ -60,6 +60,13 @@ function messageOf(resource: Resource, error: FieldError): string {
 
 const unchecked = (message: string): Finding => ({ severity: "unchecked", message });
 
+/** A review pulls no chart, so only one that is whole in the repository has been rendered with the new values. */
+function hasUntriedChart({ pairs }: TracedDiff, { change: { target }, pair }: TracedChange): boolean {
+  const release = pair.after.at(-1);
+  if (!release || !isHelmValues(target)) return release !== undefined && isFluxRelease(target);
+  return !pairs.some(({ after }) => after.some(({ isFromChart, sourceKey }) => isFromChart && sourceKey === release.sourceKey));
+}
+
 /** In the order of the diff's changes. */
 export async function verdictFindings(context: ReviewContext, tree: Tree, diff: TracedDiff): Promise<Finding[][]> {
   const items = diff.changes.map(itemOf);
@@ -68,7 +75,8 @@ export async function verdictFindings(context: ReviewContext, tree: Tree, diff: 
   const checks = [];
   for (const [position, { environment, pair, before, after }] of diff.changes.entries()) {
     const item = items[position]!;
-    // Helm has checked a release's values already, and no cluster sees them.
+    if (hasUntriedChart(diff, diff.changes[position]!)) findings[position]!.push(unchecked("Its chart's templates are not checked."));
+    // No cluster sees a release's values.
     if (isHelmValues(item.target)) continue;
     if (valueAt(after, ["sops", "mac"]) !== undefined) {
       findings[position]!.push(unchecked("It is encrypted with SOPS, so it is not checked."));
