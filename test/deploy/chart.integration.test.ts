@@ -79,6 +79,13 @@ test.each([
     expect(pod).toMatchObject({ spec: { containers: [{ securityContext: { readOnlyRootFilesystem: true } }] } });
 });
 
+test("renders without the values that an earlier release lacked, as `helm upgrade --reuse-values` does", async () => {
+  const unset = { podSecurityContext: null, serviceAccountAnnotations: null, podLabels: null };
+  const documents = await rendered({ portal: unset, operator: { podSecurityContext: null } });
+  const contexts = documents.filter(({ kind }) => kind === "Deployment").map(({ spec }) => spec.template.spec.securityContext);
+  expect(contexts).toMatchObject([{ runAsNonRoot: true }, { runAsNonRoot: true }]);
+});
+
 test("names no user or group, which OpenShift would refuse, and takes what a cloud's workload identity needs", async () => {
   const serviceAccountAnnotations = { "eks.amazonaws.com/role-arn": "arn:aws:iam::123456789012:role/slipway" };
   const podLabels = { "azure.workload.identity/use": "true" };

@@ -25,7 +25,7 @@ serviceAccountName: {{ include "slipway.name" . }}
 # A Service named "slipway" would otherwise set SLIPWAY_PORT.
 enableServiceLinks: false
 # No user or group is named, because OpenShift refuses any but its own. Elsewhere the image's user applies.
-securityContext: {{ mergeOverwrite (dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault")) $values.podSecurityContext | toJson }}
+securityContext: {{ mergeOverwrite (dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault")) ($values.podSecurityContext | default dict) | toJson }}
 topologySpreadConstraints:
   - maxSkew: 1
     topologyKey: kubernetes.io/hostname
