@@ -77,6 +77,16 @@ test("the second of two deletions that would together remove a directory is plan
   await expect.poll(async () => (await forge.pull(second)).body, slowly).toContain("Files: `prod/.gitkeep`, `prod/api.yaml`");
 });
 
+test("of two open changes that ask for one host, the second fails once the first is merged", async () => {
+  const { forge, portal, status } = await site(repositoryFiles(["web", "api"]));
+  const patch = { spec: { host: "shop.example.com" } };
+  const [first, second] = [await portal.propose(update("web", patch)), await portal.propose(update("api", patch))];
+  await expect.poll(() => status(second), slowly).toBe("success");
+  await forge.merge(first);
+  await expect.poll(() => status(second), slowly).toBe("failure");
+  expect((await portal.get(second)).proof!.detail).toContain("already has this host");
+});
+
 test("a policy that reaches main while a change is open is applied to it", async () => {
   const files = repositoryFiles(["web"]);
   const { forge, portal, status } = await site({ ...files, "slipway.yaml": `policies: [policies]\n${files["slipway.yaml"]}` });

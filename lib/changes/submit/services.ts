@@ -42,7 +42,7 @@ function isChanged({ before, after }: PlanItem, path: Path): boolean {
 /** What will have the host once the change is merged, beside the item itself. */
 function othersWithHost(
   { declarations }: ServiceParts,
-  { items }: Resolution,
+  { items }: { items: PlanItem[] },
   item: PlanItem,
   host: string,
 ): { environment: string; resource: Resource }[] {
@@ -60,6 +60,16 @@ function othersWithHost(
       each !== item && each.after && hasHost(each.after) ? [{ environment: each.environment, resource: each.after }] : [],
     ),
   ];
+}
+
+/** What the checks of hosts read, which no file of the change holds. */
+export function hostInputsOf(parts: ServiceParts, items: PlanItem[]): unknown[] {
+  return items.flatMap((item) => {
+    const host = valueAt(item.after, hostPath);
+    if (!isServiceChange(item) || typeof host !== "string") return [];
+    const { settings } = parts.catalog.servicePlatform(environmentNamed(parts.catalog.config(), item.environment));
+    return [settings && settingsIn(settings, item.target.namespace).hosts.domains, othersWithHost(parts, { items }, item, host)];
+  });
 }
 
 function checkHost(

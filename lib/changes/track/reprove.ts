@@ -15,6 +15,7 @@ import { recordTrailer } from "../record/format";
 import { requestFor, sha256, type ChangeRecord } from "../record/record";
 import { conflictsOf } from "../submit/conflicts";
 import { resolveInPortal, validateItems } from "../submit/prepare";
+import { hostInputsOf } from "../submit/services";
 import { labelOf } from "../text/items";
 import { commitMessageOf } from "../text/pull-request";
 import type { BranchState } from "./state";
@@ -46,7 +47,8 @@ export function identityOf(object: object): number {
 }
 
 /** A digest of what a proof of that merge would read. It reads files, and renders nothing. */
-async function proofInputsOf({ catalog, declarations }: Parts, record: ChangeRecord, head: string, tree: Tree): Promise<string> {
+async function proofInputsOf(parts: Parts, record: ChangeRecord, head: string, tree: Tree): Promise<string> {
+  const { catalog, declarations } = parts;
   const { repository } = declarations;
   const index = await repository.indexAt(head, catalog.config(), [...new Set(record.items.map(({ target }) => target.group))]);
   const paths = (await tree.differencesFrom(index.tree)).map(({ path }) => path);
@@ -57,7 +59,7 @@ async function proofInputsOf({ catalog, declarations }: Parts, record: ChangeRec
   ]);
   const targets = record.items.map(({ environment, target }) => declarations.get(environment, target)?.resource);
   const rules = [catalog.config(), catalog.kinds(), ...(declarations.definitions()?.policyDocuments ?? [])].map(identityOf);
-  return sha256(JSON.stringify([paths, digests, targets, rules]));
+  return sha256(JSON.stringify([paths, digests, targets, rules, hostInputsOf(parts, record.items)]));
 }
 
 type Reproof = Pick<BranchState, "proofInputs" | "obstacle" | "amendments">;
