@@ -94,6 +94,7 @@ test("a field added to the CRD in Git appears in an open form, and what was type
   crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.replicas = { type: "integer", maximum: 5 };
   await page.evaluate(() => Object.assign(window, { notReloaded: true }));
   await commit({ "crds/microservice.yaml": stringify(crd) });
+  await button("Set Replicas").click();
   await field("Replicas").fill("6");
   await see(field("Replicas")).toHaveAccessibleDescription(/5 or less/);
   await see(field("Name")).toHaveValue("typed");
