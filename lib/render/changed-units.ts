@@ -26,9 +26,16 @@ export async function changedUnits(workspace: Workspace, index: RenderIndex, tre
       const known = indexed.roots.get(key);
       const { root, pending } = await inspectRoot(workspace, tree, known, source);
       const kept = new Set(root?.units);
-      for (const unit of known?.units.filter((each) => !kept.has(each)) ?? [])
-        units.before.push(unit.unbuilt ?? (await readInputs(workspace, index.tree, known!.source, unit.path)));
-      for (const { inputs } of pending) units.after.push(inputs);
+      // The index tries a unit again after a failure such as a missing helm. With the same inputs, it is no part of this change.
+      const retried = new Set<Inputs>();
+      for (const unit of known?.units.filter((each) => !kept.has(each)) ?? []) {
+        const before = unit.unbuilt ?? (await readInputs(workspace, index.tree, known!.source, unit.path));
+        const mayBeRetry = unit.failure?.isTransient && known!.source.digest === source?.digest;
+        const same = mayBeRetry && pending.find(({ inputs }) => inputs.path === before.path && inputs.digest === before.digest);
+        if (same) retried.add(same.inputs);
+        else units.before.push(before);
+      }
+      for (const { inputs } of pending) if (!retried.has(inputs)) units.after.push(inputs);
       if (!root && known) units.removedRoots.push(known.source);
     }
     return units;
