@@ -16,8 +16,7 @@ export interface Resources {
 /** The API server gives a container that has only a limit the same request, before any LimitRange is asked. */
 export function withDefaults({ requests, limits }: Partial<Resources>, ranges: LimitRange[]): Resources {
   const items = ranges.flatMap(({ spec }) => spec?.limits ?? []).filter(({ type }) => type === "Container");
-  const defaults = (key: "default" | "defaultRequest"): Quantities =>
-    Object.assign({}, ...items.toReversed().map((item) => item[key]));
+  const defaults = (key: "default" | "defaultRequest"): Quantities => Object.assign({}, ...items.toReversed().map((item) => item[key]));
   return { requests: { ...defaults("defaultRequest"), ...limits, ...requests }, limits: { ...defaults("default"), ...limits } };
 }
 

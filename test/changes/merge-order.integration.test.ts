@@ -71,11 +71,13 @@ async function mergeInOrder(chosen: ChangeRequest[], tally: Map<string, number>)
   const mirror = createMirror({ cacheDir: scratch(), url: remote.gitDir, credentials: async () => ({ username: "", password: "" }), log });
   const declarations = createDeclarations({ gitDir: mirror.gitDir, cacheDir: scratch(), kustomizeRemotes: [], log });
   const kinds = [kindSchemaOfCrd(builtInCrd())];
+  const admission = { policies: [], bindings: [], params: [], namespaces: [], webhooks: [] };
   const catalog = {
     config: () => declarations.definitions()!.config,
     kinds: () => kinds,
     validator: () => compileChangeValidator(kinds[0]),
-    admission: () => ({ policies: [], bindings: [], params: [], namespaces: [], webhooks: [] }),
+    admission: () => admission,
+    servicePlatform: () => ({ admission, unservedFields: [] }),
   };
   const parts = { mirror, declarations, catalog } as unknown as Parts;
   const follow = async () => mirror.refresh().then(async ({ head }) => (await declarations.follow(head), head));

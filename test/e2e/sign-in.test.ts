@@ -222,7 +222,7 @@ function hide(page: Page) {
 
 test.concurrent(
   "open pages lose their data and their actions within a minute of the rights, in hidden tabs too",
-  async ({ expect, onTestFinished }) => {
+  async ({ onTestFinished }) => {
     const [removed, demoted] = [await proposerNamed("removed"), await proposerNamed("reader")];
     await sandbox.cluster.apply(binding("reads", "viewer", { kind: "ServiceAccount", name: "reader", namespace: "todo-dev" }, "todo-dev"));
     const service = `/resources/dev/${kind}/todo-dev/todo-api`;
@@ -262,7 +262,8 @@ test.concurrent(
     await Promise.all(
       cases.map(async ([, path, shown, then], index) => {
         await see(pages[index]!.locator("body"), path).not.toContainText(shown, { useInnerText: true });
-        expect(await pages[index]!.locator("body").innerText(), path).toMatch(then);
+        // The right to propose and the right to list are reviewed apart, so a page may lose one before the other.
+        await see(pages[index]!.locator("body"), path).toContainText(then, { useInnerText: true });
       }),
     );
   },

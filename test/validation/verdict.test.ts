@@ -23,7 +23,11 @@ describe("the sentence beside a field", () => {
     [{ spec: { ...spec, image: 1.5 } }, ["spec", "image"], "Must be text, but 1.5 is read as a number: put it in quotes."],
     [{ spec: { port: 80, image: null } }, ["spec", "image"], "This field is required."],
     [{ spec: { ...spec, prot: 1 } }, ["spec", "prot"], 'There is no field "prot" here. Did you mean "port"?'],
-    [{ spec: { ...spec, replicas: 1 } }, ["spec", "replicas"], 'There is no field "replicas" here. The fields are image and port.'],
+    [
+      { spec: { ...spec, replicas: 1 } },
+      ["spec", "replicas"],
+      'There is no field "replicas" here. The fields are image, port, env, secretEnv, size, healthPath and host.',
+    ],
     [{ port: 80 }, ["port"], 'There is no field "port" here. It belongs under "spec": check its indentation.'],
     [
       { metadata: { name: "web", spec } },
