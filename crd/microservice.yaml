@@ -74,9 +74,7 @@ spec:
                   maximum: 65535
                   example: 8080
                 env:
-                  description: >-
-                    Environment variables for the container, such as a database's address. Each value arrives exactly as it is written.
-                    They are stored in Git, so passwords and tokens belong in the secret variables.
+                  description: Environment variables for the container, such as a database's address. Each value arrives exactly as it is written. They are stored in Git, so passwords and tokens belong in the secret variables.
                   title: Variables
                   type: object
                   maxProperties: 200
@@ -84,9 +82,7 @@ spec:
                     type: string
                     maxLength: 32768
                 secretEnv:
-                  description: >-
-                    Environment variables whose values are kept out of Git, such as passwords. Each one is read from a Secret in the
-                    service's namespace when the container starts.
+                  description: Environment variables whose values are kept out of Git, such as passwords. Each one is read from a Secret in the service's namespace when the container starts.
                   title: Secret variables
                   type: object
                   maxProperties: 200

@@ -1,6 +1,8 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
+import { packageFile } from "@/lib/config/package-root";
 import { findNode, type FoundNode } from "@/lib/manifests/read-nodes";
 import { readSimple, simpleFinder } from "@/lib/manifests/read-simple";
 import { parseChunk } from "@/lib/manifests/read-syntax";
@@ -78,4 +80,9 @@ test("the quick reader agrees with the full parser on any layout that it takes, 
     return agreesOn(`${lines.map((line, index) => (index === at % lines.length ? slip(line) : line)).join("\n")}\n`);
   });
   expect(taken.length).toBeGreaterThan(400);
+});
+
+// `slipway validate` reads it at every start, and the full parser would add half to that time.
+test("the built-in CRD is simple enough for the quick reader", () => {
+  expect(readSimple(readFileSync(packageFile("crd/microservice.yaml"), "utf8"))).toMatchObject({ kind: "CustomResourceDefinition" });
 });
