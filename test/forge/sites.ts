@@ -38,12 +38,12 @@ export async function giteaSite(): Promise<Site> {
   });
   const at = `/repos/${repository}`;
   for (const { name } of [portal, reviewer, stranger]) await gitea.request("PUT", `${at}/collaborators/${name}`, { permission: "write" });
-  await gitea.request("POST", "/orgs/platform/teams", {
-    name: "approvers",
-    permission: "write",
-    includes_all_repositories: true,
-    units: ["repo.code", "repo.pulls"],
-  });
+  // The files of one worker share a Gitea, so an earlier file may have made the team.
+  const teams = await gitea.request<{ name: string }[]>("GET", "/orgs/platform/teams");
+  if (!teams.some(({ name }) => name === "approvers")) {
+    const team = { name: "approvers", permission: "write", includes_all_repositories: true, units: ["repo.code", "repo.pulls"] };
+    await gitea.request("POST", "/orgs/platform/teams", team);
+  }
   await gitea.request("POST", `${at}/labels`, { name: "gitops", color: "#000000" });
   const events = { approve: "APPROVED", object: "REQUEST_CHANGES", remark: "COMMENT" };
   return {
