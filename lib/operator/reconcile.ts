@@ -73,22 +73,30 @@ async function removeUnwanted({ context, service, found }: Pass, kind: string): 
   }
 }
 
+interface Problems {
+  /** The service lacks something that its owner asked for. */
+  problem?: ServiceState;
+  /** Nobody asked for a budget, and a service works without one. An upgrade must not turn it from Ready to Failed. */
+  ofBudget?: ServiceState;
+}
+
 /** A problem with a budget, an autoscaler or a route is reported, but does not hold up the pods or the other children. */
-async function ensureOthers(pass: Pass, [deployment, , ...optional]: Child[]): Promise<ServiceState | undefined> {
+async function ensureOthers(pass: Pass, [deployment, , ...optional]: Child[]): Promise<Problems> {
   const { context, service, found } = pass;
   const route = optional.find(isRoute);
   const hostProblem = claimHost(context, service, route);
   const wanted = optional.filter((child) =>
     isRoute(child) ? !hostProblem : child.kind !== "PodDisruptionBudget" || !hasOtherBudget(pass, deployment!),
   );
-  const problems = [hostProblem];
-  for (const child of wanted) problems.push(await ensureOptional(pass, child));
+  const byKind = new Map<string, ServiceState | undefined>();
+  for (const child of wanted) byKind.set(child.kind, await ensureOptional(pass, child));
   // When the settings move from one kind of route to the other, the old route serves the host until the new one exists.
   const isReplaced = wanted.some((child) => isRoute(child) && isOwned(found.get(child.kind), service));
   const stillServes = (child?: Child): boolean => Boolean(child && route && !isReplaced && hostsOf(child).includes(service.spec!.host!));
   const unwanted = childKinds.slice(2).filter((kind) => !wanted.some((child) => child.kind === kind) && !stillServes(found.get(kind)));
-  for (const kind of unwanted) problems.push(await removeUnwanted(pass, kind));
-  return problems.find(Boolean);
+  for (const kind of unwanted) byKind.set(kind, await removeUnwanted(pass, kind));
+  const { PodDisruptionBudget: ofBudget, ...ofOthers } = Object.fromEntries(byKind);
+  return { problem: hostProblem ?? Object.values(ofOthers).find(Boolean), ofBudget };
 }
 
 async function ensureChildren(pass: Pass): Promise<Omit<ReconcileResult, "statusChanged">> {
@@ -110,10 +118,10 @@ async function ensureChildren(pass: Pass): Promise<Omit<ReconcileResult, "status
       return { state: refusalOf(child.kind, error), retry: true };
     }
   }
-  const problem = await ensureOthers(pass, wanted);
+  const { problem, ofBudget } = await ensureOthers(pass, wanted);
   const rollout = rolloutState(service, found.get("Deployment") as Deployment, context.podsOf(service));
   const state = rollout.phase === "Failed" ? rollout : (problem ?? routeRejection(found.get("HTTPRoute")) ?? rollout);
-  return { state, retry: Boolean(problem) };
+  return { state: ofBudget ? { ...state, message: `${state.message} ${ofBudget.message}` } : state, retry: Boolean(problem ?? ofBudget) };
 }
 
 function urlOf({ context, service }: Pass, owned: Child[]): string | undefined {

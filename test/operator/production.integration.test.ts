@@ -50,6 +50,23 @@ test("children come and go with the size and the host, and an autoscaled service
   expect((await statusOf("grown")).managedResources).toEqual({ deployment: "grown", service: "grown" });
 });
 
+test("a budget that the cluster refuses is mentioned, and the service is ready without it", async () => {
+  const policy = { apiVersion: "admissionregistration.k8s.io/v1", metadata: { name: "no-budget" } };
+  const resourceRules = [{ apiGroups: ["policy"], apiVersions: ["*"], operations: ["CREATE"], resources: ["poddisruptionbudgets"] }];
+  const validations = [{ expression: "object.metadata.name != 'unbudgeted'", message: "No budgets here" }];
+  await cluster.apply(
+    { ...policy, kind: "ValidatingAdmissionPolicy", spec: { matchConstraints: { resourceRules }, validations } },
+    { ...policy, kind: "ValidatingAdmissionPolicyBinding", spec: { policyName: "no-budget", validationActions: ["Deny"] } },
+  );
+  const budget = { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name: "unbudgeted" } };
+  await expect
+    .poll(() => cluster.request("POST", `${pathTo("poddisruptionbudgets", "")}?dryRun=All`, budget).catch(String))
+    .toContain("No budgets here");
+  operate({ settings: "replicas: 2" });
+  await cluster.apply(microservice("unbudgeted"));
+  await becomes("unbudgeted", { ...ready, message: expect.stringMatching(/^2 of 2 replicas are ready.*No budgets here/) });
+});
+
 test("a budget that the team already has is left to do the job alone", async () => {
   operate({ settings: "replicas: 2" });
   await deployed("budgeted");
