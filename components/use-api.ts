@@ -28,14 +28,16 @@ export function useApi<Value>(path: string | undefined, { body, version, debounc
   useEffect(() => {
     if (!request) return;
     const { path, body } = JSON.parse(request) as { path: string; body?: unknown };
-    const cancel = new AbortController();
+    // Most requests are replaced by the next keystroke before they are sent, and aborting costs time.
+    let cancel: AbortController | undefined;
     const timer = setTimeout(async () => {
+      cancel = new AbortController();
       const result = await callApi<Value>(path, { body, signal: cancel.signal });
       if (!cancel.signal.aborted) setLast({ request, result });
     }, debounceMs);
     return () => {
       clearTimeout(timer);
-      cancel.abort();
+      cancel?.abort();
     };
   }, [request, debounceMs]);
 

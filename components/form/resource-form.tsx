@@ -16,6 +16,7 @@ import { Conflicts } from "./conflicts";
 import { ErrorSummary } from "./error-summary";
 import { FieldsContext, ResourceContext, type FieldsContextValue } from "./fields/context";
 import { FormNotice } from "./form-notice";
+import { allowSubmit, leaveForm, rejoinForm } from "./form-owner";
 import { IdentityFields } from "./identity-fields";
 import { ManifestPane, type PaneView } from "./manifest-pane";
 import { OtherEnvironments } from "./other-environments";
@@ -38,11 +39,6 @@ function useLocks({ form, validation: { resource, previous } }: FormModel): Lock
     ...locksOf(form.root, resource, previous),
   ]);
   return useMemo(() => JSON.parse(locks) as Lock[], [locks]);
-}
-
-/** In a list's row or deep in a group, Enter means "done with this value", not "open the pull request". */
-function preventNestedSubmit(event: KeyboardEvent): void {
-  if (event.key === "Enter" && event.target instanceof HTMLInputElement && event.target.closest("[role=group]")) event.preventDefault();
 }
 
 /** Creates or edits one resource of any kind. */
@@ -105,7 +101,7 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    preventNestedSubmit(event);
+    allowSubmit(event);
     // In a text box, these keys undo typing.
     const asksUndo = event.key === "z" && (event.ctrlKey || event.metaKey) && event.target instanceof HTMLButtonElement;
     if (!asksUndo || !removal) return;
@@ -155,6 +151,8 @@ export function ResourceForm({ setup }: { setup: FormSetup }): ReactNode {
           aria-busy={!model.validator.validate && !model.validator.failure}
           onSubmit={onSubmit}
           onKeyDown={onKeyDown}
+          onFocus={leaveForm}
+          onBlur={rejoinForm}
         >
           {/* Text typed before hydration would be lost, so the controls are disabled until then. They look enabled, to avoid a flash. */}
           <fieldset

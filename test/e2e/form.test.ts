@@ -130,6 +130,16 @@ describe("fields", () => {
     expect(parse(await yamlText()).spec).toEqual({ engine: "mysql" });
   });
 
+  test("Enter submits from a field at the top, and not from one in a group", async () => {
+    await open("/new?kind=Database&spec.engine=mysql&spec.backups.retentionDays=3");
+    await field("Retention days").press("Enter");
+    await page.keyboard.type("0");
+    await see(field("Retention days")).toBeFocused();
+    await field("Owner").press("Enter");
+    await see(field("Name")).toBeFocused();
+    await see(field("Name")).toHaveAttribute("aria-invalid", "true");
+  });
+
   test("a CEL error appears at its field with no request, and the summary leads into a closed fold", async () => {
     await open("/new?kind=Database&spec.engine=mysql&spec.users.0.name=root");
     const requests: string[] = [];
