@@ -77,14 +77,10 @@ test("a change becomes one pull request on GitHub, and is followed through revie
   github.faults.push({ on: /check-runs/, status: 403, message: "Resource not accessible by integration" });
   const checksStep = async () => (await change()).timeline.find(({ step }: { step: string }) => step === "checks");
   await expect.poll(checksStep).toMatchObject({ detail: "Checks outside GitHub Actions cannot be read by the portal." });
-  github.workflowRuns.push({
-    id: 1,
-    name: "CI",
-    workflow_id: 1,
-    event: "pull_request",
-    head_sha: github.pulls[0]!.head,
-    conclusion: "failure",
-  });
+  const run = { id: 1, name: "CI", workflow_id: 1, event: "pull_request", head_sha: github.pulls[0]!.head };
+  github.workflowRuns.push({ ...run, conclusion: "success" });
+  await expect.poll(checksStep).toMatchObject({ state: "skipped", detail: expect.stringMatching(/^CI passed\. .* cannot be read/) });
+  github.workflowRuns.push({ ...run, id: 2, conclusion: "failure" });
   await expect.poll(checksStep).toMatchObject({ state: "failed", detail: "CI failed." });
 
   github.review(1, "reviewer", "APPROVED");

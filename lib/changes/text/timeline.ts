@@ -31,7 +31,7 @@ function checksStep({ pull, feedback }: ChangeState): Step {
   if (running[0]) return { state: "skipped", detail: `${names(running)} had not finished.` };
   const [passed, unknown] = [checks.filter(({ state }) => state === "passed"), checks.filter(({ state }) => state === "unknown")];
   const details = [passed[0] && `${names(passed)} passed.`, unknown[0] && `${names(unknown)} cannot be read by the portal.`];
-  return { state: passed[0] ? "done" : "skipped", detail: details.filter(Boolean).join(" ") || "No pipeline has reported." };
+  return { state: passed[0] && !unknown[0] ? "done" : "skipped", detail: details.filter(Boolean).join(" ") || "No pipeline has reported." };
 }
 
 function reviewsStep({ pull, record, feedback }: ChangeState): Step {
