@@ -158,6 +158,7 @@ test.each([
   ["an ingress without sign-in", { ingress: { enabled: true, host: "slipway.example.com" } }, "An ingress needs sign-in"],
   ["sign-in without an address", { portal: { settings: { SLIPWAY_OIDC_ISSUER: "https://login.example.com" } } }, "SLIPWAY_PUBLIC_URL"],
   ["a secret among the settings", { portal: { settings: { SLIPWAY_FORGE_TOKEN: "x" } } }, "portal.variablesSecret"],
+  ["Slack's address among the settings", { portal: { settings: { SLIPWAY_NOTIFY_URL: "x" } } }, "portal.variablesSecret"],
   ["a misspelt key that would widen a grant", { access: [{ role: "proposer", namespace: "todo-dev", groups: ["a"] }] }, "namespace"],
 ])("refuses %s", async (_name, values, cause) => {
   await expect(rendered(values)).rejects.toMatchObject({ stderr: expect.stringContaining(cause) });

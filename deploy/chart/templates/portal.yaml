@@ -37,7 +37,7 @@ spec:
             - {name: http, containerPort: 3000}
           env:
             {{- range $name, $value := $settings }}
-            {{- if regexMatch "_(SECRET|TOKEN)$" $name }}
+            {{- if regexMatch "_(SECRET|TOKEN|NOTIFY_URL)$" $name }}
             {{- fail (printf "%s is a secret: put it in the Secret that portal.variablesSecret names." $name) }}
             {{- end }}
             {{- /* Helm reads every number as a float, and would print an App's ID as 1.234567e+06. */}}
