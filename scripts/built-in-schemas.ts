@@ -7,6 +7,7 @@ import { goPackageOf, type BuiltInIndex, type DefinitionHelp } from "@/lib/confi
 import { packageFile } from "@/lib/config/package-root";
 import { kindSchemasOfOpenApi } from "@/lib/model/kind-schema";
 import { definitionsUsedBy, referenceOf, type OpenApiDefinitions, type OpenApiSchema } from "@/lib/model/openapi";
+import { versionOf } from "@/lib/model/resource";
 import { startControlPlane } from "@/lib/sandbox/control-plane";
 import { usePrograms } from "@/test/support/programs";
 
@@ -46,7 +47,7 @@ async function readServer(): Promise<{ index: BuiltInIndex; all: OpenApiDefiniti
     for (const apiVersion of source.apiVersions) {
       const definitions = await source.definitions(apiVersion);
       for (const { openApi, ...names } of kindSchemasOfOpenApi(definitions, apiVersion).filter(({ plural }) => plural)) {
-        index.kinds.push({ ...names, version: apiVersion.split("/").at(-1)!, definitionName: openApi.definitionName });
+        index.kinds.push({ ...names, version: versionOf(apiVersion), definitionName: openApi.definitionName });
         Object.assign(
           all,
           definitionsUsedBy([openApi.definitionName], (name) => definitions[name]),

@@ -1,9 +1,6 @@
 import type { ReactNode } from "react";
 import { Tag } from "@/components/ui/card";
-import type { ServiceRow } from "@/lib/model/status";
-import { lagOf } from "./promotion";
-
-type Cell = ServiceRow["cells"][number];
+import { lagOf, type Cell } from "./promotion";
 
 const words = { behind: "Behind", ahead: "Ahead of", differs: "Differs from" };
 

@@ -1,7 +1,7 @@
 // What the dashboard's rows say about promoting them. The preview decides what a promotion would really change.
 import type { ServiceRow } from "@/lib/model/status";
 
-type Cell = ServiceRow["cells"][number];
+export type Cell = ServiceRow["cells"][number];
 
 /** The cell in the environment before `to`, if the service is in both. `environments` are in the order of promotion. */
 export function sourceFor({ cells }: Pick<ServiceRow, "cells">, to: string, environments: string[]): Cell | undefined {

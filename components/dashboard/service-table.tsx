@@ -8,11 +8,9 @@ import { resourcePath } from "@/lib/model/links";
 import type { Overview, ServiceRow } from "@/lib/model/status";
 import { LagTag } from "./lag-tag";
 import { OtherCells } from "./other-cells";
-import { sourceFor } from "./promotion";
+import { sourceFor, type Cell } from "./promotion";
 import { SelectBox } from "./select-box";
 import type { Selection } from "./use-selection";
-
-type Cell = ServiceRow["cells"][number];
 
 /** The cell already shows these in its own way. */
 const repeatedColumns = /^(age|ready|phase|status|message|reason)$/i;

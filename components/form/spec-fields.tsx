@@ -12,7 +12,7 @@ import { useFieldsContext } from "./fields/context";
 /** A form with no more fields than this has no search box. */
 const maxWithoutSearch = 12;
 
-export const sectionClasses = "space-y-3 border-t p-4 sm:px-5";
+const sectionClasses = "space-y-3 border-t p-4 sm:px-5";
 
 /** All the fields that `IdentityFields` does not show, with the optional ones last. `spec` and `metadata` get no fold of their own. */
 export function SpecFields({ resource, findings }: { resource: JsonObject; findings: Finding[] }): ReactNode {

@@ -47,7 +47,7 @@ export function scopesFor({ scopes }: SignInSettings, { scopes_supported: listed
  * The ways to send the secret, in the order to try them. A provider lists what any of its clients may use, but may hold each client to
  * one. The body comes first, because several providers decode Basic authentication wrongly.
  */
-export function methodsFor({ clientSecret, clientAuthMethod }: SignInSettings, server: oidc.ServerMetadata): Method[] {
+function methodsFor({ clientSecret, clientAuthMethod }: SignInSettings, server: oidc.ServerMetadata): Method[] {
   if (!clientSecret) return ["none"];
   if (clientAuthMethod) return [clientAuthMethod];
   const listed = server.token_endpoint_auth_methods_supported;

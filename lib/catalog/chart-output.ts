@@ -3,7 +3,7 @@ import { PortalError } from "@/lib/model/errors";
 import { groupedBy } from "@/lib/model/grouped-by";
 import { hasSchema, type KindSchema } from "@/lib/model/kind-schema";
 import type { Resource } from "@/lib/model/resource";
-import type { Admission, FieldError } from "@/lib/model/verdict";
+import { describeError, type Admission } from "@/lib/model/verdict";
 import type { ChartOutput } from "@/lib/plan/contract";
 import { compileChangeValidator } from "@/lib/validation/change";
 import { validateChanges, type ChangeToReview } from "./add-ons";
@@ -15,8 +15,6 @@ export interface ChartOutputSources {
 }
 
 const mostWarnings = 10;
-
-const textOf = ({ field, plain }: FieldError): string => (field && field !== "<nil>" ? `${field}: ${plain}` : plain);
 
 /** Resolves to the warnings, and throws `refused` for an error that the output did not have before. */
 export async function checkChartOutputs(outputs: ChartOutput[], { schemaOf, admissionOf }: ChartOutputSources): Promise<string[]> {
@@ -37,8 +35,8 @@ export async function checkChartOutputs(outputs: ChartOutput[], { schemaOf, admi
     });
     const verdicts = await validateChanges(changes);
     alike.forEach(({ before, after }, position) => {
-      const [verdict, earlier] = [verdicts[2 * position]!, before ? verdicts[2 * position + 1]!.errors.map(textOf) : []];
-      const [subject, errors] = [`the chart's ${after.kind} ${after.metadata.name} in ${environment}`, verdict.errors.map(textOf)];
+      const [verdict, earlier] = [verdicts[2 * position]!, before ? verdicts[2 * position + 1]!.errors.map(describeError) : []];
+      const [subject, errors] = [`the chart's ${after.kind} ${after.metadata.name} in ${environment}`, verdict.errors.map(describeError)];
       const caused = errors.filter((text) => !earlier.includes(text));
       if (caused.length > 0)
         throw new PortalError("refused", {
@@ -46,7 +44,7 @@ export async function checkChartOutputs(outputs: ChartOutput[], { schemaOf, admi
           remedy: "Choose other values.",
         });
       for (const text of errors) warnings.add(`In ${subject}, with or without this change: ${text}`);
-      for (const warning of verdict.warnings) warnings.add(`In ${subject}: ${textOf(warning)}`);
+      for (const warning of verdict.warnings) warnings.add(`In ${subject}: ${describeError(warning)}`);
       const unchecked = hasSchema(kind) ? verdict.unchecked.map(({ why }) => why) : [`There is no schema for ${after.kind}.`];
       for (const why of unchecked) warnings.add(`Not checked in ${subject}: ${why}`);
     });

@@ -5,7 +5,7 @@ import { parseOperatorSettings, type OperatorSettings } from "@/lib/config/opera
 import { startsWith } from "@/lib/model/json-walk";
 import { kindWithoutSchema, type KindSchema } from "@/lib/model/kind-schema";
 import { formatPath, groupOf, isJsonObject, valueAt, versionOf, type Resource } from "@/lib/model/resource";
-import type { Admission, FieldError } from "@/lib/model/verdict";
+import { noFindings, wholeResource, type Admission, type FieldError } from "@/lib/model/verdict";
 import type { PolicyResult } from "@/lib/policy/engine";
 import { childrenOf } from "@/lib/workload/children";
 import type { Child, Microservice } from "@/lib/workload/kinds";
@@ -106,7 +106,7 @@ export function findingFor({ path, party }: Responsibility, reason: string, text
 /** Words the findings about a service's children as findings about the service. One that the change does not cause is only a warning. */
 export function aboutService({ values, unknownFields = [] }: ChangeToReview, results: ChildResult[]): PolicyResult {
   const service = values[1] as unknown as Microservice;
-  const joined: PolicyResult = { errors: [], warnings: [], unchecked: [] };
+  const joined = noFindings();
   const seen = new Set<string>();
   const isNew = (key: string): boolean => seen.size < seen.add(key).size;
   for (const { child, isUnchanged, result } of results) {
@@ -118,7 +118,7 @@ export function aboutService({ values, unknownFields = [] }: ChangeToReview, res
       const text = `${where}${finding.plain}${isError && isUnchanged ? " That is so without this change too." : ""}`;
       (isError && !isUnchanged ? joined.errors : joined.warnings).push(findingFor(responsibility, finding.reason, text, finding.message));
     }
-    joined.unchecked.push(...result.unchecked.filter(({ rule }) => isNew(rule)).map((note) => ({ ...note, field: "<nil>" })));
+    joined.unchecked.push(...result.unchecked.filter(({ rule }) => isNew(rule)).map((note) => ({ ...note, field: wholeResource })));
   }
   return joined;
 }

@@ -6,7 +6,7 @@ import { PortalError } from "@/lib/model/errors";
 import type { ChartPuller } from "@/lib/model/helm-values";
 import { renderCheckout, type CheckoutOptions, type RenderedCheckout } from "@/lib/render/checkout";
 import { configName, readConfig } from "@/lib/render/definitions";
-import type { RenderFailure } from "@/lib/render/index/render-index";
+import { throwIfTransient, type RenderFailure } from "@/lib/render/index/render-index";
 import { OwnRepository } from "@/lib/render/own-repository";
 import { IndexedRepository } from "@/lib/render/repository";
 import { createWorkspace } from "@/lib/render/workspace";
@@ -20,11 +20,8 @@ export function renderWithSettings(root: string, options: CheckoutOptions = {}):
 
 /** The checkout's CRDs and policies alone, without the cost of rendering its environments. */
 export async function renderDefinitions(root: string): Promise<RenderedCheckout> {
-  const { config, configError = "slipway.yaml cannot be read." } = await readConfig(
-    workingTree(root),
-    readSettings(process.env).configFile,
-  );
-  if (!config) throw new PortalError("misconfigured", { message: configError });
+  const { config, configError } = await readConfig(workingTree(root), readSettings(process.env).configFile);
+  if (!config) throw new PortalError("misconfigured", { message: missingConfig(configError).message });
   return renderCheckout(root, { config: { ...config, environments: [] } });
 }
 
@@ -46,9 +43,8 @@ export function missingConfig(configError: string | undefined): PortalError {
   return new PortalError("refused", { message: configError ?? `This checkout has no ${configName}. Draft one with \`slipway init\`.` });
 }
 
-/** A failure as `render` and `diff` list it. A program that is missing or timed out says nothing about the files, so that is thrown. */
+/** A failure as `render` and `diff` list it. */
 export function listedFailures(failures: RenderFailure[]): { environment: string; path: string; message: string }[] {
-  const transient = failures.find(({ isTransient }) => isTransient);
-  if (transient) throw new PortalError("unavailable", { message: transient.message });
+  throwIfTransient(failures);
   return failures.map(({ environment, root, message }) => ({ environment, path: root, message }));
 }

@@ -49,7 +49,7 @@ export function looksLikeResource(value: Json | undefined): value is JsonObject 
   );
 }
 
-export function isWithin(folder: string, path: string): boolean {
+function isWithin(folder: string, path: string): boolean {
   const between = relative(folder, path);
   return between !== ".." && !between.startsWith(`..${sep}`) && !isAbsolute(between);
 }

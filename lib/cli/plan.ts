@@ -33,7 +33,7 @@ import { KindLookup } from "./validate/kind-lookup";
 
 async function readRequest(file: string): Promise<ChangeOrBatch> {
   const refuse = (cause: string): PortalError =>
-    new PortalError("invalid", { message: `${file}: ${cause}`, remedy: "See docs/repository-layouts.md." });
+    new PortalError("invalid", { message: `${file}: ${cause}`, remedy: "See docs/api.md for the shape of a change." });
   const { text, refusal } = await readTextFile(file);
   if (text === undefined) throw refuse(refusal);
   let given: unknown;

@@ -23,11 +23,6 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${withCommas(count)} ${count === 1 ? noun : plural}`;
 }
 
-/** Shortens a list to its first few words, as in `a, b, c and 4 more`. */
-export function firstFew(words: string[], limit = 3): string {
-  return words.length > limit ? `${words.slice(0, limit).join(", ")} and ${words.length - limit} more` : words.join(", ");
-}
-
 export function table(rows: string[][]): string[] {
   const cells = rows.map((row) => row.map(printable));
   const widths = cells.reduce<number[]>((widest, row) => row.map((cell, column) => Math.max(widest[column] ?? 0, cell.length)), []);

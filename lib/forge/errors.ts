@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { RepositorySettings } from "@/lib/config/repository-settings";
 import { isPortalError, PortalError } from "@/lib/model/errors";
 
-export const forgeTitles = { github: "GitHub", gitea: "Gitea" } as const;
+const forgeTitles = { github: "GitHub", gitea: "Gitea" } as const;
 
 /** Returns the HTTP status behind an error, if the forge responded. */
 export function statusOf(error: unknown): number | undefined {

@@ -42,6 +42,16 @@ export async function commitNamed(gitDir: string, ref: string): Promise<string |
   return exitCode === 0 ? /^[0-9a-f]+$/.exec(String(stdout).trim())?.[0] : undefined;
 }
 
+/** For a ref that someone has typed. */
+export async function requiredCommit(directory: string, ref: string): Promise<string> {
+  const commit = await commitNamed(directory, ref);
+  if (commit) return commit;
+  throw new PortalError("misconfigured", {
+    message: `"${ref}" is not a commit of ${directory}.`,
+    remedy: "Fetch it first, or name another.",
+  });
+}
+
 export async function isAncestor(gitDir: string, commit: string, of: string, options?: GitOptions): Promise<boolean> {
   return commit === of || (await tryGit(gitDir, ["merge-base", "--is-ancestor", "--end-of-options", commit, of], options)).exitCode === 0;
 }

@@ -1,5 +1,6 @@
 // Reads a status. A CRD may put anything there, so only what has the usual shape is kept.
 import { isJsonObject, valueAt, type Condition, type JsonObject, type Resource } from "@/lib/model/resource";
+import type { Assessment } from "./health";
 
 export function textIn(holder: unknown, ...path: string[]): string | undefined {
   const value = valueAt(holder, path);
@@ -39,3 +40,7 @@ export function conditionsOf({ status }: Pick<Resource<unknown, unknown>, "statu
 export function messageOf({ message, reason, type, status }: Condition): string {
   return message ?? reason ?? `${type} is ${status}.`;
 }
+
+export const failed = (message: string): Assessment => ({ health: "failed", observed: true, message });
+export const progressing = (message: string): Assessment => ({ health: "progressing", observed: true, message });
+export const ready: Assessment = { health: "ready", observed: true };

@@ -1,10 +1,6 @@
 import type { Resource } from "@/lib/model/resource";
-import { conditionsOf, messageOf, textIn } from "./conditions";
+import { conditionsOf, failed, messageOf, progressing, ready, textIn } from "./conditions";
 import type { Assessment } from "./health";
-
-const failed = (message: string): Assessment => ({ health: "failed", observed: true, message });
-const progressing = (message: string): Assessment => ({ health: "progressing", observed: true, message });
-const ready: Assessment = { health: "ready", observed: true };
 
 export function assessVolume(volume: Resource): Assessment | undefined {
   const [state, robustness = "unknown"] = ["state", "robustness"].map((key) => textIn(volume.status, key));

@@ -1,10 +1,7 @@
 // The health of Kubernetes' own kinds, which report counts and not a Ready condition.
 import { groupOf, valueAt, withGroup, type Resource } from "@/lib/model/resource";
-import { conditionsOf, messageOf } from "./conditions";
+import { conditionsOf, messageOf, progressing, ready } from "./conditions";
 import type { Assessment } from "./health";
-
-const ready: Assessment = { health: "ready", observed: true };
-const progressing = (message: string): Assessment => ({ health: "progressing", observed: true, message });
 
 const countIn = ({ status }: Resource, field: string): number => Number(status?.[field] ?? 0);
 const replicasOf = ({ spec }: Resource): number => Number(spec?.replicas ?? 1);

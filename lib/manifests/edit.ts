@@ -1,12 +1,12 @@
 import { deepEqual } from "fast-equals";
 import { isMap, isScalar, isSeq, type ParsedNode } from "yaml";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import { isJsonObject, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
 import { StepFinder } from "./edit-steps";
 import { cannotEdit, isBlockScalar, ParsedText, type Span, type Splice, type Style } from "./edit-syntax";
 import { readManifests } from "./read";
 import { YamlProblem } from "./read-problems";
 import { ValueReader } from "./read-values";
-import type { ValueChange } from "./value-changes";
 
 /** Every step reads the document again, so this bounds the time that one edit can take. */
 const maxCharactersRead = 4_000_000;
@@ -25,7 +25,7 @@ export function withValue(root: Json | undefined, [step, ...rest]: Path, value: 
   return Object.fromEntries(fields);
 }
 
-export function withChanges(resource: Resource, changes: ValueChange[]): Resource {
+export function withChanges(resource: Resource, changes: FieldChange[]): Resource {
   return changes.reduce((edited, { path, after }) => withValue(edited, path, after)!, resource as Json) as Resource;
 }
 

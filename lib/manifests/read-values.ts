@@ -1,6 +1,6 @@
 import { isAlias, isMap, isPair, isScalar, type Alias, type Document, type ParsedNode, type YAMLMap } from "yaml";
 import { deepEqual } from "fast-equals";
-import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
+import { isJsonObject, setField, type Json, type JsonObject } from "@/lib/model/resource";
 import { isMergeKey } from "./read-nodes";
 import { knownCauseOf, templateMessage, YamlProblem } from "./read-problems";
 import { numberWarning, scalarValue, spellingWarning } from "./read-scalars";
@@ -12,11 +12,6 @@ const maxWarnings = 100;
 
 function problemAt(node: ParsedNode, message: string, code?: YamlProblem["code"]): YamlProblem {
   return new YamlProblem(message, node.range[0], node.range[1], code);
-}
-
-function setField(object: JsonObject, key: string, value: Json | undefined): void {
-  if (key === "__proto__") Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
-  else object[key] = value;
 }
 
 /** Turns the documents of one text into JSON. Each alias becomes a copy, and a budget that the documents share stops alias bombs. */

@@ -1,13 +1,7 @@
 import { deepEqual } from "fast-equals";
 import { startsWith } from "@/lib/model/json-walk";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import { isJsonObject, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
-
-export interface ValueChange {
-  path: Path;
-  before?: Json;
-  /** Absent when the value is removed. */
-  after?: Json;
-}
 
 /** One of the paths is within the other. */
 export function overlaps(one: Path, other: Path): boolean {
@@ -21,7 +15,7 @@ export function upToList(path: Path): Path {
 }
 
 /** Goes into a list only while its items keep their places. What is added or removed whole is one change. */
-export function changesBetween(before: Json | undefined, after: Json | undefined, path: Path = []): ValueChange[] {
+export function changesBetween(before: Json | undefined, after: Json | undefined, path: Path = []): FieldChange[] {
   if (deepEqual(before, after)) return [];
   let steps: Path | undefined;
   if (isJsonObject(before) && isJsonObject(after)) steps = [...new Set([...Object.keys(before), ...Object.keys(after)])];
@@ -35,7 +29,7 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
 }
 
 /** For people to read: a new image is one field of a container, and not the whole list of containers. */
-export function narrowed(fields: ValueChange[]): ValueChange[] {
+export function narrowed(fields: FieldChange[]): FieldChange[] {
   return fields.flatMap((field) =>
     deepEqual(field.before, field.after) ? [field] : changesBetween(field.before, field.after, field.path),
   );

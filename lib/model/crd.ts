@@ -93,9 +93,3 @@ export function isCrd(document: unknown): document is Crd {
   const { kind, apiVersion, spec } = (document ?? {}) as Partial<Crd>;
   return isCrdKind(apiVersion, kind) && Array.isArray(spec?.versions) && Boolean(spec.names?.kind);
 }
-
-/** The version that new resources are written in: the stored one, unless it is no longer served. */
-export function preferredVersion({ spec }: Crd): CrdVersion | undefined {
-  const served = spec.versions.filter((version) => version.served);
-  return served.find((version) => version.storage) ?? served[0];
-}

@@ -3,7 +3,7 @@ import { dockerHub, formatImageReference, parseImageReference } from "./image-re
 import { leavesOf } from "./json-walk";
 import { isJsonObject, valueAt, type Json, type JsonObject, type Path } from "./resource";
 
-export const imagePartKeys = ["registry", "repository", "name", "tag", "digest"];
+const imagePartKeys = ["registry", "repository", "name", "tag", "digest"];
 
 const holdsParts = (key: Path[number] | undefined): boolean => /^image$|Image$/.test(String(key));
 const textOf = (parts: Json | undefined, key: string): string => String(valueAt(parts, [key]) ?? "");

@@ -14,7 +14,7 @@ export interface ImageReference {
 export type ParsedImage = { reference: ImageReference; problem?: undefined } | { reference?: undefined; problem: string };
 
 export const dockerHub = "docker.io";
-export const mostReferenceLength = 600;
+const mostReferenceLength = 600;
 
 const hostPattern = /^([a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*|\[[a-f\d:]+\])(:\d{1,5})?$/i;
 const pathPartPattern = /^[a-z\d]+(([._]|__|-+)[a-z\d]+)*$/;

@@ -103,3 +103,9 @@ export function isResource(value: unknown): value is Resource {
     Boolean(value.metadata.name)
   );
 }
+
+/** Plain assignment would take the key `__proto__` for the prototype. */
+export function setField(object: JsonObject, key: string, value: Json | undefined): void {
+  if (key === "__proto__") Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+  else object[key] = value;
+}

@@ -37,6 +37,20 @@ export interface Verdict {
   object: Resource;
 }
 
+/** What a set of rules says, with or without a schema. */
+export type Findings = Pick<Verdict, "errors" | "warnings" | "unchecked">;
+
+export const noFindings = (): Findings => ({ errors: [], warnings: [], unchecked: [] });
+
+/** What the API server calls the resource as a whole, where it names a field. */
+export const wholeResource = "<nil>";
+
+export const isField = (field: string | undefined): boolean => Boolean(field) && field !== wholeResource;
+
+export function describeError({ field, plain }: FieldError): string {
+  return isField(field) ? `${field}: ${plain}` : plain;
+}
+
 /** `previous` is the existing object for an update, and undefined on create. */
 export type Validate = (resource: unknown, previous?: unknown) => Verdict;
 

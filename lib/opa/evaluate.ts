@@ -4,7 +4,7 @@ import type { RegoAnswer, RegoProgram, RegoQuery } from "@/lib/policy/add-ons/co
 import { driverOf, markPattern, modulesOf, sharedModules, unknowns } from "./modules";
 import { runOpa, type OpaResult } from "./run";
 
-export const timeLimit = { baseMs: 10_000, perQueryMs: 2 };
+const timeLimit = { baseMs: 10_000, perQueryMs: 2 };
 
 /** Previews arrive as people type, and each run of opa can keep a core busy. */
 const limit = pLimit(2);

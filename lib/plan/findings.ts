@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { changesBetween } from "@/lib/manifests/value-changes";
 import { formatPath, type Json } from "@/lib/model/resource";
+import { firstFew } from "@/lib/model/words";
 import type { Pair } from "@/lib/render/compare";
 import type { Inputs } from "@/lib/render/renderer";
 import { describeSync, type Source } from "@/lib/render/source";
@@ -30,11 +31,11 @@ export function checksOf(
   const how = fromCharts.length > 0 ? "Rendered with helm" : usedKustomize ? "Built with kustomize" : "Read as the syncer reads it";
   const syncers = new Set(sources.flatMap(({ sync }) => (sync ? [describeSyncer(sync.syncer)] : [])));
   const unsynced = new Set(sources.flatMap(({ sync, path }) => (sync ? [] : [path])));
-  const reach = unsynced.size > 0 ? [`No syncer was found for ${listed(unsynced)}, so the proof covers the directory only`] : [];
+  const reach = unsynced.size > 0 ? [`No syncer was found for ${firstFew([...unsynced])}, so the proof covers the directory only`] : [];
   const effects = [...new Set(fromCharts.map(chartLine))].slice(0, mostChartLines);
   const checks = [
     `${how} before and after: ${affected.join(", ")}`,
-    ...(syncers.size > 0 ? [`With the settings of ${listed(syncers)}`] : []),
+    ...(syncers.size > 0 ? [`With the settings of ${firstFew([...syncers])}`] : []),
     ...reach,
     ...items.map(
       ({ target, environment, after }) =>
@@ -44,10 +45,6 @@ export function checksOf(
     "Nothing else changes, in any environment",
   ];
   return { checks, notes: [...reach, ...effects] };
-}
-
-function listed(names: Set<string>): string {
-  return [...names].slice(0, 3).join(", ") + (names.size > 3 ? ` and ${names.size - 3} more` : "");
 }
 
 function warningsAbout(
@@ -70,8 +67,7 @@ function warningsAbout(
 function promotionWarning({ copied, after, target, environment }: ResolvedItem): string | undefined {
   const lacking = copied && after ? variablesLeftBehind(copied.resource, after) : [];
   if (lacking.length === 0) return undefined;
-  const names = lacking.slice(0, 10).join(", ") + (lacking.length > 10 ? ` and ${lacking.length - 10} more` : "");
-  return `${target.name} in ${environment} lacks ${names}, which it has where this version comes from. A promotion does not copy variables, so add any that the version needs.`;
+  return `${target.name} in ${environment} lacks ${firstFew(lacking, 10)}, which it has where this version comes from. A promotion does not copy variables, so add any that the version needs.`;
 }
 
 /** `units` has each goal's unit, as it is on main. */

@@ -1,6 +1,7 @@
 import { deepEqual } from "fast-equals";
 import { withChanges } from "@/lib/manifests/edit";
-import { changesBetween, isSameResource, type ValueChange } from "@/lib/manifests/value-changes";
+import { changesBetween, isSameResource } from "@/lib/manifests/value-changes";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import { refOf, valueAt, type Json } from "@/lib/model/resource";
 import type { PlanItem, ResolvedItem } from "./contract";
 
@@ -9,7 +10,7 @@ export interface Goal extends ResolvedItem {
   item: ResolvedItem;
 }
 
-export function changesOf({ before, after }: PlanItem): ValueChange[] {
+export function changesOf({ before, after }: PlanItem): FieldChange[] {
   return changesBetween(before as Json | undefined, after as Json | undefined);
 }
 
@@ -34,7 +35,7 @@ export function peersOf(goal: Goal, all: Goal[]): Goal[] {
   return all.filter((other) => {
     if (other === goal || other.target.kind !== goal.target.kind || !other.before !== !goal.before || !other.after !== !goal.after)
       return false;
-    const asksToo = ({ path, after }: ValueChange): boolean =>
+    const asksToo = ({ path, after }: FieldChange): boolean =>
       deepEqual(valueAt(other.after, path), after) && !deepEqual(valueAt(other.before, path), after);
     return asked ? asked.every(asksToo) : nameOf(other) === nameOf(goal);
   });

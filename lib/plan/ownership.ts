@@ -5,6 +5,7 @@ import { unlessRefused } from "@/lib/model/errors";
 import { childPath, isInside } from "@/lib/model/paths";
 import { declarationsAbove } from "@/lib/render/discovery/discovery";
 import { kustomizationIn, pathsReaching, referrersOf } from "@/lib/render/discovery/scan";
+import { isInEnvironment } from "@/lib/render/index/render-index";
 import { readInputs } from "@/lib/render/render";
 import type { Inputs } from "@/lib/render/renderer";
 import { directorySource, sourceOf, valueFilesIn, type Sync } from "@/lib/render/source";
@@ -36,7 +37,6 @@ async function readByUnlistedSiblings({ workspace, index, root }: PlanTarget, { 
 
 /** Whether a syncer that belongs to no environment reads the file, other than through this unit. */
 function isReadByUnlistedSyncer({ index: { discovery, environments } }: PlanTarget, { path, source }: Inputs, file: string): boolean {
-  const isListed = (sync: Sync): boolean => environments.some(({ selection }) => selection.synced.has(sourceOf(sync).key));
   const parents = new Set(declarationsAbove(source.sync).map((declaration) => declaration.source.key));
   const reaching = pathsReaching(discovery.scan, [file, ...referrersOf(discovery.scan, file, "loads")], path);
   const reads = (sync: Sync): boolean =>
@@ -49,7 +49,7 @@ function isReadByUnlistedSyncer({ index: { discovery, environments } }: PlanTarg
       !sync.pin &&
       sync.path !== (source.sync?.settings.helm ? undefined : source.path) &&
       reads(sync) &&
-      !isListed(sync) &&
+      !isInEnvironment(environments, sync) &&
       !parents.has(sourceOf(sync).key),
   );
 }

@@ -5,7 +5,7 @@ import { isInside, pathFrom } from "@/lib/model/paths";
 import { formatPath, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
 import type { EnvironmentIndex } from "@/lib/render/index/render-index";
 import { describeSync } from "@/lib/render/source";
-import { mentionsPostBuild, optsOutOfSubstitution, variablesIn } from "@/lib/syncers/flux-substitution";
+import { mentionsPostBuild, optsOutOfSubstitution, variablesIn } from "@/lib/syncers/flux/variables";
 import { sourceIn, type PlanTarget } from "./context";
 import type { PlanSource } from "./contract";
 import { invalid } from "./limits";

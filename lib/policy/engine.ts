@@ -1,6 +1,6 @@
 import type { KindNames } from "@/lib/model/kind-schema";
 import type { Resource } from "@/lib/model/resource";
-import type { Admission, Verdict } from "@/lib/model/verdict";
+import type { Admission, Findings } from "@/lib/model/verdict";
 
 export interface AdmissionRequest {
   /** Absent for a deletion. */
@@ -18,7 +18,7 @@ export interface AdmissionRequest {
 }
 
 /** Answers for one request with denials (`errors`), warnings, and what could not be decided. */
-export type Admit = (request: AdmissionRequest) => Pick<Verdict, "errors" | "warnings" | "unchecked">;
+export type Admit = (request: AdmissionRequest) => Findings;
 
 export type PolicyResult = ReturnType<Admit>;
 

@@ -1,18 +1,18 @@
 import type { KindNames } from "@/lib/model/kind-schema";
-import type { Admission } from "@/lib/model/verdict";
+import { noFindings, wholeResource, type Admission } from "@/lib/model/verdict";
 import { admissionPolicyEngine } from "./admission-policy/engine";
-import type { Admit, PolicyEngine, PolicyResult } from "./engine";
+import type { Admit, PolicyEngine } from "./engine";
 
 /** Slipway never calls a webhook, so it can only name those that might answer. */
 const webhookEngine: PolicyEngine = async ({ webhooks }) => {
   const why = "Only the cluster can call a webhook. It may still change or refuse the resource.";
-  const unchecked = webhooks.map((name) => ({ field: "<nil>", rule: `Webhook ${name}`, why }));
+  const unchecked = webhooks.map((name) => ({ field: wholeResource, rule: `Webhook ${name}`, why }));
   return () => ({ errors: [], warnings: [], unchecked });
 };
 
 const unreadableFileEngine: PolicyEngine = async ({ unreadableFiles = [] }) => {
   const unchecked = unreadableFiles.map((place) => ({
-    field: "<nil>",
+    field: wholeResource,
     rule: `File ${place}`,
     why: `${place} cannot be read, so its CRDs and policies were not applied. The cluster may still refuse the resource.`,
   }));
@@ -21,9 +21,7 @@ const unreadableFileEngine: PolicyEngine = async ({ unreadableFiles = [] }) => {
 
 /** Only native kinds hold pods, so a form for a custom resource does not download this engine. */
 const podSecurityEngine: PolicyEngine = async (admission, kind) =>
-  kind?.group.includes(".")
-    ? () => ({ errors: [], warnings: [], unchecked: [] })
-    : (await import("./pod-security/engine")).podSecurityEngine(admission);
+  kind?.group.includes(".") ? noFindings : (await import("./pod-security/engine")).podSecurityEngine(admission);
 
 const engines = [unreadableFileEngine, webhookEngine, podSecurityEngine, admissionPolicyEngine];
 
@@ -31,7 +29,7 @@ const engines = [unreadableFileEngine, webhookEngine, podSecurityEngine, admissi
 export async function compilePolicies(admission: Admission, kind?: KindNames): Promise<Admit> {
   const compiled = await Promise.all(engines.map((engine) => engine(admission, kind)));
   return (request) => {
-    const joined: PolicyResult = { errors: [], warnings: [], unchecked: [] };
+    const joined = noFindings();
     for (const admit of compiled) {
       const { errors, warnings, unchecked } = admit(request);
       joined.errors.push(...errors);

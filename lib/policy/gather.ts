@@ -1,4 +1,5 @@
 // Picks the policies, and everything that they read, out of a set of documents and a cluster.
+import { distinctBy } from "@/lib/model/grouped-by";
 import type { KindNames } from "@/lib/model/kind-schema";
 import { groupOf, isJsonObject, keyOf, refOf, valueAt, type Resource } from "@/lib/model/resource";
 import type { Admission } from "@/lib/model/verdict";
@@ -46,7 +47,7 @@ export function readableParamKind(policy: Resource): ParamKind | undefined {
 
 /** Keeps one object for each identity: the last. */
 function distinct(objects: Resource[]): Resource[] {
-  return [...new Map(objects.map((object) => [keyOf(refOf(object)), object])).values()];
+  return distinctBy(objects, (object) => keyOf(refOf(object)));
 }
 
 function documentsOfKind(documents: unknown[], wanted: ObjectQuery): Resource[] {

@@ -1,4 +1,4 @@
-import { groupOf, type Resource } from "@/lib/model/resource";
+import { groupOf, versionOf, type Resource } from "@/lib/model/resource";
 import type { AdmissionRequest } from "./engine";
 
 /** The facts about a request that policies match on. */
@@ -33,7 +33,7 @@ export function attributesOf({
   return {
     operation: !resource ? "DELETE" : previous ? "UPDATE" : "CREATE",
     group: groupOf(apiVersion),
-    version: apiVersion.split("/").at(-1)!,
+    version: versionOf(apiVersion),
     equivalentVersions: versions,
     kind,
     plural,

@@ -9,6 +9,7 @@ import { createClient, describeError, describeStatus, jsonOf, RegistryError, typ
 const chartType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
 const manifestSchema = z.object({ layers: z.array(z.object({ mediaType: z.string(), digest: z.string().regex(/^sha256:[a-f\d]{64}$/) })) });
 /** A form asks for a preview after each pause in typing. A failure is remembered too, but more briefly. */
+const timeoutMs = 10_000;
 const keepMs = { chart: 5 * 60_000, failure: 10_000 };
 
 async function pull(client: RegistryClient, { repository, tag, digest }: ImageReference, signal: AbortSignal): Promise<Buffer> {
@@ -25,7 +26,7 @@ async function pull(client: RegistryClient, { repository, tag, digest }: ImageRe
 }
 
 /** Pulls charts from the listed registries, and contacts no other. */
-export function createChartPuller({ registries }: RegistrySettings, { timeoutMs = 10_000 } = {}): ChartPuller {
+export function createChartPuller({ registries }: RegistrySettings): ChartPuller {
   const clients = new Map(registries.map((registry) => [registry.host, createClient(registry)]));
   const pulled = new LRUCache<string, ReturnType<ChartPuller>>({ max: 20, ttl: keepMs.chart });
   return async (chart) => {

@@ -2,9 +2,9 @@
 import { isClusterScoped } from "@/lib/model/cluster-scoped";
 import { leavesOf } from "@/lib/model/json-walk";
 import { refOf, type Resource } from "@/lib/model/resource";
-import { optsOutOfSubstitution } from "@/lib/syncers/flux-substitution";
+import { optsOutOfSubstitution } from "@/lib/syncers/flux/variables";
 import { withCommonMetadata } from "@/lib/syncers/flux/kustomization";
-import { hasUnresolvedVariable, substitute } from "@/lib/syncers/flux/variables";
+import { hasUnresolvedVariable, substitute } from "@/lib/syncers/flux/variables-substitute";
 import type { Built, Output } from "./renderer";
 import type { Sync } from "./source";
 

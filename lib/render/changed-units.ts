@@ -24,18 +24,11 @@ export async function changedUnits(workspace: Workspace, index: RenderIndex, tre
     const units: ChangedUnits = { environment: indexed.environment, before: [], after: [], removedRoots: [] };
     for (const [key, source] of await touchedSources(indexed, selectionOf(indexed.environment, discovery), tree, paths)) {
       const known = indexed.roots.get(key);
-      const { root, pending } = await inspectRoot(workspace, tree, known, source);
+      const { root, pending } = await inspectRoot(workspace, tree, known, source, { retries: false });
       const kept = new Set(root?.units);
-      // The index tries a unit again after a failure such as a missing helm. With the same inputs, it is no part of this change.
-      const retried = new Set<Inputs>();
-      for (const unit of known?.units.filter((each) => !kept.has(each)) ?? []) {
-        const before = unit.unbuilt ?? (await readInputs(workspace, index.tree, known!.source, unit.path));
-        const mayBeRetry = unit.failure?.isTransient && known!.source.digest === source?.digest;
-        const same = mayBeRetry && pending.find(({ inputs }) => inputs.path === before.path && inputs.digest === before.digest);
-        if (same) retried.add(same.inputs);
-        else units.before.push(before);
-      }
-      for (const { inputs } of pending) if (!retried.has(inputs)) units.after.push(inputs);
+      for (const unit of known?.units.filter((each) => !kept.has(each)) ?? [])
+        units.before.push(unit.unbuilt ?? (await readInputs(workspace, index.tree, known!.source, unit.path)));
+      for (const { inputs } of pending) units.after.push(inputs);
       if (!root && known) units.removedRoots.push(known.source);
     }
     return units;

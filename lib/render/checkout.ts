@@ -1,10 +1,9 @@
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import type { PlatformConfig } from "@/lib/config/platform-config";
-import { commitNamed } from "@/lib/git/git";
+import { requiredCommit } from "@/lib/git/git";
 import type { Tree } from "@/lib/git/tree";
 import { workingTree } from "@/lib/git/working-tree";
-import { PortalError } from "@/lib/model/errors";
 import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import { keyOf, refOf, type Resource, type ResourceRef } from "@/lib/model/resource";
 import type { Definitions, IndexState } from "./contract";
@@ -100,12 +99,7 @@ function describeIndex(workspace: Workspace, index: RenderIndex, definitions: De
 /** Everything that each environment of a checkout renders. `directory` is the checkout's root, and is never modified. */
 export async function renderCheckout(directory: string, options: CheckoutOptions = {}): Promise<RenderedCheckout> {
   const { ref, configFile, kustomizeRemotes = [] } = options;
-  const commit = ref === undefined ? "" : await commitNamed(directory, ref);
-  if (commit === undefined)
-    throw new PortalError("misconfigured", {
-      message: `"${ref}" is not a commit of ${directory}.`,
-      remedy: "Fetch it first, or name another.",
-    });
+  const commit = ref === undefined ? "" : await requiredCommit(directory, ref);
   const workspace = createWorkspace(new OwnRepository(directory), tmpdir(), kustomizeRemotes);
   const tree = commit ? await workspace.repository.objects.treeAt(commit) : workingTree(resolve(directory));
   const reading = options.config ? { config: options.config } : await readConfig(tree, configFile);

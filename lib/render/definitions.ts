@@ -3,6 +3,7 @@ import { readPlatformConfigFile } from "@/lib/config/platform-config-file";
 import { isDirectory, type Tree, type TreeFile } from "@/lib/git/tree";
 import { readManifests } from "@/lib/manifests/read";
 import { explain, isPortalError, orPortalError, unlessRefused } from "@/lib/model/errors";
+import { distinctBy } from "@/lib/model/grouped-by";
 import { isResource, valueAt, type Json, type Resource } from "@/lib/model/resource";
 import { crdsDefinedBy } from "@/lib/model/xrd";
 import type { Definitions } from "./contract";
@@ -55,7 +56,7 @@ export class FolderReader {
       ...(await problemsIn(tree, ofPolicies, [...policyKinds, "Namespace", ...paramKinds], flawOfPolicy)),
     ];
     // One folder may be listed twice, or under both keys.
-    return { crds, policyDocuments, problems: [...new Map(problems.map((problem) => [problem.path, problem])).values()] };
+    return { crds, policyDocuments, problems: distinctBy(problems, (problem) => problem.path) };
   }
 
   private async contentsOf(tree: Tree, folders: string[] = []): Promise<FolderContents> {

@@ -2,10 +2,11 @@
 import { deepEqual } from "fast-equals";
 import type { Environment } from "@/lib/config/platform-config";
 import { Tree } from "@/lib/git/tree";
-import { changesBetween, type ValueChange } from "@/lib/manifests/value-changes";
+import { changesBetween } from "@/lib/manifests/value-changes";
 import { groupedBy } from "@/lib/model/grouped-by";
 import { isHelmValues } from "@/lib/model/helm-values";
 import type { KindSchema } from "@/lib/model/kind-schema";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import { keyOf, refOf, type Json, type Path, type Resource, type ResourceRef } from "@/lib/model/resource";
 import { isRenderSetting, isSyncer } from "@/lib/syncers/kinds";
 import { changedUnits, type ChangedUnits } from "./changed-units";
@@ -70,7 +71,7 @@ interface Found {
 
 const declarationKey = (sourceKey: string, ref: ResourceRef): string => `${sourceKey} ${keyOf(ref)}`;
 
-function changesIn({ before: [old], after: [now] }: Pair): ValueChange[] {
+function changesIn({ before: [old], after: [now] }: Pair): FieldChange[] {
   return changesBetween(old?.resource as Json | undefined, now?.resource as Json | undefined);
 }
 

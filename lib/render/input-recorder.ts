@@ -6,7 +6,7 @@ import type { Inputs } from "./renderer";
 import type { Workspace } from "./workspace";
 
 /** `fault` completes a sentence that begins with the file's name. */
-export function refusal(file: string, fault: string): PortalError {
+function refusal(file: string, fault: string): PortalError {
   return new PortalError("refused", { message: `${file} ${fault}`, files: [file] });
 }
 

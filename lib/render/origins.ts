@@ -1,3 +1,4 @@
+import { groupedBy } from "@/lib/model/grouped-by";
 import { groupOf, isResource, type Resource } from "@/lib/model/resource";
 import { identityAfter } from "./kustomize/renames";
 import type { Inputs, Layer, ManifestSource, Output } from "./renderer";
@@ -39,11 +40,7 @@ export function matchOrigins(resources: Resource[], origins: Origin[]): Map<Reso
     void (origin && free.delete(origin) && matched.set(resource, origin));
   const unmatched = (): Resource[] => resources.filter((resource) => !matched.has(resource));
   for (const keyOf of keys) {
-    const byKey = new Map<string, Origin[]>();
-    for (const origin of free) {
-      const key = keyOf(origin.written, origin.source.chain);
-      byKey.set(key, [...(byKey.get(key) ?? []), origin]);
-    }
+    const byKey = groupedBy(free, ({ written, source }) => keyOf(written, source.chain));
     for (const resource of unmatched()) pair(resource, byKey.get(keyOf(resource, []))?.shift());
   }
   // What is left was renamed by a replacement or a transformer, so it is matched by the most similar name.

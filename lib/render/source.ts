@@ -4,7 +4,7 @@ import type { ResourceRef } from "@/lib/model/resource";
 import { helmFilePath, valueFilesOf } from "@/lib/syncers/argo-cd/application";
 import type { SyncInstructions } from "@/lib/syncers/contract";
 import type { IgnoreFile } from "@/lib/syncers/flux/source-ignore";
-import type { Variables } from "@/lib/syncers/flux/variables";
+import type { Variables } from "@/lib/syncers/flux/variables-substitute";
 import { describeSyncer } from "@/lib/syncers/kinds";
 
 /** Where an object is in Git. */

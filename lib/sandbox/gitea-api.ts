@@ -34,7 +34,7 @@ export interface GiteaApi {
 
 export const organization = "platform";
 
-export function hasStatus(error: unknown, ...statuses: number[]): boolean {
+function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return statuses.includes((error as { status: number }).status);
 }
 

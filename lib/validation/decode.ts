@@ -3,7 +3,7 @@ import { formatNamed } from "@/lib/cel/formats";
 import { goTypeOf, wellFormed } from "@/lib/cel/go/print";
 import { parseRfc3339, printRfc3339, second, wholeSeconds } from "@/lib/cel/go/time";
 import type { Schema } from "@/lib/model/crd";
-import { isJsonObject, type Json, type JsonObject } from "@/lib/model/resource";
+import { isJsonObject, setField, type Json, type JsonObject } from "@/lib/model/resource";
 import type { FieldError } from "@/lib/model/verdict";
 import { fieldError, badRequest } from "./errors";
 import { childPath, formatField, toPath, toFieldPath, type FieldPath } from "./field-path";
@@ -32,10 +32,7 @@ const anything: Schema = { "x-kubernetes-preserve-unknown-fields": true };
 const nothing: Schema = { nullable: true };
 const resourceKeys = new Set(["apiVersion", "kind", "metadata"]);
 
-function put(object: JsonObject, key: string, value: Json): void {
-  if (key === "__proto__") Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
-  else object[wellFormed(key)] = value;
-}
+const put = (object: JsonObject, key: string, value: Json): void => setField(object, wellFormed(key), value);
 
 const canReportMore = ({ unknownFields }: Decoding): boolean => unknownFields.length < limits.errors;
 

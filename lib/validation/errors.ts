@@ -1,6 +1,8 @@
 // Builds errors with the reasons and wording of the API server.
 import { printJson, printValue, quote } from "@/lib/cel/go/print";
+import { distinctBy } from "@/lib/model/grouped-by";
 import type { FieldError } from "@/lib/model/verdict";
+import { counted } from "@/lib/model/words";
 import { formatField, toPath, type FieldPath } from "./field-path";
 
 /** A plain sentence, alone or with the facts that let a program tell what sort of error it is. */
@@ -18,17 +20,17 @@ export function invalid(at: FieldPath, value: unknown, detail: string, plain: Ex
   return fieldError(at, "FieldValueInvalid", `Invalid value: ${printBadValue(value)}: ${detail}`, plain);
 }
 
-export function required(at: FieldPath, detail?: string): FieldError {
-  return fieldError(at, "FieldValueRequired", detail ? `Required value: ${detail}` : "Required value", "This field is required.");
+export function required(at: FieldPath, detail?: string, plain = "This field is required."): FieldError {
+  return fieldError(at, "FieldValueRequired", detail ? `Required value: ${detail}` : "Required value", plain);
+}
+
+export function forbidden(at: FieldPath, detail: string, plain: string): FieldError {
+  return fieldError(at, "FieldValueForbidden", `Forbidden: ${detail}`, plain);
 }
 
 export function unsupported(at: FieldPath, value: unknown, allowed: unknown[], plain: string): FieldError {
   const listed = allowed.map((choice) => quote(typeof choice === "string" ? choice : printJson(choice))).join(", ");
   return fieldError(at, "FieldValueNotSupported", `Unsupported value: ${printBadValue(value)}: supported values: ${listed}`, plain);
-}
-
-export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${count} ${count === 1 ? noun : plural}`;
 }
 
 export function tooLong(at: FieldPath, limit: number, plain: string): FieldError {
@@ -46,5 +48,5 @@ export function badRequest(at: FieldPath, message: string, plain: Explanation): 
 
 export function withoutRepeats(errors: FieldError[]): FieldError[] {
   if (errors.length < 2) return errors;
-  return [...new Map(errors.map((error) => [`${error.field}\n${error.message}`, error])).values()];
+  return distinctBy(errors, (error) => `${error.field}\n${error.message}`);
 }

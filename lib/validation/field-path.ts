@@ -1,4 +1,5 @@
 import type { Path } from "@/lib/model/resource";
+import { wholeResource } from "@/lib/model/verdict";
 
 /** A path in a resource, where undefined is the root. It is a linked list, so that walking a valid resource allocates no arrays. */
 export type FieldPath = { parent: FieldPath; step: string | number; isMapKey: boolean } | undefined;
@@ -17,7 +18,7 @@ export function toPath(at: FieldPath): Path {
 
 /** The path as the API server writes it in an error. */
 export function formatField(at: FieldPath): string {
-  if (!at) return "<nil>";
+  if (!at) return wholeResource;
   const parent = at.parent ? formatField(at.parent) : "";
   if (at.isMapKey || typeof at.step === "number") return `${parent}[${at.step}]`;
   return at.parent ? `${parent}.${at.step}` : at.step;

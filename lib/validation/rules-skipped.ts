@@ -1,4 +1,4 @@
-import type { FieldError } from "@/lib/model/verdict";
+import { wholeResource, type FieldError } from "@/lib/model/verdict";
 
 const message =
   "Invalid value: null: some validation rules were not checked because the object was invalid; " +
@@ -6,7 +6,7 @@ const message =
 
 export function rulesSkippedNotice(): FieldError {
   return {
-    field: "<nil>",
+    field: wholeResource,
     reason: "FieldValueInvalid",
     message,
     path: [],

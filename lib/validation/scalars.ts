@@ -5,7 +5,8 @@ import type { Regexes } from "@/lib/cel/regex";
 import type { Schema } from "@/lib/model/crd";
 import type { Json } from "@/lib/model/resource";
 import type { FieldError } from "@/lib/model/verdict";
-import { counted, fieldError, invalid, tooLong, unsupported, type Explanation } from "./errors";
+import { counted } from "@/lib/model/words";
+import { fieldError, invalid, tooLong, unsupported, type Explanation } from "./errors";
 import { formatField, type FieldPath } from "./field-path";
 import { plainEnum, explainPattern, explainWrongType } from "./plain-messages";
 

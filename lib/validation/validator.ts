@@ -1,7 +1,7 @@
 // The two steps of a request to the API server: the kind's schema, and then the admission policies.
 import type { KindSchema } from "@/lib/model/kind-schema";
 import type { Resource } from "@/lib/model/resource";
-import type { Admission, Validate, Verdict } from "@/lib/model/verdict";
+import { noFindings, type Admission, type Validate, type Verdict } from "@/lib/model/verdict";
 import { compilePolicies } from "@/lib/policy/engines";
 import type { AdmissionRequest, Admit } from "@/lib/policy/engine";
 import { compileCrdValidator } from "./custom-resource";
@@ -35,7 +35,7 @@ export async function compileSchema(kind: KindSchema): Promise<ValidateSchema> {
 
 export async function compilePoliciesFor(kind: KindSchema, admission: Admission | undefined): Promise<AdmitKind> {
   const { plural, namespaced, crd } = kind;
-  if (!admission || !plural) return () => ({ errors: [], warnings: [], unchecked: [] });
+  if (!admission || !plural) return noFindings;
   const admit = await compilePolicies(admission, kind);
   const versions = crd?.spec.versions.map(({ name }) => name);
   return (objects) => admit({ lacksDefaults: !crd, ...objects, plural, namespaced, versions });

@@ -7,17 +7,24 @@ import { hasSeveralReplicas, sizeOf } from "./size";
 /** The kubelet replaces `$(NAME)` with another variable's value, and `$$` with `$`. */
 const asLiteral = (value: string): string => value.replace(/\$(?=[$(])/g, "$$$$");
 
+/** The variables whose values the platform team wrote in its settings. */
+export function configuredVariables({ env, openTelemetry }: NamespaceSettings): Record<string, string | undefined> {
+  return { OTEL_EXPORTER_OTLP_ENDPOINT: openTelemetry.endpoint, OTEL_EXPORTER_OTLP_PROTOCOL: openTelemetry.protocol, ...env };
+}
+
 /** The service's own variables come last, in order of name, and replace the platform's. A secret one replaces a plain one. */
-function variablesFor({ metadata, spec }: Microservice, { env, openTelemetry }: NamespaceSettings): V1EnvVar[] {
-  const attributes = { "service.namespace": metadata.namespace!, "k8s.deployment.name": metadata.name, ...openTelemetry.attributes };
+function variablesFor({ metadata, spec }: Microservice, settings: NamespaceSettings): V1EnvVar[] {
+  const attributes = {
+    "service.namespace": metadata.namespace!,
+    "k8s.deployment.name": metadata.name,
+    ...settings.openTelemetry.attributes,
+  };
   const ofPlatform = {
     OTEL_SERVICE_NAME: metadata.name,
     OTEL_RESOURCE_ATTRIBUTES: Object.entries(attributes)
       .map(([key, value]) => `${key}=${encodeURIComponent(value)}`)
       .join(","),
-    OTEL_EXPORTER_OTLP_ENDPOINT: openTelemetry.endpoint,
-    OTEL_EXPORTER_OTLP_PROTOCOL: openTelemetry.protocol,
-    ...env,
+    ...configuredVariables(settings),
   };
   const own = new Map<string, V1EnvVar>();
   for (const [name, value] of Object.entries(spec!.env ?? {})) own.set(name, { name, value: asLiteral(value) });

@@ -5,11 +5,11 @@ import { withRowsAdded } from "@/lib/fields/contents";
 import { readDotenv } from "@/lib/fields/dotenv";
 import { maxManifestBytes } from "@/lib/fields/manifest";
 import { isJsonObject, valueAt } from "@/lib/model/resource";
+import { counted } from "@/lib/model/words";
 import { controlId, useFieldsContext, type FieldProps } from "../fields/context";
 import { useServiceOptions } from "./use-service-options";
 
 const noteClasses = "basis-full text-xs text-muted wrap-anywhere empty:sr-only";
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function DotenvPaste({ field, path, value }: FieldProps): ReactNode {
   const { actions } = useFieldsContext();

@@ -1,7 +1,8 @@
 // The differences between two renders, as lines that people read.
 import { diffLines } from "diff";
-import { changesBetween, type ValueChange } from "@/lib/manifests/value-changes";
+import { changesBetween } from "@/lib/manifests/value-changes";
 import { toYaml } from "@/lib/manifests/write";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import { formatPath, type Json } from "@/lib/model/resource";
 import type { ResourceChange } from "@/lib/render/diff";
 
@@ -24,7 +25,7 @@ function shown(value: Json): string {
   return text.length > mostValueLength ? `${text.slice(0, mostValueLength)}…` : text;
 }
 
-function fieldLines({ path, before, after }: ValueChange): string[] {
+function fieldLines({ path, before, after }: FieldChange): string[] {
   const field = formatPath(path);
   const isLong = (value: Json | undefined): boolean =>
     typeof value === "string" ? value.includes("\n") : typeof value === "object" && value !== null;

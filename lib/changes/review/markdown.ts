@@ -1,6 +1,7 @@
 // A review as a comment. Whatever comes from the branch is escaped, or inside a fence that it cannot close.
 import { placeOfFinding, type Finding } from "@/lib/model/change";
 import { groupedBy } from "@/lib/model/grouped-by";
+import { counted } from "@/lib/model/words";
 import type { PlanItem } from "@/lib/plan/contract";
 import { codeSpan, prose, shortened, unlinked, verbatimBlock } from "../text/escape";
 import { inWords, labelOf, nameOf, someOf } from "../text/items";
@@ -8,14 +9,12 @@ import { findingsOf, type TreeReview } from "./contract";
 import { editsOf, nothingChanges } from "./edits";
 
 /** GitHub takes 65,536 characters in a comment, and the portal adds a link and a marker. */
-export const mostReviewCharacters = 60_000;
+const mostReviewCharacters = 60_000;
 const mostListed = 25;
 const mostLinesPerEdit = 120;
 const mostLineCharacters = 500;
 
 const headings = { error: "Errors", warning: "Before you merge", unchecked: "Not checked" };
-
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** One sentence, which is also the description of the commit status. */
 export function summaryOfReview(review: TreeReview): string {

@@ -6,7 +6,7 @@ import type { Finding } from "@/lib/model/change";
 import { unlessRefused } from "@/lib/model/errors";
 import { isFluxRelease, isHelmValues } from "@/lib/model/helm-values";
 import { valueAt, type Path, type Resource } from "@/lib/model/resource";
-import type { FieldError } from "@/lib/model/verdict";
+import { describeError, type FieldError } from "@/lib/model/verdict";
 import type { PlanItem } from "@/lib/plan/contract";
 import { namespacesIn } from "@/lib/plan/resolve/namespaces";
 import { valuesToValidate } from "@/lib/plan/resolve/resolve";
@@ -15,7 +15,7 @@ import type { TracedChange, TracedDiff } from "@/lib/render/diff";
 import { isSecret } from "@/lib/render/secrets";
 import { yieldToEventLoop } from "@/lib/render/yield";
 import { isRulesSkippedNotice } from "@/lib/validation";
-import { describeError, describeUnchecked } from "../text/verdict";
+import { describeUnchecked } from "../text/verdict";
 import type { ReviewContext } from "./contract";
 
 /** Each costs a walk through the unit's files, and nobody reads more of them. */

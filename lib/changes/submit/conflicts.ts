@@ -27,7 +27,7 @@ export function conflictsOf(seen: Resource | undefined, { before, after }: PlanI
 }
 
 /** How what a promotion, a rollback or a deletion would propose differs from its preview. */
-export function conflictsWithPreview(previewed: PlanItem, item: PlanItem): FieldConflict[] {
+function conflictsWithPreview(previewed: PlanItem, item: PlanItem): FieldConflict[] {
   const [earlier, now] = [fieldsOf(previewed), fieldsOf(item)];
   // Git already has what was previewed, as it does when a request is repeated after its merge.
   if (now.length === 0 && earlier.every(({ path, after }) => deepEqual(valueAt(item.before, path), after))) return [];

@@ -7,7 +7,7 @@ import type { ChangeRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
 import { hasSchema } from "@/lib/model/kind-schema";
 import type { User } from "@/lib/model/user";
-import type { Verdict } from "@/lib/model/verdict";
+import { describeError, type Verdict } from "@/lib/model/verdict";
 import type { Plan, Resolution, ResolvedItem } from "@/lib/plan/contract";
 import { planChange } from "@/lib/plan/plan";
 import { withInheritedMetadata } from "@/lib/plan/resolve/create";
@@ -47,7 +47,7 @@ function refuseErrors(items: ResolvedItem[], verdicts: (Verdict | undefined)[]):
   const position = verdicts.findIndex((verdict) => verdict?.errors.length);
   if (position < 0) return;
   const { errors } = verdicts[position]!;
-  const causes = errors.slice(0, 3).map(({ field, plain }) => (field ? `${field}: ${plain}` : plain));
+  const causes = errors.slice(0, 3).map(describeError);
   const outcome = errors.every(isOperatorProblem) ? "The service would not work as asked." : "The cluster would refuse this.";
   throw new PortalError("invalid", {
     message: about(items[position]!, items, `${outcome} ${causes.join(" ")}`),

@@ -8,10 +8,12 @@ import { variableFindings } from "@/lib/fields/variables";
 import { startsWith } from "@/lib/model/json-walk";
 import { hostProblem, isMicroservice } from "@/lib/model/microservice";
 import { formatPath, keyOf, refOf, valueAt, type Path, type Resource } from "@/lib/model/resource";
-import type { FieldError } from "@/lib/model/verdict";
+import { noFindings, wholeResource, type FieldError } from "@/lib/model/verdict";
 import type { PlanItem, Resolution, ResolvedItem } from "@/lib/plan/contract";
 import { unknownFieldsOf } from "@/lib/plan/resolve/resolve";
 import type { PolicyResult } from "@/lib/policy/engine";
+import type { Declarations, Declared } from "@/lib/render/contract";
+import type { RenderIndex } from "@/lib/render/index/render-index";
 import type { Microservice } from "@/lib/workload/kinds";
 import { limitRangeProblems, withDefaults, type Resources } from "@/lib/workload/limit-ranges";
 import { quotaProblems, type Taken } from "@/lib/workload/quotas";
@@ -22,8 +24,7 @@ import type { Parts } from "../parts";
 type ServiceParts = Pick<Parts, "catalog" | "declarations">;
 
 const hostPath = ["spec", "host"];
-const noFindings = (): PolicyResult => ({ errors: [], warnings: [], unchecked: [] });
-const note = (rule: string, why: string): PolicyResult["unchecked"][number] => ({ field: "<nil>", rule, why });
+const note = (rule: string, why: string): PolicyResult["unchecked"][number] => ({ field: wholeResource, rule, why });
 const at = (path: Path, reason: string, plain: string): FieldError => ({ field: formatPath(path), path, reason, message: plain, plain });
 
 /** The API server would accept a service with this problem. */
@@ -39,6 +40,22 @@ function isChanged({ before, after }: PlanItem, path: Path): boolean {
   return valueAt(after, path) !== undefined && !deepEqual(valueAt(before, path), valueAt(after, path));
 }
 
+const hostsOfAny = (resource: Resource): unknown[] => (isMicroservice(resource) ? [resource.spec?.host] : hostsOf(resource));
+const hostIndexes = new WeakMap<RenderIndex, Map<unknown, Declared[]>>();
+
+/** Every open change with a host asks each time that main moves, so main is searched once for all of them. */
+function declaredWithHost(declarations: Declarations, host: string): Declared[] {
+  const index = declarations.repository.latest;
+  if (!index) return [];
+  if (!hostIndexes.has(index)) {
+    const byHost = new Map<unknown, Declared[]>();
+    for (const declared of declarations.all())
+      for (const each of hostsOfAny(declared.resource)) if (each) byHost.set(each, [...(byHost.get(each) ?? []), declared]);
+    hostIndexes.set(index, byHost);
+  }
+  return hostIndexes.get(index)!.get(host) ?? [];
+}
+
 /** What will have the host once the change is merged, beside the item itself. */
 function othersWithHost(
   { declarations }: ServiceParts,
@@ -46,8 +63,6 @@ function othersWithHost(
   item: PlanItem,
   host: string,
 ): { environment: string; resource: Resource }[] {
-  const hasHost = (resource: Resource): boolean =>
-    isMicroservice(resource) ? resource.spec?.host === host : hostsOf(resource).includes(host);
   const isInChange = (environment: string, resource: Resource): boolean =>
     items.some(
       (each) =>
@@ -55,9 +70,9 @@ function othersWithHost(
         keyOf(each.target) === keyOf({ ...refOf(resource), namespace: resource.metadata.namespace ?? each.target.namespace }),
     );
   return [
-    ...[...declarations.all()].filter(({ environment, resource }) => hasHost(resource) && !isInChange(environment, resource)),
+    ...declaredWithHost(declarations, host).filter(({ environment, resource }) => !isInChange(environment, resource)),
     ...items.flatMap((each) =>
-      each !== item && each.after && hasHost(each.after) ? [{ environment: each.environment, resource: each.after }] : [],
+      each !== item && each.after && hostsOfAny(each.after).includes(host) ? [{ environment: each.environment, resource: each.after }] : [],
     ),
   ];
 }

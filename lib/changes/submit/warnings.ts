@@ -3,14 +3,14 @@ import type { ChangeRequest } from "@/lib/model/change-request";
 import { isHelmValues } from "@/lib/model/helm-values";
 import { refOf } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
-import type { Verdict } from "@/lib/model/verdict";
+import { describeError, type Verdict } from "@/lib/model/verdict";
 import type { PlanItem, ResolvedItem } from "@/lib/plan/contract";
 import type { Parts } from "../parts";
 import { addressOf, shareResource, type ChangeItem } from "../record/record";
 import { namesIn } from "../text/open-change";
 import { requesterOf } from "../text/pull-request";
 import { syncerObstacles } from "../text/syncer-obstacles";
-import { describeError, describeUnchecked } from "../text/verdict";
+import { describeUnchecked } from "../text/verdict";
 import type { Tracker } from "../track/tracker";
 import { readVersionStatus } from "../version-history";
 

@@ -6,10 +6,9 @@ import { rulesInGit } from "@/lib/changes/review/rules";
 import type { PlatformConfig } from "@/lib/config/platform-config";
 import { defaultSchemaFolder } from "@/lib/config/saved-schemas";
 import { readSettings } from "@/lib/config/settings";
-import { commitNamed } from "@/lib/git/git";
+import { requiredCommit } from "@/lib/git/git";
 import { Tree } from "@/lib/git/tree";
 import { uncommittedTree } from "@/lib/git/working-tree";
-import { PortalError } from "@/lib/model/errors";
 import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import type { Json } from "@/lib/model/resource";
 import { FolderReader, readConfig } from "@/lib/render/definitions";
@@ -26,12 +25,7 @@ import { textOf } from "./format";
 type Format = "text" | "json" | "markdown";
 
 async function treeOf({ gitDir, objects }: IndexedRepository, ref: string): Promise<Tree> {
-  const commit = await commitNamed(gitDir, ref);
-  if (commit) return objects.treeAt(commit);
-  throw new PortalError("misconfigured", {
-    message: `"${ref}" is not a commit of this checkout.`,
-    remedy: "Fetch it first, or name another.",
-  });
+  return objects.treeAt(await requiredCommit(gitDir, ref));
 }
 
 /** Both sides are read with one slipway.yaml, so that a change to that file does not show as a change to every resource. */

@@ -2,14 +2,17 @@ import { relative } from "node:path";
 import { describeLocation, type PlatformConfig } from "@/lib/config/platform-config";
 import { isInside } from "@/lib/model/paths";
 import { groupOf, isResource, refOf, type Resource } from "@/lib/model/resource";
+import { firstFew } from "@/lib/model/words";
 import type { RenderedCheckout } from "@/lib/render/checkout";
 import { describeProblem, type DefinitionProblem } from "@/lib/render/definition-problems";
 import { looksUndeployed } from "@/lib/render/discovery/entry-points";
 import { describeResource } from "@/lib/render/identity";
-import { describeSync, sourceOf, type Sync } from "@/lib/render/source";
+import { isInEnvironment } from "@/lib/render/index/render-index";
+import { describeSync, sourceOf } from "@/lib/render/source";
 import { controlsSyncing } from "@/lib/syncers/kinds";
+import { missingConfig } from "../checkout";
 import { kustomizationName, manifestFilesIn, readManifestFile } from "../manifest-files";
-import { counted, firstFew } from "../terminal";
+import { counted } from "../terminal";
 import { ok, problem, warning, type Check } from "./check";
 
 /** Argo CD and Flux objects are applied from elsewhere, and kustomize's configuration is never applied. */
@@ -74,9 +77,10 @@ function checkEnvironments({ environments }: PlatformConfig, { documents, failur
 
 /** What is left to decide about the syncers: which environment each belongs to, and what reads the directories that have none. */
 function checkSyncers({ index: { discovery, environments } }: RenderedCheckout): Check[] {
-  const isListed = (sync: Sync): boolean => environments.some(({ selection }) => selection.synced.has(sourceOf(sync).key));
   const parents = new Set(discovery.syncs.flatMap(({ declaration }) => declaration?.source.key ?? []));
-  const unlisted = discovery.syncs.filter((sync) => !isListed(sync) && !parents.has(sourceOf(sync).key)).map(describeSync);
+  const unlisted = discovery.syncs
+    .filter((sync) => !isInEnvironment(environments, sync) && !parents.has(sourceOf(sync).key))
+    .map(describeSync);
   const unsynced = environments.filter(({ selection }) => selection.synced.size === 0).map(({ environment }) => environment.name);
   const problems = discovery.problems.map(({ file, message }) => `${file}: ${message}`);
   return [
@@ -105,8 +109,8 @@ function checkOf(found: DefinitionProblem): Check {
 }
 
 export async function checkCheckout(root: string, checkout: RenderedCheckout): Promise<Check[]> {
-  const { config, configError = "slipway.yaml cannot be read." } = checkout.definitions;
-  if (!config) return [problem(configError)];
+  const { config, configError } = checkout.definitions;
+  if (!config) return [problem(missingConfig(configError).message)];
   const twice = checkout.duplicates.map(({ environment, ref, files }) => `${describeResource(ref)} in ${environment}: ${files.join(", ")}`);
   const unrendered = await unrenderedManifests(root, checkout, config);
   return [

@@ -139,6 +139,6 @@ export async function changeFromOptions(files: string[], options: ChangeOptions)
   if (items.some((item: JsonObject) => !item.environment && item.action !== "revert" && item.action !== "batch"))
     throw misconfigured("Say which environment to change.", "Pass --environment.");
   const result = portalRequestSchema.safeParse(items.length === 1 ? items[0] : { action: "batch", items });
-  if (!result.success) throw invalid(`${describeIssues(result.error)}.`, "See docs/commands.md for the shape of a change.");
+  if (!result.success) throw invalid(`${describeIssues(result.error)}.`, "See docs/api.md for the shape of a change.");
   return result.data;
 }

@@ -1,5 +1,5 @@
 import type { Schema } from "@/lib/model/crd";
-import { groupOf } from "@/lib/model/resource";
+import { groupOf, versionOf } from "@/lib/model/resource";
 import { metadataSchema } from "@/lib/validation/metadata-schema";
 import { referenceOf, requiredIn, type OpenApiDefinitions, type OpenApiSchema } from "@/lib/model/openapi";
 
@@ -89,7 +89,7 @@ function asDocument(apiVersion: string, kind: string, body: JsonSchema): JsonSch
 export function editorFile(apiVersion: string, kind: string): string {
   // A CRD in a checkout has not been through the API server, so its names may be anything.
   const safe = (name: string): string => name.toLowerCase().replace(/[^a-z\d.-]|^\./g, "_");
-  return `${safe(groupOf(apiVersion) || "core")}/${safe(kind)}_${safe(apiVersion.split("/").at(-1)!)}.json`;
+  return `${safe(groupOf(apiVersion) || "core")}/${safe(kind)}_${safe(versionOf(apiVersion))}.json`;
 }
 
 /** JSON Schema draft 7, as yaml-language-server reads it. CEL rules have no counterpart there. */

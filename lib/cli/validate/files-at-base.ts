@@ -2,11 +2,12 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { misconfigured } from "@/lib/config/check";
-import { commitNamed } from "@/lib/git/git";
+import { requiredCommit } from "@/lib/git/git";
 import { GitObjects } from "@/lib/git/objects";
 import { readManifests } from "@/lib/manifests/read";
 import { isCrd } from "@/lib/model/crd";
 import { unlessRefused } from "@/lib/model/errors";
+import { groupedBy } from "@/lib/model/grouped-by";
 import type { Json } from "@/lib/model/resource";
 import { folderHolding, manifestName, readManifestFile, type ManifestFile } from "../manifest-files";
 import { standardInput } from "../text-file";
@@ -19,9 +20,7 @@ interface BaseDocument {
 
 /** Parses only the files that contain one of the words, which keeps a large repository quick. */
 async function documentsAt(top: string, ref: string, words: string[]): Promise<BaseDocument[]> {
-  const commit = await commitNamed(top, ref);
-  if (!commit) throw misconfigured(`"${ref}" is not a commit of ${top}.`, "Fetch it first, or name another.");
-  const tree = await new GitObjects(top).treeAt(commit);
+  const tree = await new GitObjects(top).treeAt(await requiredCommit(top, ref));
   const files = (await tree.filesIn(await tree.find("."))).filter(
     ({ path, entry }) => manifestName.test(path) && entry.mode.startsWith("100"),
   );
@@ -52,9 +51,7 @@ export async function pairWithBase(
     ...[...files.values()].flat().map(({ resource }) => lenientRef(resource).kind),
   ]);
   const earlier = await documentsAt(top, ref, [...kinds].filter(Boolean));
-  const byIdentity = new Map<string, BaseDocument[]>();
-  for (const document of earlier)
-    byIdentity.set(identityOf(document.value), [...(byIdentity.get(identityOf(document.value)) ?? []), document]);
+  const byIdentity = groupedBy(earlier, ({ value }) => identityOf(value));
 
   const onDisk = new Map<string, Map<string, InputResource>>();
   async function findOnDisk({ path, value }: BaseDocument): Promise<InputResource | undefined> {

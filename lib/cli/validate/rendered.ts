@@ -2,14 +2,14 @@
 import { join, relative, resolve } from "node:path";
 import { describeLocation } from "@/lib/config/platform-config";
 import { isCrd } from "@/lib/model/crd";
-import { PortalError } from "@/lib/model/errors";
 import { isHelmValues } from "@/lib/model/helm-values";
 import { isInside } from "@/lib/model/paths";
 import { isResource, refOf, type Json } from "@/lib/model/resource";
 import type { RenderedCheckout, RenderedDocument } from "@/lib/render/checkout";
 import { describeProblem } from "@/lib/render/definition-problems";
-import type { RenderFailure } from "@/lib/render/index/render-index";
-import { renderDefinitions, renderWithSettings } from "../checkout";
+import { configName } from "@/lib/render/definitions";
+import { throwIfTransient, type RenderFailure } from "@/lib/render/index/render-index";
+import { missingConfig, renderDefinitions, renderWithSettings } from "../checkout";
 import { kustomizationName, looksLikeResource, readManifestFile } from "../manifest-files";
 import { identityOf, inputResourceOf, textFindings, type Batch, type Finding, type InputResource, type Inputs } from "./findings";
 import { RenderedFiles } from "./rendered-files";
@@ -119,11 +119,15 @@ export async function gatherRendered(
     return { batches: [], findings: await definitionFindings(root, checkout), unread: [], definitions: definitionsOf(checkout) };
   }
   const checkout = await renderWithSettings(root);
-  const { config, configError = "slipway.yaml cannot be read." } = checkout.definitions;
-  if (!config) return { batches: [], findings: [{ severity: "error", reason: "Config", plain: configError }], unread: [], definitions: [] };
-  // A missing program or a timeout says nothing about the files.
-  const transient = checkout.failures.find(({ isTransient }) => isTransient);
-  if (transient) throw new PortalError("unavailable", { message: transient.message });
+  const { config, configError } = checkout.definitions;
+  if (!config)
+    return {
+      batches: [],
+      findings: [{ severity: "error", reason: "Config", plain: missingConfig(configError).message }],
+      unread: [],
+      definitions: [],
+    };
+  throwIfTransient(checkout.failures);
   // A base that has no good slipway.yaml of its own, as when this change adds it, is read with today's.
   let earlier = base === undefined ? undefined : await renderWithSettings(root, { ref: base });
   if (earlier && !earlier.definitions.config) earlier = await renderWithSettings(root, { ref: base, config });
@@ -133,8 +137,8 @@ export async function gatherRendered(
   const wanted = paths.map((path) => relative(root, resolve(path)) || ".");
   const isChosen = (path: string): boolean => wanted.some((folder) => isInside(folder, path));
   const chosenInputs = new Set([...new Set(checkout.documents.map(({ unit }) => unit.files))].filter((inputs) => inputs.some(isChosen)));
-  const everything = ["slipway.yaml", ...sources.definitionFiles].some(isChosen);
-  const known = ["slipway.yaml", ...checkout.filesRead, ...sources.definitionFiles];
+  const everything = [configName, ...sources.definitionFiles].some(isChosen);
+  const known = [configName, ...checkout.filesRead, ...sources.definitionFiles];
   const unread = paths.filter((_path, index) => !known.some((path) => isInside(wanted[index]!, path)));
 
   const { findings, malformed } = checkTexts(sources, checkout, (path) => everything || isChosen(path));

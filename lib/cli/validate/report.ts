@@ -1,8 +1,10 @@
 import { isAbsolute, relative } from "node:path";
 import { formatPath, type ResourceRef } from "@/lib/model/resource";
 import { holdsSecret } from "@/lib/manifests/holds-secret";
+import { isField } from "@/lib/model/verdict";
+import { firstFew } from "@/lib/model/words";
 import { displayPath } from "../manifest-files";
-import { counted, firstFew, paint, print, printable, printJson, withCommas } from "../terminal";
+import { counted, paint, print, printable, printJson, withCommas } from "../terminal";
 import type { Finding, FileLocation } from "./findings";
 import type { Summary } from "./validate-batch";
 
@@ -75,7 +77,7 @@ function excerptOf({ file: { text }, location }: FileLocation, colour: (typeof c
 
 function serverMessage({ field, message, plain, reason }: Finding): string | undefined {
   if (!message || plain.includes(message)) return undefined;
-  return `API server: ${field && field !== "<nil>" && reason !== "UnknownField" ? `${field}: ` : ""}${message}`;
+  return `API server: ${isField(field) && reason !== "UnknownField" ? `${field}: ` : ""}${message}`;
 }
 
 function humanLines(item: ReportItem): string[] {

@@ -2,8 +2,9 @@
 import { deepEqual } from "fast-equals";
 import { Tree } from "@/lib/git/tree";
 import { withChanges, withValue } from "@/lib/manifests/edit";
-import { changesBetween, upToList, type ValueChange } from "@/lib/manifests/value-changes";
+import { changesBetween, upToList } from "@/lib/manifests/value-changes";
 import { PortalError } from "@/lib/model/errors";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import { keyOf, refOf, valueAt, type Json, type Resource } from "@/lib/model/resource";
 import { Search } from "@/lib/render/discovery/search";
 import { readInputs } from "@/lib/render/render";
@@ -20,12 +21,12 @@ export type MayEdit = (setter: Setter) => boolean;
 
 interface Write {
   setter: Setter;
-  change: ValueChange;
+  change: FieldChange;
   isSetBelow: boolean;
 }
 
 /** The edits that make a change where its value is decided, or undefined if a new patch must override it. */
-function writesFor(asked: ValueChange, setters: Setter[], mayEdit: MayEdit): Write[] | undefined {
+function writesFor(asked: FieldChange, setters: Setter[], mayEdit: MayEdit): Write[] | undefined {
   let change = asked;
   /** The lowest setter so far that could be given the field, and would still beat those below. */
   let fallback: Write | undefined;
@@ -43,7 +44,7 @@ function writesFor(asked: ValueChange, setters: Setter[], mayEdit: MayEdit): Wri
 }
 
 /** Makes the changes where their values are decided, and returns those that it could not make there. */
-export async function editSetters(draft: Draft, changes: ValueChange[], setters: Setter[], mayEdit: MayEdit): Promise<ValueChange[]> {
+export async function editSetters(draft: Draft, changes: FieldChange[], setters: Setter[], mayEdit: MayEdit): Promise<FieldChange[]> {
   const planned = changes.map((change) => writesFor(change, setters, mayEdit));
   const writes = planned.flatMap((each) => each ?? []);
   for (const setter of new Set(writes.map((write) => write.setter))) {
@@ -87,7 +88,7 @@ async function tracedThrough(
   draft: Draft,
   { workspace, inputs }: UnitContext,
   set: Resource,
-  changes: ValueChange[],
+  changes: FieldChange[],
 ): Promise<Json | undefined> {
   const sync = inputs.source.sync!;
   const { applications } = await expandApplicationSet(set, new Search(workspace, draft.tree, new Map(), []).generatorFiles());
@@ -103,7 +104,7 @@ async function tracedThrough(
 }
 
 /** The changes to the syncer's settings that a draft has made through `syncerFile`. */
-function settingChangesIn({ syncerSettings: edited }: Draft, inputs: Inputs): ValueChange[] {
+function settingChangesIn({ syncerSettings: edited }: Draft, inputs: Inputs): FieldChange[] {
   const { settings, release, top } = inputs;
   const original = syncerSettingsOf(inputs);
   if (release || !original) return changesBetween(original, edited);
@@ -125,7 +126,7 @@ export async function finish(draft: Draft, context: UnitContext, rest?: Omit<Una
     if (configMap) await editDeclared(draft, context, configMap, (resource) => withValue(resource as Json, ["data", name], value));
     else changes.push({ path: ["postBuild", "substitute", name], after: value });
   }
-  const own: ValueChange[] = [];
+  const own: FieldChange[] = [];
   for (const change of changes) {
     const override = overrides.findLast(({ settings }) => valueAt(settings, upToList(change.path)) !== undefined);
     if (override) await draft.revise({ file: override.file, document: 0, path: change.path }, () => change.after);

@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 import { deepEqual } from "fast-equals";
-import type { ValueChange } from "@/lib/manifests/value-changes";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import { isJsonObject, valueAt, type Json, type JsonObject, type Path } from "@/lib/model/resource";
 import { operationFor, pointerTo } from "../setters/json-patch";
 
@@ -26,7 +26,7 @@ function itemByItem(path: Path, before: Json[], after: Json[]): JsonObject[] {
 }
 
 /** JSON 6902 operations that touch only the items which change, where a strategic merge would repeat each list whole. */
-export function listOperations(changes: ValueChange[], current: Json): JsonObject[] {
+export function listOperations(changes: FieldChange[], current: Json): JsonObject[] {
   const guarded = new Map<string, JsonObject>();
   const operations = changes.flatMap((change) => {
     const { path, before, after } = change;

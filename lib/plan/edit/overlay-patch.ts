@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { withValue } from "@/lib/manifests/edit";
-import { upToList, type ValueChange } from "@/lib/manifests/value-changes";
+import { upToList } from "@/lib/manifests/value-changes";
 import { toYaml } from "@/lib/manifests/write";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import { groupOf, valueAt, type Json, type JsonObject } from "@/lib/model/resource";
 import { stringsAt } from "@/lib/render/kustomize/references";
 import { affixesOf, identityAfter } from "@/lib/render/kustomize/renames";
@@ -107,7 +108,7 @@ export async function addPatch(draft: Draft, context: PlanContext, purpose: stri
 }
 
 /** The root's labels, annotations and replacements come after its `patches`, so only one of its `transformers` can override them. */
-export async function addPatchTransformer(draft: Draft, context: PlanContext, changes: ValueChange[]): Promise<void> {
+export async function addPatchTransformer(draft: Draft, context: PlanContext, changes: FieldChange[]): Promise<void> {
   const { name, namespace } = context.rendered!.metadata;
   const file = await freeFile(draft, context, name, "override");
   const transformer = {
@@ -124,7 +125,7 @@ export async function addPatchTransformer(draft: Draft, context: PlanContext, ch
 export type PatchFormat = "entries" | "merge" | "operations";
 
 /** Adds what a person would for an image, a count or a generated value. It answers the changes that no such entry can make. */
-async function addEntries(draft: Draft, context: PlanContext, changes: ValueChange[]): Promise<ValueChange[]> {
+async function addEntries(draft: Draft, context: PlanContext, changes: FieldChange[]): Promise<FieldChange[]> {
   const { name } = earlySelectorOf(context);
   const isGenerated = !context.origin && generatorsOf(context).length > 0;
   const isSet = changes.filter(({ after }) => after !== undefined);
@@ -144,7 +145,7 @@ async function addEntries(draft: Draft, context: PlanContext, changes: ValueChan
 export async function addOverlayPatch(
   draft: Draft,
   context: PlanContext,
-  changes: ValueChange[],
+  changes: FieldChange[],
   wanted: Json,
   form: PatchFormat,
 ): Promise<void> {

@@ -1,9 +1,9 @@
 // Works back from a resource as it is to be applied, through what its syncer does after building it.
 import { deepEqual } from "fast-equals";
-import type { ValueChange } from "@/lib/manifests/value-changes";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import { isJsonObject, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
 import { withoutHashes } from "@/lib/render/kustomize/generated-names";
-import { optsOutOfSubstitution } from "@/lib/syncers/flux-substitution";
+import { optsOutOfSubstitution } from "@/lib/syncers/flux/variables";
 import { solveSubstitution } from "@/lib/syncers/flux/variables-solve";
 import type { UnitContext } from "../setters/unit-context";
 
@@ -13,7 +13,7 @@ export interface Unapplied {
   /** Flux variables that must get other values. */
   variables: Map<string, string>;
   /** Changes to the syncer's `commonMetadata`. */
-  settings: ValueChange[];
+  settings: FieldChange[];
 }
 
 /** The item of a list that a wanted item was before the change. */

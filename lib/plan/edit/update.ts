@@ -1,6 +1,7 @@
 import { Tree } from "@/lib/git/tree";
-import { changesBetween, isSameResource, overlaps, withoutEmptyMetadata, type ValueChange } from "@/lib/manifests/value-changes";
+import { changesBetween, isSameResource, overlaps, withoutEmptyMetadata } from "@/lib/manifests/value-changes";
 import { PortalError, unlessRefused } from "@/lib/model/errors";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import type { Json, Resource } from "@/lib/model/resource";
 import { withoutHashes } from "@/lib/render/kustomize/generated-names";
 import { planContextOf, type PlanContext } from "../context";
@@ -17,7 +18,7 @@ export type Attempts = AsyncGenerator<Tree>;
 
 const mostChanges = 1000;
 
-function changesFor({ rendered }: PlanContext, { wanted }: Unapplied): ValueChange[] {
+function changesFor({ rendered }: PlanContext, { wanted }: Unapplied): FieldChange[] {
   return changesBetween(withoutEmptyMetadata(rendered!) as Json, withoutEmptyMetadata(wanted) as Json);
 }
 
@@ -28,7 +29,7 @@ async function* overriding(context: PlanContext, asked: Resource, setters: Sette
   // Moving one of several things that the repository keeps equal, such as a service and its migration job, is for a person to decide.
   // So is overriding the syncer from within the directory, after which its setting would seem to count and would not.
   const copied = await copiedFieldsOf(context);
-  const isBound = (change: ValueChange): boolean =>
+  const isBound = (change: FieldChange): boolean =>
     copied.some((field) => overlaps(field, change.path)) ||
     setters.some((setter) => setter.sets(change) && (setter.location.file === syncerFile || (setter.keepsInStep && setter.isShared())));
   if (!context.overlay || context.overlay !== context.inputs.top || changes.some(isBound)) return;

@@ -1,8 +1,9 @@
 // A manifest, a strategic merge patch or a layer of Helm values: a document that is merged over whatever is below it.
 import { deepEqual } from "fast-equals";
 import { withValue } from "@/lib/manifests/edit";
-import { changesBetween, type ValueChange } from "@/lib/manifests/value-changes";
+import { changesBetween } from "@/lib/manifests/value-changes";
 import { startsWith } from "@/lib/model/json-walk";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import { groupOf, isJsonObject, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
 import type { WrittenValue } from "./patches";
 import type { Setter } from "./setters";
@@ -56,13 +57,13 @@ function below(resource: Resource, place: Place, step: string | number): Place {
 }
 
 /** Kustomize puts a patch's items first. So the patch has a say in a list's new shape if anything changes among those. */
-function shapesList({ own, key }: Place, { before, after }: ValueChange): boolean {
+function shapesList({ own, key }: Place, { before, after }: FieldChange): boolean {
   if (!Array.isArray(own) || !Array.isArray(before) || !Array.isArray(after)) return true;
   const count = own.filter((item) => indexOfItem(before, key!, item) >= 0).length;
   return count === before.length || !deepEqual(before.slice(0, count), after.slice(0, count));
 }
 
-function decides(resource: Resource, place: Place, [step, ...rest]: Path, change: ValueChange): boolean {
+function decides(resource: Resource, place: Place, [step, ...rest]: Path, change: FieldChange): boolean {
   const { own, key } = place;
   if (own === undefined) return false;
   if (step === undefined) return !key || shapesList(place, change);
@@ -84,7 +85,7 @@ function writtenItems(writing: Writing, { own, key }: Place, before: Json[], aft
   const kept = after.flatMap((wanted): Json[] => {
     const [current, mine] = [itemIn(before, wanted), itemIn(own, wanted)];
     if (current === undefined) return [wanted];
-    const edit = (item: Json | undefined, change: ValueChange): Json | undefined =>
+    const edit = (item: Json | undefined, change: FieldChange): Json | undefined =>
       written(writing, { own: item ?? { [key!]: valueAt(wanted, [key!]) }, current, wanted }, change.path, change);
     const edited = changesBetween(current, wanted).reduce(edit, mine);
     return edited === undefined ? [] : [edited];
@@ -95,7 +96,7 @@ function writtenItems(writing: Writing, { own, key }: Place, before: Json[], aft
   return [...kept, ...unseen, ...inherited.map((item) => ({ [key!]: valueAt(item, [key!]), $patch: "delete" }))];
 }
 
-function written(writing: Writing, place: Place, [step, ...rest]: Path, change: ValueChange): Json | undefined {
+function written(writing: Writing, place: Place, [step, ...rest]: Path, change: FieldChange): Json | undefined {
   const { own, current, wanted, key, isReplaced } = place;
   const { before, after } = change;
   if (step === undefined) {

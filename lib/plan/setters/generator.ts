@@ -1,6 +1,6 @@
 // The parts of a `configMapGenerator` entry: literals, files of variables, and whole files.
 import { posix } from "node:path";
-import type { ValueChange } from "@/lib/manifests/value-changes";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import { pathFrom } from "@/lib/model/paths";
 import type { Json } from "@/lib/model/resource";
 import { stringsAt } from "@/lib/render/kustomize/references";
@@ -11,7 +11,7 @@ import type { Setter } from "./setters";
 import type { UnitContext } from "./unit-context";
 
 /** The key of `data` that a change is about. */
-function keyIn({ path }: ValueChange): string | undefined {
+function keyIn({ path }: FieldChange): string | undefined {
   return path.length === 2 && path[0] === "data" ? String(path[1]) : undefined;
 }
 
@@ -22,14 +22,14 @@ export function literalFor(key: string, value: Json, old = ""): string {
 }
 
 /** A list of `KEY=value` with the change made. */
-function withPair(lines: string[], change: ValueChange, write: typeof literalFor): string[] {
+function withPair(lines: string[], change: FieldChange, write: typeof literalFor): string[] {
   const key = keyIn(change)!;
   const index = lines.findIndex((line) => line.trimStart().startsWith(`${key}=`));
   const line = change.after === undefined ? [] : [write(key, change.after, lines[index])];
   return index < 0 ? lines.toSpliced(lines.findLastIndex(Boolean) + 1, 0, ...line) : lines.toSpliced(index, 1, ...line);
 }
 
-const hasPair = (lines: string[], change: ValueChange): boolean => lines.some((line) => line.trimStart().startsWith(`${keyIn(change)}=`));
+const hasPair = (lines: string[], change: FieldChange): boolean => lines.some((line) => line.trimStart().startsWith(`${keyIn(change)}=`));
 const common = { isDedicated: true, isShared: () => false };
 
 function literalsSetter(entry: WrittenValue): Setter {

@@ -1,5 +1,5 @@
 import { withValue } from "@/lib/manifests/edit";
-import type { ValueChange } from "@/lib/manifests/value-changes";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import { isJsonObject, type Json, type JsonObject, type Path } from "@/lib/model/resource";
 import { stringsAt } from "@/lib/render/kustomize/references";
 import { matchesWhole } from "@/lib/render/kustomize/target";
@@ -26,7 +26,7 @@ function imagesIn(value: Json | undefined, kind: string, fields: Json[], path: P
 }
 
 /** A new entry of `images:` that makes the change. */
-export function imageEntryFor({ before, after }: ValueChange): JsonObject {
+export function imageEntryFor({ before, after }: FieldChange): JsonObject {
   const [old, { name, tag, digest }] = [split(before), split(after)];
   const isPinned = old.tag !== tag || old.digest !== digest;
   return { name: old.name, newName: name === old.name ? undefined : name, ...(isPinned && { newTag: tag, digest }) };
@@ -43,7 +43,7 @@ export function imageSetter(
   // An entry's name is a regular expression, and may have a tag of its own.
   const isOutcome = (image: Json | undefined): boolean =>
     newName ? split(image).name === newName : [name, split(name).name].some((pattern) => matchesWhole(pattern, split(image).name));
-  const applies = ({ path, before, after }: ValueChange): boolean =>
+  const applies = ({ path, before, after }: FieldChange): boolean =>
     typeof after === "string" && isImageField(path, target.kind, fields) && isOutcome(before);
   const withOldName = (image: Json | undefined): string => `${split(name).name}${String(image).slice(split(image).name.length)}`;
   return {

@@ -1,7 +1,8 @@
 import { deepEqual } from "fast-equals";
 import { withValue } from "@/lib/manifests/edit";
-import { overlaps, upToList, type ValueChange } from "@/lib/manifests/value-changes";
+import { overlaps, upToList } from "@/lib/manifests/value-changes";
 import { startsWith } from "@/lib/model/json-walk";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import { valueAt, type Json, type JsonObject, type Path } from "@/lib/model/resource";
 import type { Patch } from "./patches";
 import type { Setter } from "./setters";
@@ -12,7 +13,7 @@ export function pointerTo(path: Path): string {
 }
 
 /** The JSON 6902 operation that makes a change. */
-export function operationFor({ path, before, after }: ValueChange): JsonObject {
+export function operationFor({ path, before, after }: FieldChange): JsonObject {
   return after === undefined
     ? { op: "remove", path: pointerTo(path) }
     : { op: before === undefined ? "add" : "replace", path: pointerTo(path), value: after };
@@ -29,7 +30,7 @@ function pathOfOperation(operation: JsonObject, rendered: unknown): Path {
 }
 
 /** Changes a list by what the patch appends to it, if the items that come from below stay as they are. */
-function withAppends(operations: JsonObject[], { path, before, after }: ValueChange): JsonObject[] | undefined {
+function withAppends(operations: JsonObject[], { path, before, after }: FieldChange): JsonObject[] | undefined {
   if (!Array.isArray(before) || !Array.isArray(after)) return undefined;
   const appending = (item: Json): JsonObject => operationFor({ path: [...path, "-"], after: item });
   if (deepEqual(before, after.slice(0, before.length))) return [...operations, ...after.slice(before.length).map(appending)];
@@ -64,7 +65,7 @@ export function operationsSetter(
     /\/\d+$/.test(String(operation.path)) &&
     startsWith(path, pathOfOperation(operation, rendered).slice(0, -1));
 
-  function revised(operations: JsonObject[], change: ValueChange, isSetBelow: boolean): JsonObject[] {
+  function revised(operations: JsonObject[], change: FieldChange, isSetBelow: boolean): JsonObject[] {
     const { path, after } = change;
     const paths = pathsOf(operations);
     const index = paths.findLastIndex((other) => other && overlaps(path, other));
@@ -88,7 +89,7 @@ export function operationsSetter(
 
   const operations = value as JsonObject[];
   /** The change without what this patch appends, if appending is all that it does to that list and those items are to stay last. */
-  function beneath(change: ValueChange): ValueChange {
+  function beneath(change: FieldChange): FieldChange {
     const { path, before, after } = change;
     const paths = pathsOf(operations);
     const touching = operations.filter((_, index) => paths[index] && overlaps(path, paths[index]));

@@ -1,6 +1,6 @@
 import { withValue } from "@/lib/manifests/edit";
-import type { ValueChange } from "@/lib/manifests/value-changes";
 import { startsWith } from "@/lib/model/json-walk";
+import type { FieldChange } from "@/lib/model/merge-patch";
 import { valueAt, type Json, type Path } from "@/lib/model/resource";
 import { settingsAt } from "@/lib/render/kustomize/references";
 import { hasHadName, type Origin } from "@/lib/render/origins";
@@ -41,13 +41,13 @@ export interface Setter {
   keepsInStep?: boolean;
   /** It can be given any field, also one that it does not set yet. */
   acceptsAnyField: boolean;
-  sets(change: ValueChange): boolean;
+  sets(change: FieldChange): boolean;
   /** The path, within its location, at which it writes that field. By default, the location as a whole does. */
   pathTo?(field: Path): Path;
   /** The change that the setters below must make, where this one only alters what passes through it. */
-  beneath?(change: ValueChange): ValueChange;
+  beneath?(change: FieldChange): FieldChange;
   /** The value at its location after the change. `isSetBelow` tells a removal that leaving the field out would uncover another value. */
-  revised(value: Json | undefined, change: ValueChange, isSetBelow: boolean): Json | undefined;
+  revised(value: Json | undefined, change: FieldChange, isSetBelow: boolean): Json | undefined;
 }
 
 /** `commonLabels`, the `pairs` of `labels`, or `commonAnnotations`. */

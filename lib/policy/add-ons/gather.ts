@@ -1,4 +1,5 @@
 // Picks the policies of Gatekeeper and Kyverno, and MutatingAdmissionPolicies, out of a set of documents and a cluster.
+import { distinctBy } from "@/lib/model/grouped-by";
 import { guessPlural } from "@/lib/model/kind-schema";
 import { groupOf, isResource, keyOf, refOf, valueAt, type Resource } from "@/lib/model/resource";
 import type { AddOnPolicies } from "@/lib/model/verdict";
@@ -97,7 +98,7 @@ export function gatherAddOns(
   // Kustomize gives a namespace to the cluster-scoped kinds that it does not know, and the API server ignores it.
   const identityOf = (policy: Resource): string =>
     keyOf({ ...refOf(policy), ...(!/^(Namespaced\w+|Policy|PolicyException)$/.test(policy.kind) && { namespace: "" }) });
-  const distinct = [...new Map(all.map((policy) => [identityOf(policy), policy])).values()];
+  const distinct = distinctBy(all, identityOf);
   const looksUp = distinct.some(({ spec }) => JSON.stringify(spec ?? {}).includes("resource.Get"));
   return {
     hasAllConstraints,

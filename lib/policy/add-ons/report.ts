@@ -1,6 +1,7 @@
 // Words what the add-ons' policies said of one request as errors, warnings and unchecked rules.
 import { startsWith } from "@/lib/model/json-walk";
 import { formatPath, isJsonObject, type Path, type Resource } from "@/lib/model/resource";
+import { noFindings, wholeResource } from "@/lib/model/verdict";
 import { asSentence } from "@/lib/validation/plain-messages";
 import type { PolicyResult } from "../engine";
 import type { Check, Outcome, PolicyFacts } from "./contract";
@@ -50,10 +51,10 @@ function doubtOf({ policy, view, doubt }: Answer, outcome: Outcome, unknownField
 }
 
 export function report(answers: Answer[], unknownFields: Path[], assumesSettings = false): PolicyResult {
-  const result: PolicyResult = { errors: [], warnings: [], unchecked: [] };
+  const result = noFindings();
   const seen = new Set<string>();
   const isNew = (...key: unknown[]): boolean => seen.size < seen.add(JSON.stringify(key)).size;
-  const fieldOf = (path: Path): string => formatPath(path) || "<nil>";
+  const fieldOf = (path: Path): string => formatPath(path) || wholeResource;
   const answered = new Set<PolicyFacts>();
   const forOperator = new Set<string>();
 
@@ -69,7 +70,7 @@ export function report(answers: Answer[], unknownFields: Path[], assumesSettings
       const doubt = doubtOf(answer, outcome, unknownFields);
       if (outcome.kind === "undecided" || doubt) {
         const why = `${rule}: ${safe(doubt!)}`;
-        if (view.of !== "written" && isNew(rule)) result.unchecked.push({ field: "<nil>", rule, why });
+        if (view.of !== "written" && isNew(rule)) result.unchecked.push({ field: wholeResource, rule, why });
         continue;
       }
       const [text, path, leniency] = [safe(outcome.text), view.pathOf(outcome.path), leniencyOf(answer)];
@@ -87,7 +88,7 @@ export function report(answers: Answer[], unknownFields: Path[], assumesSettings
   }
   if (forOperator.size > 0) {
     const rule = `Policies on what the service becomes (${[...forOperator].join(", ")})`;
-    result.unchecked.push({ field: "<nil>", rule, why: `${rule}: What they say depends on the operator's settings.` });
+    result.unchecked.push({ field: wholeResource, rule, why: `${rule}: What they say depends on the operator's settings.` });
   }
   return result;
 }

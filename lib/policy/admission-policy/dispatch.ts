@@ -2,7 +2,7 @@
 import { fromJson } from "@/lib/cel/json";
 import { compileAll } from "@/lib/cel/programs";
 import { formatPath, type Resource } from "@/lib/model/resource";
-import type { Admission, FieldError } from "@/lib/model/verdict";
+import { wholeResource, type Admission, type FieldError } from "@/lib/model/verdict";
 import type { PolicyResult } from "../engine";
 import { matchedVersion, matchesNamespace } from "../match";
 import type { RequestAttributes } from "../request";
@@ -43,7 +43,7 @@ function undecidedIfUncertain(violation: Violation, policy: Policy, request: Req
 }
 
 function record(result: PolicyResult, violation: Violation, policy: Policy, binding: Binding, actions: string[]): void {
-  const field = formatPath(violation.path) || "<nil>";
+  const field = formatPath(violation.path) || wholeResource;
   if (violation.kind === "undecided") {
     const { rule, why } = violation;
     if (!result.unchecked.some((other) => other.rule === rule)) result.unchecked.push({ field, rule, why });

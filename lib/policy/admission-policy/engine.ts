@@ -1,5 +1,5 @@
 // The policy engine for ValidatingAdmissionPolicies. This file needs no CEL, and loads dispatch.ts only when a policy can match.
-import type { Admission, Unchecked } from "@/lib/model/verdict";
+import { wholeResource, type Admission, type Unchecked } from "@/lib/model/verdict";
 import type { PolicyEngine, PolicyResult } from "../engine";
 import { ruleCoversResource } from "../match";
 import { attributesOf } from "../request";
@@ -15,7 +15,7 @@ function boundPolicies({ policies, bindings }: Admission): Policy[] {
 
 export const admissionPolicyEngine: PolicyEngine = async (admission, kind) => {
   const skipped: Unchecked[] = [];
-  const skip = (rule: string, why: string): void => void skipped.push({ field: "<nil>", rule, why });
+  const skip = (rule: string, why: string): void => void skipped.push({ field: wholeResource, rule, why });
   for (const name of admission.unreadable ?? [])
     skip(`Policy binding ${name}`, "Its parameters are not at hand, so the cluster may still refuse the resource.");
   const policies = boundPolicies(admission).filter((policy) => {

@@ -2,7 +2,7 @@
 // pods. That change would fail all the same, so here it is an error.
 import type { V1PodTemplateSpec } from "@kubernetes/client-node";
 import { formatPath, groupOf, isJsonObject, valueAt, type Path, type Resource } from "@/lib/model/resource";
-import type { FieldError } from "@/lib/model/verdict";
+import { noFindings, type FieldError } from "@/lib/model/verdict";
 import type { PolicyEngine, PolicyResult } from "../engine";
 import { workloadTemplates } from "../pod-templates";
 import { baseline } from "./baseline";
@@ -45,7 +45,7 @@ export function checkPodTemplate(template: V1PodTemplateSpec, { metadata }: Pick
 export const podSecurityEngine: PolicyEngine = async ({ namespaces }) => {
   const byName = new Map(namespaces.map((namespace) => [namespace.metadata.name, namespace]));
   return ({ resource }) => {
-    const result: PolicyResult = { errors: [], warnings: [], unchecked: [] };
+    const result = noFindings();
     if (!resource) return result;
     const type = `${groupOf(resource.apiVersion)}/${resource.kind}`;
     if (type === "/Namespace") return { ...result, errors: labelErrors(resource.metadata?.labels) };

@@ -57,17 +57,23 @@ export async function touchedSources(
   return found;
 }
 
-/** A source as it is in the tree. Its new and changed units are `pending`: they have yet to be rendered. */
+/**
+ * A source as it is in the tree. Its new and changed units are `pending`: they have yet to be rendered. With `retries`, so are those
+ * that failed for a passing reason, such as a missing helm.
+ */
 export async function inspectRoot(
   workspace: Workspace,
   tree: Tree,
   known: Root | undefined,
   source: Source | undefined,
+  { retries }: { retries: boolean },
 ): Promise<{ root?: Root; pending: Pending[] }> {
   const found = source && (await unitsIn(workspace, tree, source));
   if (!found) return { pending: [] };
   const isSameSource = known?.source.digest === source.digest && known.source.wildcard === source.wildcard;
-  const earlier = new Map(isSameSource ? known.units.flatMap((unit) => (unit.failure?.isTransient ? [] : [[unit.path, unit]])) : []);
+  const earlier = new Map(
+    isSameSource ? known.units.flatMap((unit) => (retries && unit.failure?.isTransient ? [] : [[unit.path, unit]])) : [],
+  );
   const pending: Pending[] = [];
   const units: Unit[] = [];
   for (const listed of found.units) {
@@ -100,7 +106,9 @@ export async function indexRoots(
   known: Pick<EnvironmentIndex, "environment" | "roots">,
   sources: (Source | undefined)[],
 ): Promise<(Root | undefined)[]> {
-  const inspected = await Promise.all(sources.map((source) => inspectRoot(workspace, tree, source && known.roots.get(source.key), source)));
+  const inspected = await Promise.all(
+    sources.map((source) => inspectRoot(workspace, tree, source && known.roots.get(source.key), source, { retries: true })),
+  );
   const pending = inspected.flatMap((each) => each.pending);
   if (lazy) for (const { inputs, unit } of pending) if ((inputs.top ?? inputs.release) && !inputs.failure) unit.unbuilt = inputs;
   for (const batch of batchesOf(pending.filter(({ unit }) => !unit.unbuilt)))

@@ -1,11 +1,12 @@
 import type { Environment } from "@/lib/config/platform-config";
 import type { Tree } from "@/lib/git/tree";
-import { groupedBy } from "@/lib/model/grouped-by";
+import { PortalError } from "@/lib/model/errors";
+import { distinctBy, groupedBy } from "@/lib/model/grouped-by";
 import { keyOf, refOf } from "@/lib/model/resource";
 import type { SyncerRef } from "@/lib/syncers/contract";
 import type { Discovery } from "../discovery/discovery";
 import type { Groups, Inputs, Output } from "../renderer";
-import type { Source } from "../source";
+import { sourceOf, type Source, type Sync } from "../source";
 import type { Selection } from "./selection";
 
 /** A rendered resource, and where it is from. */
@@ -108,7 +109,7 @@ export function failuresOf({ environments }: RenderIndex): RenderFailure[] {
 
 /** One directory fails the same way for each cluster that it goes to. */
 export function withoutRepeats(failures: RenderFailure[]): RenderFailure[] {
-  return [...new Map(failures.map((failure) => [`${failure.environment} ${failure.root} ${failure.message}`, failure])).values()];
+  return distinctBy(failures, (failure) => `${failure.environment} ${failure.root} ${failure.message}`);
 }
 
 export function environmentIn({ environments }: RenderIndex, name: string): EnvironmentIndex {
@@ -133,4 +134,14 @@ export function withoutOverridden<Rendered extends Pick<RenderedResource, "synce
     (each) =>
       each.sourceNumber === undefined || rivals.get(identityOf(each))!.every(({ sourceNumber }) => sourceNumber! <= each.sourceNumber!),
   );
+}
+
+/** A program that is missing or timed out says nothing about the files. */
+export function throwIfTransient(failures: RenderFailure[]): void {
+  const transient = failures.find(({ isTransient }) => isTransient);
+  if (transient) throw new PortalError("unavailable", { message: transient.message });
+}
+
+export function isInEnvironment(environments: EnvironmentIndex[], sync: Sync): boolean {
+  return environments.some(({ selection }) => selection.synced.has(sourceOf(sync).key));
 }

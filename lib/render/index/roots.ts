@@ -27,7 +27,7 @@ export interface PatternMatch {
 }
 
 /** The directory of the pattern that is, or holds, that path. */
-export function matchPattern(pattern: string, path: string): PatternMatch | undefined {
+function matchPattern(pattern: string, path: string): PatternMatch | undefined {
   const parts = partsOf(pattern);
   if (!parts) return isInside(pattern, path) ? { pattern, directory: pattern } : undefined;
   const [head, tail] = parts;

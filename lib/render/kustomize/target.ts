@@ -1,5 +1,5 @@
 import { RE2JS } from "re2js";
-import { groupOf, valueAt, type Json, type Resource } from "@/lib/model/resource";
+import { groupOf, valueAt, versionOf, type Json, type Resource } from "@/lib/model/resource";
 
 /** The fields of a patch's target are anchored regular expressions, and an absent one matches anything. */
 export function matchesWhole(pattern: Json | undefined, text: string): boolean {
@@ -38,7 +38,7 @@ export interface Candidate extends Pick<Resource, "apiVersion" | "kind"> {
 /** Whether the `target` of a patch, or a selector of a replacement, picks that resource. */
 export function matchesTarget(target: Json | undefined, { apiVersion, kind, identities, labels, annotations }: Candidate): boolean {
   const asked = (field: string): Json | undefined => valueAt(target, [field]);
-  const type = { group: groupOf(apiVersion), version: apiVersion.split("/").at(-1)!, kind };
+  const type = { group: groupOf(apiVersion), version: versionOf(apiVersion), kind };
   return (
     Object.entries(type).every(([field, text]) => matchesWhole(asked(field), text)) &&
     identities.some(({ name }) => matchesWhole(asked("name"), String(name))) &&

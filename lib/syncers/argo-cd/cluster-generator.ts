@@ -1,4 +1,5 @@
 // Clusters are registered in Secrets, not in Git. So Argo CD's own cluster is assumed, and any other that the set itself names.
+import { distinctBy } from "@/lib/model/grouped-by";
 import { isJsonObject, valueAt, type Json } from "@/lib/model/resource";
 import { listAt, textAt } from "../spec";
 import { normalizeName } from "./go-template/text-functions";
@@ -58,7 +59,7 @@ export function clusterParameters(generator: Written, context: GeneratorContext)
     const metadata = metadataParameters(interpolated(matchLabels, context, edit), context.templates.isGo);
     return withValues({ name, nameNormalized: normalizeName(name), server, project: "", ...metadata }, values, context, edit);
   };
-  const clusters = [...new Map([localCluster, ...context.namedClusters].map((cluster) => [normalizeName(cluster.name), cluster])).values()];
+  const clusters = distinctBy([localCluster, ...context.namedClusters], (cluster) => normalizeName(cluster.name));
   const facts = { shared: [values], isAssumed: true };
   if (valueAt(generator.value, ["flatList"]) === true)
     return [parameterSet((edit) => ({ clusters: clusters.map((cluster) => parametersFor(cluster, edit)) }), facts)];

@@ -1,5 +1,5 @@
-export const maxApplications = 50_000;
-export const maxTextLength = 1024 * 1024;
+const maxApplications = 50_000;
+const maxTextLength = 1024 * 1024;
 export const maxNesting = 100;
 /** A step is one operation of a template, one path compared or eight characters of output. A plain Application takes about 100. */
 const maxSteps = 20_000_000;

@@ -5,7 +5,7 @@ import { wellFormed } from "@/lib/cel/go/print";
 import { readManifests } from "@/lib/manifests/read";
 import { isPortalError, PortalError } from "@/lib/model/errors";
 import { formatPath, isJsonObject, valueAt, type Json, type JsonObject, type Path, type Resource } from "@/lib/model/resource";
-import { optsOutOfSubstitution } from "../flux-substitution";
+import { optsOutOfSubstitution } from "./variables";
 import { compareKeys, goYamlKey, goYamlString, indentOfEntries, positionOfField, type Position } from "../go-yaml";
 import { evaluateParts, parseEnvsubst, type LookUp } from "./envsubst";
 

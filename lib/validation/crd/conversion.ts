@@ -2,11 +2,11 @@
 import { parseUrl, type Url } from "@/lib/cel/go/url";
 import { dnsSubdomain } from "@/lib/cel/names";
 import type { FieldError } from "@/lib/model/verdict";
-import { invalid, required, unsupported } from "../errors";
+import { forbidden, invalid, required, unsupported } from "../errors";
 import { childPath, toFieldPath } from "../field-path";
 import { plainEnum } from "../plain-messages";
 import type { Conversion, CrdError, WebhookClient } from "./contract";
-import { forbidden, missing, renamed } from "./errors";
+import { renamed } from "./errors";
 import { labelErrors } from "./names";
 
 const strategies = ["None", "Webhook"];
@@ -22,7 +22,7 @@ function urlErrors(text: string): FieldError[] {
   try {
     url = parseUrl(text || "/");
   } catch {
-    return [missing(at, `url must be a valid URL${form}`, plain)];
+    return [required(at, `url must be a valid URL${form}`, plain)];
   }
   const fragment = /#(.+)/s.exec(text)?.[1];
   return [
@@ -53,14 +53,14 @@ function serviceErrors({ name, namespace, path = "/", port = 443 }: NonNullable<
 
 function clientErrors(client: WebhookClient | undefined): FieldError[] {
   const plain = "Give the webhook either a service or a url, under webhook.clientConfig.";
-  if (!client) return [missing(clientPath, "required when strategy is set to Webhook", plain)];
-  if ((client.url === undefined) === !client.service) return [missing(clientPath, "exactly one of url or service is required", plain)];
+  if (!client) return [required(clientPath, "required when strategy is set to Webhook", plain)];
+  if ((client.url === undefined) === !client.service) return [required(clientPath, "exactly one of url or service is required", plain)];
   return client.service ? serviceErrors(client.service) : urlErrors(client.url!);
 }
 
 function reviewVersionErrors(versions: string[] | undefined): CrdError[] {
   const plain = 'List the versions of ConversionReview that the webhook understands, such as ["v1"], under conversionReviewVersions.';
-  if (!versions) return [missing(reviewsPath, undefined, plain)];
+  if (!versions) return [required(reviewsPath, undefined, plain)];
   const errors: CrdError[] = versions.flatMap((version, index) => {
     const at = childPath(reviewsPath, index);
     return versions.indexOf(version) < index ? invalid(at, version, "duplicate version", "Is listed twice.") : labelErrors(at, version);
@@ -85,7 +85,7 @@ export function conversionErrors(conversion: Conversion | undefined, existing: {
   if (!conversion) return [];
   const { strategy, webhook: { clientConfig, conversionReviewVersions } = {} } = conversion;
   const errors: CrdError[] = [];
-  if (!strategy) errors.push(missing(strategyPath, undefined, 'Set strategy to "None" or "Webhook".'));
+  if (!strategy) errors.push(required(strategyPath, undefined, 'Set strategy to "None" or "Webhook".'));
   else if (!strategies.includes(strategy)) errors.push(unsupported(strategyPath, strategy, strategies, plainEnum(strategy, strategies)));
   if (strategy === "Webhook") {
     errors.push(...clientErrors(clientConfig), ...caBundleErrors(conversion, existing), ...reviewVersionErrors(conversionReviewVersions));

@@ -2,7 +2,7 @@
 import { regexes } from "@/lib/cel/check";
 import type { Schema } from "@/lib/model/crd";
 import { formatPath, valueAt, type Json, type JsonObject, type Resource } from "@/lib/model/resource";
-import type { FieldError, Verdict } from "@/lib/model/verdict";
+import { noFindings, type FieldError, type Verdict } from "@/lib/model/verdict";
 import { decode } from "../decode";
 import { checkEmbeddedResources } from "../embedded-resource";
 import { invalid } from "../errors";
@@ -89,7 +89,7 @@ function structureErrors(object: JsonObject, schema: Schema): FieldError[] {
 /** Rules see the default once as an unchanged value, and once as a new one. */
 async function ruleErrors(object: JsonObject, schema: Schema): Promise<FieldError[]> {
   const checkRules = await compileRules(holding(schema));
-  const verdict: Verdict = { errors: [], warnings: [], unchecked: [], object: object as Resource };
+  const verdict: Verdict = { ...noFindings(), object: object as Resource };
   checkRules?.(verdict, object, object);
   // What ratcheting would excuse in a resource is an error here.
   const errors = [...verdict.errors, ...verdict.warnings];

@@ -2,7 +2,7 @@
 import { deepEqual } from "fast-equals";
 import type { KindSchema } from "@/lib/model/kind-schema";
 import { isJsonObject, type JsonObject, type Resource } from "@/lib/model/resource";
-import type { Admission, Verdict } from "@/lib/model/verdict";
+import { noFindings, type Admission, type Verdict } from "@/lib/model/verdict";
 import { invalid } from "../errors";
 import { childPath, formatField, toFieldPath, type FieldPath } from "../field-path";
 import { compilePoliciesFor, schemaThenPolicies } from "../validator";
@@ -59,7 +59,7 @@ function pruningErrors({ spec }: DecodedCrd): CrdError[] {
 }
 
 async function check(resource: JsonObject, existing?: DecodedCrd): Promise<CrdVerdict & { crd: DecodedCrd }> {
-  const verdict: CrdVerdict = { errors: [], warnings: [], unchecked: [] };
+  const verdict: CrdVerdict = noFindings();
   const crd = decodeCrd(verdict, resource);
   if (verdict.errors.length > 0) return { ...verdict, crd };
   const { versions = [], conversion } = crd.spec;

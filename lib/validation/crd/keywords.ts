@@ -1,10 +1,9 @@
 // The keywords that a CRD's schema may not use, or not in that place.
 import type { FieldError } from "@/lib/model/verdict";
-import { invalid, unsupported } from "../errors";
+import { forbidden, invalid, unsupported } from "../errors";
 import { childPath, toPath } from "../field-path";
 import { plainEnum } from "../plain-messages";
 import type { CrdError } from "./contract";
-import { forbidden } from "./errors";
 import { isResourceMeta, lineageOf, type SchemaNode } from "./schema-nodes";
 
 const types = ["array", "boolean", "integer", "number", "object", "string"];

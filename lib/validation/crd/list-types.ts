@@ -1,18 +1,17 @@
 // x-kubernetes-list-type, its keys and x-kubernetes-map-type, which say how server-side apply merges a value.
 import type { Schema } from "@/lib/model/crd";
 import type { FieldError } from "@/lib/model/verdict";
-import { invalid, unsupported } from "../errors";
+import { forbidden, invalid, required, unsupported } from "../errors";
 import { childPath, type FieldPath } from "../field-path";
 import { closestMatch, plainEnum } from "../plain-messages";
 import { propertySchema } from "../schema-tree";
 import type { CrdError } from "./contract";
-import { forbidden, missing } from "./errors";
 import { propertyPath, type SchemaNode } from "./schema-nodes";
 
 const [listType, mapType, mapKeys] = ["x-kubernetes-list-type", "x-kubernetes-map-type", "x-kubernetes-list-map-keys"] as const;
 
 function missingOrInvalid(at: FieldPath, value: string | undefined, detail: string, plain: string): FieldError {
-  return value ? invalid(at, value, detail, plain) : missing(at, detail, plain);
+  return value ? invalid(at, value, detail, plain) : required(at, detail, plain);
 }
 
 function choiceErrors(
@@ -59,7 +58,7 @@ function keyErrors(item: Schema, listAt: FieldPath, keys: string[], index: numbe
   }
   if (!item.required?.includes(key) && field.default === undefined) {
     const plain = `This is a key of its list. Add "${key}" to the items' required, or give it a default.`;
-    errors.push({ ...missing(at("default"), `${isKey} must have a default or be a required property`, plain), waiver });
+    errors.push({ ...required(at("default"), `${isKey} must have a default or be a required property`, plain), waiver });
   }
   if (field.nullable) {
     errors.push({ ...forbidden(at("nullable"), `${isKey} cannot be nullable`, "This is a key of its list. Remove nullable."), waiver });
@@ -70,7 +69,7 @@ function keyErrors(item: Schema, listAt: FieldPath, keys: string[], index: numbe
 function mapListErrors({ schema: { items, [mapKeys]: keys }, at }: SchemaNode): CrdError[] {
   if (!keys) {
     const plain = `Add ${mapKeys}, with the fields that tell one item from another.`;
-    return [missing(childPath(at, mapKeys), `must not be empty if ${listType} is map`, plain)];
+    return [required(childPath(at, mapKeys), `must not be empty if ${listType} is map`, plain)];
   }
   if (!items || Array.isArray(items)) return [];
   if (items.type === "object") return keys.flatMap((_, index) => keyErrors(items, at, keys, index));

@@ -8,7 +8,6 @@ import { childPath, toFieldPath, type FieldPath } from "../field-path";
 import { checkMetadata, pathSegmentNaming, subdomainNaming } from "../metadata";
 import { plainEnum, plainNames } from "../plain-messages";
 import type { CrdError, DecodedCrd, DecodedSpec } from "./contract";
-import { missing } from "./errors";
 
 const scopes = ["Cluster", "Namespaced"];
 const approvalKey = "api-approved.kubernetes.io";
@@ -70,7 +69,7 @@ function approvalErrors({ metadata, spec }: DecodedCrd): CrdError[] {
     "see https://github.com/kubernetes/enhancements/pull/1111",
   ];
   const plain = `This group belongs to the Kubernetes project. Use your own domain, or set the annotation ${approvalKey} to the URL of the approval.`;
-  if (!approval) return [{ ...missing(at, `${demand}, ${see}`, plain), waiver: "missing approval" }];
+  if (!approval) return [{ ...required(at, `${demand}, ${see}`, plain), waiver: "missing approval" }];
   const detail = `${demand} with either a URL or a reason starting with "unapproved", ${see}`;
   return [{ ...invalid(at, approval, detail, plain), waiver: "invalid approval" }];
 }
@@ -86,7 +85,7 @@ export function identityErrors(crd: DecodedCrd, isUpdate: boolean): CrdError[] {
     const plain = `Must be the plural, a dot and the group: "${wanted}".`;
     errors.push(invalid(toFieldPath(["metadata", "name"]), metadata.name, 'must be spec.names.plural+"."+spec.group', plain));
   }
-  if (!spec.scope) errors.push(missing(inSpec("scope"), undefined, 'Set scope to "Namespaced" or "Cluster".'));
+  if (!spec.scope) errors.push(required(inSpec("scope"), undefined, 'Set scope to "Namespaced" or "Cluster".'));
   else if (!scopes.includes(spec.scope)) errors.push(unsupported(inSpec("scope"), spec.scope, scopes, plainEnum(spec.scope, scopes)));
   return [...errors, ...groupErrors(spec), ...namesErrors(spec), ...approvalErrors(crd)];
 }

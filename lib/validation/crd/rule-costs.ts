@@ -3,9 +3,9 @@ import type { Checked } from "@/lib/cel/check/checker";
 import { estimateCost } from "@/lib/cel/check/estimate";
 import { maxRequestBytes, type SchemaType } from "@/lib/cel/check/schema-types";
 import type { FieldError } from "@/lib/model/verdict";
+import { forbidden } from "../errors";
 import { toPath, type FieldPath } from "../field-path";
 import { joinWords } from "../plain-messages";
-import { forbidden } from "./errors";
 import { lineageOf, type SchemaNode } from "./schema-nodes";
 
 const budgets = { expression: 10_000_000, schema: 100_000_000 };

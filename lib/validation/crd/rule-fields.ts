@@ -2,10 +2,9 @@
 import { trimSpace } from "@/lib/cel/go/print";
 import type { CelRule } from "@/lib/model/crd";
 import type { FieldError } from "@/lib/model/verdict";
-import { invalid, unsupported } from "../errors";
+import { invalid, required, unsupported } from "../errors";
 import { childPath, type FieldPath } from "../field-path";
 import { plainEnum } from "../plain-messages";
-import { missing } from "./errors";
 import { followJsonPath } from "./json-path";
 import type { SchemaNode } from "./schema-nodes";
 
@@ -22,13 +21,13 @@ export function rulesOf({ schema, at }: SchemaNode): [CelRule, FieldPath][] {
 
 function textError({ rule = "", message }: CelRule, at: FieldPath): FieldError | undefined {
   const messageAt = childPath(at, "message");
-  if (isBlank(rule)) return missing(childPath(at, "rule"), "rule is not specified", "Add the rule, as a CEL expression.");
+  if (isBlank(rule)) return required(childPath(at, "rule"), "rule is not specified", "Add the rule, as a CEL expression.");
   if (isBlank(message)) return invalid(messageAt, message, "must be non-empty if specified", "Write a message, or remove it.");
   if (message && hasLineBreak(message)) {
     return invalid(messageAt, message, "must not contain line breaks", "Must be one line. In YAML, >- joins lines and | keeps them.");
   }
   if (message || !hasLineBreak(rule)) return undefined;
-  return missing(messageAt, "message must be specified if rule contains line breaks", "Add a message, since the rule has several lines.");
+  return required(messageAt, "message must be specified if rule contains line breaks", "Add a message, since the rule has several lines.");
 }
 
 export function ruleFieldErrors(node: SchemaNode): FieldError[] {
@@ -37,7 +36,7 @@ export function ruleFieldErrors(node: SchemaNode): FieldError[] {
     const errors = [textError(rule, at) ?? []].flat();
     if (isBlank(messageExpression)) {
       const detail = "messageExpression must be non-empty if specified";
-      errors.push(missing(childPath(at, "messageExpression"), detail, "Write an expression, or remove it."));
+      errors.push(required(childPath(at, "messageExpression"), detail, "Write an expression, or remove it."));
     }
     if (reason !== undefined && !reasons.includes(reason)) {
       errors.push(unsupported(childPath(at, "reason"), reason, reasons, plainEnum(reason, reasons)));

@@ -3,10 +3,9 @@ import { deepEqual } from "fast-equals";
 import { regexes } from "@/lib/cel/check";
 import type { Schema } from "@/lib/model/crd";
 import type { FieldError } from "@/lib/model/verdict";
-import { invalid } from "../errors";
+import { forbidden, invalid, required } from "../errors";
 import { childPath, formatField, toPath, type FieldPath } from "../field-path";
 import { propertySchema } from "../schema-tree";
-import { forbidden, missing } from "./errors";
 import { isCombination, isResource, lineageOf, propertyPath, type SchemaNode } from "./schema-nodes";
 
 const [preserves, embedded, intOrString] = [
@@ -66,16 +65,16 @@ function typeErrors(node: SchemaNode): FieldError[] {
   const plain = "A resource must have type: object.";
   if (schema[embedded] && type !== "object") {
     const detail = `must be object if ${embedded} is true`;
-    return [type ? invalid(at, type, detail, plain) : missing(at, detail, plain)];
+    return [type ? invalid(at, type, detail, plain) : required(at, detail, plain)];
   }
   if (!parent && type && type !== "object") return [invalid(at, type, "must be object at the root", plain)];
   if (type || schema[intOrString] || schema[preserves]) return [];
-  if (!parent) return [missing(at, "must not be empty at the root", plain)];
+  if (!parent) return [required(at, "must not be empty at the root", plain)];
   const likely = schema.properties || schema.additionalProperties ? "object" : schema.items && "array";
   const mend = likely
     ? `Add type: ${likely} to ${node.location}.`
     : `Give ${node.location} a type, or ${preserves}: true to allow any value.`;
-  return [missing(at, `must not be empty for specified ${via === "items" ? "array items" : "object fields"}`, mend)];
+  return [required(at, `must not be empty for specified ${via === "items" ? "array items" : "object fields"}`, mend)];
 }
 
 function resourceErrors({ schema, at, parent }: SchemaNode): FieldError[] {
@@ -90,7 +89,7 @@ function resourceErrors({ schema, at, parent }: SchemaNode): FieldError[] {
   }
   if (schema[embedded] && !schema[preserves] && !schema.properties) {
     const detail = `must not be empty if ${embedded} is true without ${preserves}`;
-    errors.push(missing(childPath(at, "properties"), detail, `Add the resource's properties, or ${preserves}: true.`));
+    errors.push(required(childPath(at, "properties"), detail, `Add the resource's properties, or ${preserves}: true.`));
   }
   const metadata = parent ? undefined : propertySchema(schema, "metadata");
   const [extra] = [
@@ -111,7 +110,7 @@ function declarationErrors(node: SchemaNode): FieldError[] {
   const { schema, at, location } = node;
   const errors = [...typeErrors(node), ...(isResource(node) ? resourceErrors(node) : [])];
   if (schema.type === "array" && !schema.items) {
-    errors.push(missing(childPath(at, "items"), "must be specified", `Add items to ${location}, with the schema of one item.`));
+    errors.push(required(childPath(at, "items"), "must be specified", `Add items to ${location}, with the schema of one item.`));
   }
   for (const keyword of schema[intOrString] ? [preserves, embedded].filter((other) => schema[other]) : []) {
     errors.push(invalid(childPath(at, keyword), true, `must be false if ${intOrString} is true`, `Remove this, or ${intOrString}.`));
@@ -134,7 +133,7 @@ function patternErrors({ schema: { pattern }, at }: SchemaNode): FieldError[] {
 function undeclaredErrors(node: SchemaNode, declared: Schema | undefined, declaredAt: FieldPath): FieldError[] {
   if (!declared) {
     const plain = `Declare ${node.location} outside ${lineageOf(node).find(isCombination)!.via} too, with its type.`;
-    return [{ ...missing(declaredAt, `because it is defined in ${formatField(node.at)}`, plain), path: toPath(node.at) }];
+    return [{ ...required(declaredAt, `because it is defined in ${formatField(node.at)}`, plain), path: toPath(node.at) }];
   }
   return node.children.flatMap((child) => {
     if (isCombination(child)) return undeclaredErrors(child, declared, declaredAt);

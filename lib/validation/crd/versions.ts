@@ -6,7 +6,6 @@ import { fieldError, invalid, printBadValue, required, tooMany } from "../errors
 import { childPath, toFieldPath, type FieldPath } from "../field-path";
 import { plainEnum } from "../plain-messages";
 import type { DecodedVersion } from "./contract";
-import { missing } from "./errors";
 import { followJsonPath } from "./json-path";
 import { labelErrors } from "./names";
 
@@ -36,7 +35,7 @@ export function versionListErrors(versions: DecodedVersion[]): FieldError[] {
     const at = childPath(versionsPath, index);
     const errors = [...labelErrors(childPath(at, "name"), names[index]!), ...deprecationErrors(version, at)];
     const plain = "Give this version a schema. To allow any fields, use type: object with x-kubernetes-preserve-unknown-fields: true.";
-    if (!version.schema?.openAPIV3Schema) errors.push(missing(childPath(childPath(at, "schema"), "openAPIV3Schema"), undefined, plain));
+    if (!version.schema?.openAPIV3Schema) errors.push(required(childPath(childPath(at, "schema"), "openAPIV3Schema"), undefined, plain));
     return errors;
   });
   const refuse = (detail: string, plain: string, ...steps: [number, string] | []): void => {
@@ -83,7 +82,7 @@ export function columnErrors({ additionalPrinterColumns = [] }: DecodedVersion, 
     }));
     const oneOf = (choices: string[]): string => `must be one of ${choices.join()}`;
     if (!name) errors.push(required(at("name")));
-    if (!type) errors.push(missing(at("type"), oneOf(columnTypes), `Give the column a type. ${plainEnum(null, columnTypes)}`));
+    if (!type) errors.push(required(at("type"), oneOf(columnTypes), `Give the column a type. ${plainEnum(null, columnTypes)}`));
     else if (!columnTypes.includes(type)) errors.push(invalid(at("type"), type, oneOf(columnTypes), plainEnum(type, columnTypes)));
     if (format && !columnFormats.includes(format)) {
       errors.push(invalid(at("format"), format, oneOf(columnFormats), plainEnum(format, columnFormats)));

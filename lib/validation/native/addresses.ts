@@ -21,7 +21,7 @@ export function parseIp(text: string): string | undefined {
 }
 
 /** The leading binary digits that the range's addresses share, after a mark of their family. */
-export function parseCidr(text: string): string | undefined {
+function parseCidr(text: string): string | undefined {
   const [, address = "", length] = /^([^/]*)\/(\d+)$/.exec(text) ?? [];
   const bits = bitsOf(address);
   return bits && Number(length) <= bits.length ? `${bits.length}:${bits.slice(0, Number(length))}` : undefined;

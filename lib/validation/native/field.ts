@@ -1,10 +1,8 @@
 import type { NameRule } from "@/lib/cel/names";
 import type { Path } from "@/lib/model/resource";
-import type { FieldError, Verdict } from "@/lib/model/verdict";
-import { counted, printBadValue, unsupported } from "../errors";
+import type { FieldError, Findings } from "@/lib/model/verdict";
+import { forbidden, invalid, printBadValue, required, tooLong, tooMany, unsupported } from "../errors";
 import { asSentence, closestMatch, plainEnum, preview } from "../plain-messages";
-
-export type Findings = Pick<Verdict, "errors" | "warnings" | "unchecked">;
 
 /** One of Kubernetes' rules for text, with the sentence that explains it. */
 export interface TextRule {
@@ -81,15 +79,15 @@ export class Field {
   }
 
   invalid(value: unknown, detail: string, plain = plainOf(detail)): void {
-    this.refuse("Invalid", `Invalid value: ${printBadValue(value ?? null)}: ${detail}`, plain);
+    this.adopt([invalid(undefined, value ?? null, detail, plain)]);
   }
 
-  required(detail?: string, plain = "This field is required."): void {
-    this.refuse("Required", detail ? `Required value: ${detail}` : "Required value", plain);
+  required(detail?: string, plain?: string): void {
+    this.adopt([required(undefined, detail, plain)]);
   }
 
   forbidden(detail: string, plain = plainOf(detail)): void {
-    this.refuse("Forbidden", `Forbidden: ${detail}`, plain);
+    this.adopt([forbidden(undefined, detail, plain)]);
   }
 
   duplicate(value: unknown, plain = `${preview(value)} is used twice. Change or remove one of them.`): void {
@@ -103,15 +101,11 @@ export class Field {
   }
 
   tooLong(limit: number): void {
-    this.refuse(
-      "TooLong",
-      `Too long: may not be more than ${counted(limit, "byte")}`,
-      `Must be ${limit.toLocaleString("en")} bytes or less.`,
-    );
+    this.adopt([tooLong(undefined, limit, `Must be ${limit.toLocaleString("en")} bytes or less.`)]);
   }
 
   tooMany(count: number, limit: number): void {
-    this.refuse("TooMany", `Too many: ${count}: must have at most ${counted(limit, "item")}`, `Must have ${limit} items or fewer.`);
+    this.adopt([tooMany(undefined, count, limit, `Must have ${limit} items or fewer.`)]);
   }
 
   /** Slipway's own warning, about what the API server accepts. */

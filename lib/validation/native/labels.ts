@@ -4,7 +4,7 @@ import type { FieldError } from "@/lib/model/verdict";
 import { matchesSelector } from "@/lib/policy/match";
 import { checkAnnotations, checkLabels, standardFinalizers } from "../metadata";
 import { plainEnum } from "../plain-messages";
-import { Field } from "./field";
+import type { Field } from "./field";
 import { labelText, qualified } from "./text-rules";
 
 type TextMap = Record<string, string> | undefined;
@@ -47,11 +47,6 @@ export function checkSelector(selector: V1LabelSelector | undefined, at: Field):
     at.to("key").matches(key, qualified);
     at.each("values", values, (value, at) => at.matches(value, labelText));
   });
-}
-
-export function isValidSelector(selector: V1LabelSelector | undefined): boolean {
-  const at = new Field({ errors: [], warnings: [], unchecked: [] });
-  return at.passes(() => checkSelector(selector, at));
 }
 
 /** `at` is the template. */

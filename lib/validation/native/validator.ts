@@ -1,13 +1,13 @@
 // The API server's verdict on a native resource: decoding, then defaults, then the kind's own rules.
 import type { OpenApiKindSchema } from "@/lib/model/kind-schema";
 import { isJsonObject, type JsonObject, type Resource } from "@/lib/model/resource";
-import type { Verdict } from "@/lib/model/verdict";
+import { noFindings, type Findings, type Verdict } from "@/lib/model/verdict";
 import { badRequest, withoutRepeats } from "../errors";
 import { childPath } from "../field-path";
 import { checkMetadata, generatedName, pathSegmentNaming, subdomainNaming, type ObjectMeta } from "../metadata";
 import type { SchemaResult, ValidateSchema } from "../validator";
 import { compileDecoder } from "./decode";
-import { Field, type Findings } from "./field";
+import { Field } from "./field";
 import type { KindRules, Native } from "./kind-rules";
 import { rulesFor } from "./kinds";
 import { checkFinalizerName } from "./labels";
@@ -15,7 +15,6 @@ import { checkFinalizerName } from "./labels";
 type Decoded = Native<object> & JsonObject;
 
 const metadataPath = childPath(undefined, "metadata");
-const noFindings = (): Findings => ({ errors: [], warnings: [], unchecked: [] });
 
 /** Argo CD, Flux and Helm delete such a resource and create it again, so what an update may not change does not bind it. */
 function isRecreated({ metadata: { annotations = {} } }: Decoded): boolean {

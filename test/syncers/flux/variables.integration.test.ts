@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readManifests } from "@/lib/manifests/read";
 import { isPortalError } from "@/lib/model/errors";
-import { substitute } from "@/lib/syncers/flux/variables";
+import { substitute } from "@/lib/syncers/flux/variables-substitute";
 import { scratch } from "@/test/support/scratch";
 
 const seed = Number(process.env.SEED ?? 12);

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { hasUnresolvedVariable, solveSubstitution, substitute } from "@/lib/syncers/flux/variables";
+import { solveSubstitution } from "@/lib/syncers/flux/variables-solve";
+import { hasUnresolvedVariable, substitute } from "@/lib/syncers/flux/variables-substitute";
 
 const values = { PORT: "8080", TAG: "1.5", REGISTRY: "ghcr.io/acme", QUOTE: '"', PAIR: "a: b", EMPTY: "" };
 const resourceWith = (spec, metadata = {}) => ({ apiVersion: "v1", kind: "Sample", metadata: { name: "web", ...metadata }, spec });

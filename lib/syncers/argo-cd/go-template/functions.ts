@@ -1,6 +1,7 @@
 // Go's built-in functions, and those of Sprig that work on numbers, lists and maps.
 import { deepEqual } from "fast-equals";
 import { compareText, utf8 } from "@/lib/cel/go/print";
+import { distinctBy } from "@/lib/model/grouped-by";
 import { checkLength, fail } from "../limits";
 import { textFunctions } from "./text-functions";
 import {
@@ -148,7 +149,7 @@ export const functions: Record<string, TemplateFunction> = {
   has,
   without: (list, ...items) => asList(list).filter((item) => !has(item, items)),
   compact: (list) => asList(list).filter(isTrue),
-  uniq: (list) => [...new Map(asList(list).map((item) => [`${kindOf(item)} ${printed(item)}`, item])).values()],
+  uniq: (list) => distinctBy(asList(list), (item) => `${kindOf(item)} ${printed(item)}`),
   sortAlpha: (list) =>
     asList(list)
       .flatMap((item) => (item === null || item === undefined ? [] : printed(item)))

@@ -51,7 +51,7 @@ function checkPodResourceName(name: string, at: Field): void {
   if (checkAnyResourceName(name, at) && !isPodLevel(name)) at.unsupported(name, ["cpu", "hugepages-", "memory"]);
 }
 
-export function checkNotNegativeQuantity(quantity: string, at: Field): void {
+function checkNotNegativeQuantity(quantity: string, at: Field): void {
   if (quantity.startsWith("-")) at.invalid(quantity, "must be greater than or equal to 0", "Must be 0 or more.");
 }
 

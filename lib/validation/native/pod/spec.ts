@@ -56,7 +56,7 @@ function checkResourceClaims({ resourceClaims }: V1PodSpec, at: Field): void {
   });
 }
 
-export function placedVolumes(spec: V1PodSpec, at: Field): [V1Volume, Field][] {
+function placedVolumes(spec: V1PodSpec, at: Field): [V1Volume, Field][] {
   return (spec.volumes ?? []).map((volume, index) => [volume, at.to("volumes", index)]);
 }
 
