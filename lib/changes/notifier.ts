@@ -6,6 +6,7 @@ import { createWorkQueue } from "@/lib/model/work-queue";
 import { fetchOutside } from "@/lib/network/fetch";
 import type { Parts } from "./parts";
 import { failureText, reviewWantedText } from "./text/notification";
+import { unwatchedFailure } from "./track/outcome";
 import type { ChangeState } from "./track/state";
 import type { Tracker } from "./track/tracker";
 
@@ -34,9 +35,12 @@ function notificationOf(change: ChangeState, publicUrl: string): Notification | 
     const mark = isWanted && markIfNews("review", pull.createdAt);
     return mark ? { mark, text: reviewWantedText(change, publicUrl) } : undefined;
   }
-  const position = items.findIndex(({ outcome, effect }) => outcome?.stage === "failed" && effect && !effect.overtakenBy);
+  const standing = items.map(({ outcome, effect }, position) =>
+    effect && !effect.overtakenBy ? outcome : unwatchedFailure(change, position),
+  );
+  const position = standing.findIndex((outcome) => outcome?.stage === "failed");
   const mark = position >= 0 && markIfNews("failure", pull.closedAt ?? "");
-  return mark ? { mark, text: failureText(change, position, publicUrl) } : undefined;
+  return mark ? { mark, text: failureText(change, position, standing[position]!.cause ?? "", publicUrl) } : undefined;
 }
 
 export function createNotifier({ mirror, settings, log }: Parts, tracker: Tracker, url: string): Runnable {

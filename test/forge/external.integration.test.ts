@@ -2,6 +2,8 @@
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { Forge } from "@/lib/forge/contract";
+import { git } from "@/lib/git/git";
+import { remoteEnvironment } from "@/lib/git/remote";
 import { image, local, service, setImage, startReplica, type Replica } from "@/test/changes/support";
 import { yaml } from "@/test/support/gitops";
 import { serveOnLoopback } from "@/test/support/loopback";
@@ -100,7 +102,8 @@ describe.each([
 
   test("a commit to main renders again only the pull requests whose inputs it touched", async () => {
     const bystander = await open("bystander", base("bystander", { port: 82 }));
-    await comments(bystander).toHaveLength(1);
+    // The other replica may be the one that comments.
+    await expect.poll(() => reviewsOf(bystander)).toBe(1);
     const before = [reviewsOf(edited), reviewsOf(bystander)];
     await site.commit("main", overlay("edited", "prod", { patches: [{ patch: yaml(service("edited")) }] }));
     await change(edited).toMatchObject({ items: [{ environment: "dev" }] });
@@ -132,9 +135,11 @@ describe.each([
     await change(id).toMatchObject({ proof: { state: "failed", detail: expect.stringContaining("conflicts with main") }, items: [{}, {}] });
   });
 
-  test("a service is held to the portal's own checks too", async () => {
-    await site.commit("main", overlay("hosted", "dev", { patches: [{ patch: yaml(service("hosted", { host: "shop.example.com" })) }] }));
-    const id = await open("rival", overlay("rival", "dev", { patches: [{ patch: yaml(service("rival", { host: "shop.example.com" })) }] }));
+  test("a service is held to the portal's own checks too, again when main gives its host to another", async () => {
+    const hosting = (name: string) => overlay(name, "dev", { patches: [{ patch: yaml(service(name, { host: "shop.example.com" })) }] });
+    const id = await open("rival", hosting("rival"));
+    await change(id).toMatchObject({ proof: { state: "holds" } });
+    await site.commit("main", hosting("hosted"));
     await change(id).toMatchObject({ proof: { state: "failed", detail: expect.stringContaining("already has this host") } });
   });
 
@@ -160,6 +165,21 @@ describe.each([
     expect(JSON.stringify([await one.get(id), await forge.comments(id), one.lines])).not.toContain("hunter2");
   });
 
+  test("a directory of which nothing is known is an item, which fails the change if it is merged broken", async () => {
+    const id = await open("unknown", overlay("unknown", "dev"));
+    const directory = { target: { kind: "Directory", name: "apps/unknown/dev" }, unwatched: true };
+    await change(id).toMatchObject({ proof: { state: "failed" }, items: [{ ...directory, findings: [{ severity: "error" }] }] });
+    await site.merge(id);
+    await change(id).toMatchObject({ stage: "failed", cause: expect.stringContaining("apps/unknown/dev did not render") });
+    await expect.poll(() => sentAbout(id)).toEqual([expect.stringMatching(/^Failed: [^]*did not render/)]);
+
+    const { "apps/unknown/prod/kustomization.yaml": _, ...mend } = app("unknown");
+    const mending = await open("mending", mend);
+    await change(mending).toMatchObject({ proof: { state: "holds" }, items: [{ ...directory, findings: [{ severity: "unchecked" }] }] });
+    await site.merge(mending);
+    await change(mending).toMatchObject({ stage: "merged" });
+  });
+
   test("a fork is rendered only once main allows it", async () => {
     const id = await site.openFromFork("forked", {
       ...base("forked", { port: 86 }),
@@ -181,12 +201,20 @@ describe.each([
     await comments(id).toMatchObject([{ id: comment, body: expect.stringMatching(/\*\*Failed\.\*\*[^]*does not reach prod/) }]);
     await expect.poll(() => sentAbout(id)).toEqual([expect.stringMatching(/^Failed: .*Ship it &lt;!channel&gt;, by stranger\n/)]);
 
+    const { declarations } = one.portal.repository!;
+    const env = remoteEnvironment({ username: site.account, password: site.variables.SLIPWAY_FORGE_TOKEN });
+    const onRemote = (command: string, refs: string) =>
+      git(declarations.repository.gitDir, [command, site.variables.SLIPWAY_REPOSITORY, refs], { env });
+    await onRemote("push", `${declarations.state().commit}:refs/slipway/notified/2020-01-01/1-failure`);
     await two.stop();
     two = await replica();
     await change(id, two).toMatchObject({ external: true, stage: "failed", items: [{ stage: "failed" }, { stage: "failed" }] });
     // The new replica sends this one after whatever it would have sent again.
     const own = await two.propose(setImage("bystander", "v2"));
     await expect.poll(() => sentAbout(own)).toHaveLength(1);
+    const marks = await onRemote("ls-remote", "refs/slipway/notified/*");
+    expect(marks).toContain(`/${id}-failure`);
+    expect(marks).not.toContain("2020-01-01");
     expect(new Set(messages).size).toBe(messages.length);
     expect(JSON.stringify([one.lines, two.lines])).not.toContain("hook-secret");
   });

@@ -6,8 +6,10 @@ import { isPortalError, PortalError } from "@/lib/model/errors";
 import type { Parts } from "../parts";
 import { findingsOf, type TreeReview } from "../review/contract";
 import { diffBlockOf, markdownOf, summaryOfReview } from "../review/markdown";
+import { hostInputsOf } from "../submit/services";
 import { prose, shortened, unlinked } from "../text/escape";
 import { labelOf } from "../text/items";
+import { mergeVisibleMs } from "../track/effect";
 import type { ReviewState } from "../track/state";
 import type { Tracker } from "../track/tracker";
 import { warnOfFailedVersions, type FailureEvidence } from "./failed-versions";
@@ -17,8 +19,6 @@ import { reviewMerged, reviewOpen } from "./render";
 
 const mostMergedDiffCharacters = 20_000;
 export const recentMs = 60 * 60_000;
-/** A forge may report a merge a moment before a fetch can see it. */
-const mergeVisibleMs = 30_000;
 
 export interface OpenAssessment {
   tip: string;
@@ -33,6 +33,8 @@ export interface OpenAssessment {
   isQuiet: boolean;
   reads: Reads;
   evidence: FailureEvidence;
+  /** What the checks of its hosts read, from anywhere on main. */
+  hostInputs: unknown[];
   /** When to try again, although nothing has changed. */
   retryAt?: number;
 }
@@ -61,9 +63,12 @@ function unreviewed(tip: string, { message, facts: { retryAfterSeconds } }: Port
     isQuiet: false,
     reads: { paths: [], units: [], inputs: [], hasFailure: false },
     evidence: [],
+    hostInputs: [],
     retryAt: retryAfterSeconds && Date.now() + retryAfterSeconds * 1000,
   };
 }
+
+export const hostInputsIn = (parts: Parts, items: ExternalItems | undefined): unknown[] => hostInputsOf(parts, items?.record.items ?? []);
 
 export async function assessOpen(parts: Parts, tracker: Tracker, main: Main, pull: Pull, shutdown: AbortSignal): Promise<OpenAssessment> {
   const tip = pull.headCommit;
@@ -73,9 +78,10 @@ export async function assessOpen(parts: Parts, tracker: Tracker, main: Main, pul
   if (isPortalError(review)) return unreviewed(tip, review);
   const evidence = await warnOfFailedVersions(parts, tracker, review.changes);
   const { paths, units, inputs, hasFailure, findings, isRead, changes } = review;
+  const items = externalItemsOf(parts, pull, review);
   return {
     tip,
-    items: externalItemsOf(parts, pull, review),
+    items,
     review: { commit: tip, findings },
     summary: summaryOfReview(review),
     obstacle: obstacleOf(review),
@@ -83,6 +89,8 @@ export async function assessOpen(parts: Parts, tracker: Tracker, main: Main, pul
     isQuiet: !isRead && changes.length + findings.length === 0,
     reads: { paths, units, inputs, hasFailure },
     evidence,
+    // If main has moved meanwhile, what the checks read is not known. Having none makes a review with a host start again.
+    hostInputs: parts.declarations.repository.latest === main.index ? hostInputsIn(parts, items) : [],
   };
 }
 

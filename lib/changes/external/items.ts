@@ -3,13 +3,14 @@ import { builtInIndex } from "@/lib/config/built-in-kinds";
 import { coversNamespace, environmentNamed } from "@/lib/config/platform-config";
 import type { Pull } from "@/lib/forge/contract";
 import type { Finding } from "@/lib/model/change";
+import { distinctBy } from "@/lib/model/grouped-by";
 import { findKindSchema, guessPlural, kindSchemaOfCrd } from "@/lib/model/kind-schema";
-import type { Resource } from "@/lib/model/resource";
+import { refOf, type Resource } from "@/lib/model/resource";
 import type { PlanItem } from "@/lib/plan/contract";
 import { isSecret } from "@/lib/render/secrets";
 import type { Parts } from "../parts";
 import { digestOf, itemKey, type ChangeItem, type ChangeRecord } from "../record/record";
-import type { TreeReview } from "../review/contract";
+import type { TreeReview, UncomparedDirectory } from "../review/contract";
 
 /** A resource that is only shown is kept up to this size. CRDs are often a hundred times larger. */
 const mostShownCharacters = 20_000;
@@ -34,6 +35,18 @@ function itemFrom(parts: Parts, item: PlanItem, isDerived?: boolean): ChangeItem
   return { ...whole, before: bare(before), after: bare(after) };
 }
 
+function brokenItem(parts: Parts, planned: PlanItem): ChangeItem {
+  const item = itemFrom(parts, planned);
+  return { ...item, unwatched: item.unwatched && { ...item.unwatched, isBroken: true } };
+}
+
+/** It may hold anything, in any namespace. No role names its made-up kind, so only those who may list everything see it and its error. */
+function directoryItem({ environment, root, isBroken }: UncomparedDirectory): ChangeItem {
+  const resource = { apiVersion: "v1", kind: "Directory", metadata: { name: root } };
+  const unwatched = { why: "The portal does not know what this directory renders", plural: "directories", isBroken };
+  return { action: "update", environment, root, target: refOf(resource), before: resource, after: resource, unwatched };
+}
+
 export interface ExternalItems {
   record: ChangeRecord;
   /** In the order of the record's items. */
@@ -41,19 +54,24 @@ export interface ExternalItems {
 }
 
 const unrendered: Finding = { severity: "error", message: "Its directory would no longer render." };
+const uncompared = ({ isBroken }: UncomparedDirectory): Finding =>
+  isBroken
+    ? { severity: "error", message: "It would not render." }
+    : { severity: "unchecked", message: "What changes in it is not known." };
 
 /** Undefined where the pull request changes nothing that is deployed. */
 export function externalItemsOf(parts: Parts, { number, author }: Pull, review: TreeReview): ExternalItems | undefined {
   const all = [
     ...review.changes.map(({ item, derived, findings }) => ({ item: itemFrom(parts, item, derived), findings })),
-    ...review.broken.map((item) => ({ item: itemFrom(parts, item), findings: [unrendered] })),
+    ...review.broken.map((item) => ({ item: brokenItem(parts, item), findings: [unrendered] })),
+    ...review.uncompared.map((directory) => ({ item: directoryItem(directory), findings: [uncompared(directory)] })),
   ];
   // What a chart makes of its values is an item only where it can be followed, or has something wrong.
   const isWorthListing = ({ item, findings }: (typeof all)[number]): boolean =>
     !item.isDerived || !item.unwatched || findings.some(({ severity }) => severity !== "unchecked");
   const listed = all.some(isWorthListing) ? all.filter(isWorthListing) : all;
   // A resource that goes to several clusters is one item.
-  const distinct = [...new Map(listed.map((each) => [itemKey(each.item), each])).values()];
+  const distinct = distinctBy(listed, (each) => itemKey(each.item));
   const sorted = distinct.sort((one, other) => Number(Boolean(one.item.unwatched)) - Number(Boolean(other.item.unwatched)));
   if (sorted.length === 0) return undefined;
   const items = sorted.map(({ item }) => item);

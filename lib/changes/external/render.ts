@@ -1,4 +1,4 @@
-// Reviews a pull request's commits in the portal, within bounds, since anyone who can push may have written them.
+// Reviews a pull request's commits with the portal's rules and index.
 import { builtInKind } from "@/lib/config/built-in-kinds";
 import type { Pull } from "@/lib/forge/contract";
 import { mergeBase } from "@/lib/git/merges";
@@ -9,20 +9,14 @@ import { isMicroservice } from "@/lib/model/microservice";
 import { groupOf, refOf, versionOf } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
 import { buildIndex } from "@/lib/render/index/build-index";
-import { withinBounds } from "@/lib/render/program";
 import type { Parts } from "../parts";
 import { addressOf } from "../record/record";
-import type { ReviewContext, ReviewLimits, RulesFor, TreeReview } from "../review/contract";
+import type { ReviewContext, RulesFor, TreeReview } from "../review/contract";
 import { reviewOf } from "../review/review";
 import { rulesInGit } from "../review/rules";
 import { checkService, isServiceChange } from "../submit/services";
+import { bounded, limits } from "./bounds";
 import type { Main } from "./main";
-
-const mebibyte = 2 ** 20;
-const limits: ReviewLimits = { entries: 2_000, fileBytes: 16 * mebibyte, units: 200, resources: 500 };
-const mostResultCharacters = 16 * mebibyte;
-const programBounds = { mostMemoryBytes: 1024 * mebibyte, mostOutputBytes: 16 * mebibyte };
-const timeoutMs = 60_000;
 
 /** Only a syncer's name, and whether it prunes, is taken from what this user is shown. */
 const portalItself: User = { name: "slipway", groups: [], local: true };
@@ -55,23 +49,6 @@ function contextOf(parts: Parts, main: Main): ReviewContext {
     checkFurther: (item, items) => (isServiceChange(item) ? checkService(parts, { ...source, items }, item) : undefined),
     liveSyncerOf: async (item) => (await parts.status.syncerOf(portalItself, addressOf(item), item.root)).syncer,
   };
-}
-
-/** Throws `too-large` past any bound. */
-async function bounded(shutdown: AbortSignal, work: () => Promise<TreeReview>): Promise<TreeReview> {
-  const stopping = new AbortController();
-  const stop = (): void => stopping.abort(new PortalError("unavailable", { message: "The portal is stopping." }));
-  const tooSlow = new PortalError("too-large", { message: `It takes more than ${timeoutMs / 1000} s to render.`, retryAfterSeconds: 900 });
-  const timer = setTimeout(() => stopping.abort(tooSlow), timeoutMs);
-  shutdown.addEventListener("abort", stop);
-  try {
-    const review = await withinBounds({ ...programBounds, stopping }, work).finally(() => stopping.signal.throwIfAborted());
-    if (JSON.stringify(review.changes).length <= mostResultCharacters) return review;
-    throw new PortalError("too-large", { message: "The resources that it changes are too large." });
-  } finally {
-    clearTimeout(timer);
-    shutdown.removeEventListener("abort", stop);
-  }
 }
 
 /** Main with the branch's version of each file that the branch edits, which is the nearest thing to a merge that conflicts. */

@@ -8,7 +8,7 @@ import { createWorkQueue, type Lane } from "@/lib/model/work-queue";
 import type { Parts } from "../parts";
 import type { ChangeObservation, ReviewState } from "../track/state";
 import type { Tracker } from "../track/tracker";
-import { assessMerged, assessOpen, recentMs, type OpenAssessment } from "./assess";
+import { assessMerged, assessOpen, hostInputsIn, recentMs, type OpenAssessment } from "./assess";
 import { failuresAt } from "./failed-versions";
 import type { ExternalItems } from "./items";
 import { createMoves, mainOf, type Main } from "./main";
@@ -182,6 +182,7 @@ export function createReviews(parts: Parts, tracker: Tracker, whenIdle: () => Pr
       } else if (assessment && earlier) {
         const holds =
           (await stillHolds(assessment.reads, earlier, main)) &&
+          deepEqual(assessment.hostInputs, hostInputsIn(parts, assessment.items)) &&
           assessment.evidence.every(([address, known]) => failures(address) === known) &&
           Date.now() < (assessment.retryAt ?? Infinity);
         if (entry.main !== earlier) continue;

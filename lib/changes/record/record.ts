@@ -12,8 +12,14 @@ export interface ChangeItem extends PlanItem {
   action: Action;
   /** The environment promoted from, or the revision rolled back to. */
   origin?: string;
-  /** Only an external change has items that the portal does not watch. `plural` is what rights to the kind are asked by. */
-  unwatched?: { why: string; plural: string };
+  /** Only an external change has items that the portal does not watch. */
+  unwatched?: {
+    why: string;
+    /** What rights to the kind are asked by. */
+    plural: string;
+    /** Its directory does not render with the change, so Git alone shows that it fails. */
+    isBroken?: boolean;
+  };
   /** It follows from another resource's change, as a chart's Deployment does from its values. */
   isDerived?: boolean;
 }

@@ -51,11 +51,18 @@ export interface ReviewedChange extends ResourceChange {
   findings: Finding[];
 }
 
+export interface UncomparedDirectory extends Pick<PlanItem, "environment" | "root"> {
+  /** It would not render after the merge, through its own fault. */
+  isBroken: boolean;
+}
+
 /** What merging a tree into main would do, and what its reviewers should know. */
 export interface TreeReview {
   changes: ReviewedChange[];
   /** What main renders from the directories that would no longer render. */
   broken: PlanItem[];
+  /** The directories that do not render on one side, and of which no resource is known. */
+  uncompared: UncomparedDirectory[];
   /** Those that are about no one resource. */
   findings: Finding[];
   /** Whether any environment reads a file that differs. */

@@ -2,6 +2,7 @@
 import type { FileChange, Tree } from "@/lib/git/tree";
 import type { Finding } from "@/lib/model/change";
 import { PortalError } from "@/lib/model/errors";
+import { distinctBy, groupedBy } from "@/lib/model/grouped-by";
 import { kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import { keyOf, refOf } from "@/lib/model/resource";
 import type { PlanItem } from "@/lib/plan/contract";
@@ -9,8 +10,9 @@ import { changedUnits, type ChangedUnits } from "@/lib/render/changed-units";
 import { compareUnits } from "@/lib/render/compare";
 import { diffUnits, type TracedChange, type TracedDiff } from "@/lib/render/diff";
 import { withEffectiveNamespace } from "@/lib/render/identity";
+import { throwIfTransient } from "@/lib/render/index/render-index";
 import { withoutSecretValues } from "@/lib/render/secrets";
-import type { ReviewContext, ReviewedChange, TreeReview } from "./contract";
+import type { ReviewContext, ReviewedChange, TreeReview, UncomparedDirectory } from "./contract";
 import { fileOversights, resourceOversights } from "./oversights";
 import { itemOf, verdictFindings } from "./verdicts";
 
@@ -69,6 +71,18 @@ async function brokenItems(context: ReviewContext, changed: ChangedUnits[], diff
   return items.slice(0, mostBroken);
 }
 
+function uncomparedDirectories(changed: ChangedUnits[], { failures }: TracedDiff, broken: PlanItem[]): UncomparedDirectory[] {
+  const merged = new Set(changed.flatMap(({ after }) => after));
+  const unnamed = failures.filter(
+    ({ failure }) => !broken.some(({ environment, root }) => environment === failure.environment && root === failure.root),
+  );
+  return [...groupedBy(unnamed, ({ failure }) => `${failure.environment} ${failure.root}`).values()].map((group) => ({
+    environment: group[0]!.failure.environment,
+    root: group[0]!.failure.root,
+    isBroken: group.some(({ inputs, failure }) => merged.has(inputs) && !failure.isUnsupported),
+  }));
+}
+
 /** Every replica has to word a review alike, whichever build finished first. */
 function inOrder({ config }: ReviewContext, diff: TracedDiff): TracedDiff {
   const position = (name: string): number => config.environments.findIndex((each) => each.name === name);
@@ -94,8 +108,7 @@ export async function reviewOf(context: ReviewContext, tree: Tree): Promise<Tree
   checkLimit(count, limits?.units, (most) => `It changes more than ${most} kustomizations, charts and plain files.`);
 
   const diff = inOrder(context, await diffUnits(workspace, index, changed, definitions.crds.map(kindSchemaOfCrd)));
-  const transient = diff.failures.find(({ failure }) => failure.isTransient);
-  if (transient) throw new PortalError("unavailable", { message: transient.failure.message });
+  throwIfTransient(diff.failures.map(({ failure }) => failure));
   checkLimit(diff.changes.length, limits?.resources, (most) => `It changes more than ${most} resources.`);
 
   const verdicts = await verdictFindings(context, tree, diff);
@@ -105,11 +118,13 @@ export async function reviewOf(context: ReviewContext, tree: Tree): Promise<Tree
     return { ...change, item, findings: [...verdicts[position]!, ...(await resourceOversights(context, traced))] };
   });
   const findings = [...failureFindings(changed, diff), ...(await fileOversights(context, tree, files, changed, diff))];
+  const [reviewed, broken] = await Promise.all([Promise.all(changes), brokenItems(context, changed, diff, paths)]);
   return {
-    changes: await Promise.all(changes),
-    broken: await brokenItems(context, changed, diff, paths),
+    changes: reviewed,
+    broken,
+    uncompared: uncomparedDirectories(changed, diff, broken),
     // One directory fails the same way for each cluster that it goes to.
-    findings: [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()],
+    findings: distinctBy(findings, (finding) => JSON.stringify(finding)),
     isRead: units.some(({ source }) => !source.isUnread),
     paths,
     units: [...new Set(units.map(({ path }) => path))],

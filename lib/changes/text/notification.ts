@@ -25,8 +25,7 @@ export function reviewWantedText(change: ChangeState, publicUrl: string): string
   return `Review wanted${awaited.length > 0 ? ` from ${plain(inWords.format(awaited), 200)}` : ""}: ${headline(change, publicUrl)}`;
 }
 
-export function failureText(change: ChangeState, position: number, publicUrl: string): string {
+export function failureText(change: ChangeState, position: number, cause: string, publicUrl: string): string {
   const { items } = effectiveRecord(change);
-  const cause = about(items[position]!, items, change.items[position]!.outcome?.cause ?? "");
-  return `Failed: ${headline(change, publicUrl)}\n${plain(cause, 500)}`;
+  return `Failed: ${headline(change, publicUrl)}\n${plain(about(items[position]!, items, cause), 500)}`;
 }

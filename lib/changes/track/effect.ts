@@ -5,6 +5,7 @@ import { valueAt, type Resource } from "@/lib/model/resource";
 import type { Parts } from "../parts";
 import { amended, fieldsOf, type ChangeItem } from "../record/record";
 import { amendmentOf } from "./amendment";
+import { unreached } from "./outcome";
 import type { Goal } from "./progress";
 import { isItemFinal } from "./reducer";
 import type { ChangeHandle, ChangeState, Effect } from "./state";
@@ -25,7 +26,7 @@ async function goalOf({ catalog }: Parts, item: ChangeItem): Promise<Goal | unde
 }
 
 /** A forge may report a merge a moment before a fetch can see it. */
-const mergeVisibleMs = 10_000;
+export const mergeVisibleMs = 10_000;
 
 /** Main lacks the merge commit. Either the index has yet to reach it, or someone has force-pushed it away. */
 async function effectWithoutMerge(
@@ -64,8 +65,7 @@ async function effectOf(parts: Parts, change: ChangeState, asked: ChangeItem, kn
     const why = unreadable
       ? `${root} does not render on main. Ask your platform team.`
       : "another commit undoes or overrides it. Propose it again.";
-    if (unreadable || !agree(item, declared, item.after))
-      return { merged, asOf, lost: `It was merged, but does not reach ${environment}: ${why}` };
+    if (unreadable || !agree(item, declared, item.after)) return { merged, asOf, lost: unreached(environment, why) };
     // Someone has fixed main since.
     merged = item.after;
   }

@@ -3,13 +3,24 @@ import type { Outcome } from "../record/record";
 import { shortened } from "../text/escape";
 import { shortCommit } from "../text/pull-request";
 import { hasReached } from "./progress";
-import type { ItemState } from "./state";
+import type { ChangeState, ItemState } from "./state";
 
 const ranks = [undefined, "superseded", "failed", "ready"];
 
 /** An outcome is only ever replaced by a higher one, so replicas can write them in any order. */
 export function outranks(outcome: Outcome | undefined, other: Outcome | undefined): outcome is Outcome {
   return ranks.indexOf(outcome?.stage) > ranks.indexOf(other?.stage);
+}
+
+export function unreached(environment: string, why: string): string {
+  return `It was merged, but does not reach ${environment}: ${why}`;
+}
+
+/** An item that is not watched has no outcome, unless the merge left its directory broken. That needs no record, since Git keeps it. */
+export function unwatchedFailure({ pull: { mergeCommit }, record, review }: ChangeState, position: number): Outcome | undefined {
+  const { environment, root, unwatched } = record.items[position]!;
+  if (!mergeCommit || !review?.merge || !unwatched?.isBroken) return undefined;
+  return { stage: "failed", mergeCommit, reached: "merged", cause: unreached(environment, `${root} did not render after the merge.`) };
 }
 
 /** The outcome that Git and the cluster show at this moment, if any. */

@@ -1,6 +1,6 @@
 import type { Stage } from "@/lib/model/change";
 import { amended, type ChangeRecord, type Outcome } from "../record/record";
-import { currentOutcome } from "./outcome";
+import { currentOutcome, unwatchedFailure } from "./outcome";
 import { hasReached, type Progress } from "./progress";
 import type { ChangeState } from "./state";
 
@@ -11,13 +11,14 @@ export type ItemStage =
   | { name: "synced"; commit: string; progress: Progress }
   | { name: "ready" | "failed" | "superseded"; commit: string; outcome: Outcome };
 
-export function itemStageOf({ pull, items, comments }: ChangeState, position: number): ItemStage {
+export function itemStageOf(change: ChangeState, position: number): ItemStage {
+  const { pull, items, comments } = change;
   if (pull.state !== "merged") return { name: pull.state === "open" ? "in-review" : "declined" };
   const item = items[position]!;
   const commit = pull.mergeCommit ?? "";
   // While the cluster does not answer, an overtaken item is shown as superseded, although that is not recorded yet.
   const provisional = comments?.readAtUpdate === undefined ? undefined : currentOutcome(pull, item);
-  const outcome = item.outcome ?? (provisional?.stage === "superseded" ? provisional : undefined);
+  const outcome = item.outcome ?? unwatchedFailure(change, position) ?? (provisional?.stage === "superseded" ? provisional : undefined);
   if (outcome) return { name: outcome.stage, commit, outcome };
   return item.effect && hasReached(item.progress, "synced")
     ? { name: "synced", commit, progress: item.progress }
@@ -28,7 +29,7 @@ const worstFirst: Stage[] = ["failed", "in-review", "declined", "merged", "synce
 
 /** A change has failed if any item has. Otherwise it is as far as its least advanced item, among those that can advance. */
 export function stageOf(change: ChangeState): Stage {
-  const watched = [...change.items.keys()].filter((position) => !change.items[position]!.isUnwatched);
+  const watched = [...change.items.keys()].filter((position) => !change.items[position]!.isUnwatched || unwatchedFailure(change, position));
   const stages = (watched.length > 0 ? watched : [0]).map((position) => itemStageOf(change, position).name);
   return worstFirst.find((stage) => stages.includes(stage))!;
 }
