@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { staggered } from "./access";
 
 /** Resolves to the scopes, such as namespaces, that the viewer may see. `maySee` returns undefined when the cluster does not answer. */
 export type AccessReviewCache = (
@@ -7,7 +8,7 @@ export type AccessReviewCache = (
   maySee: (scope: string) => Promise<boolean | undefined>,
 ) => Promise<string[]>;
 
-const msPerDenial = 20;
+const msPerDenial = 50;
 const maxAgeMs = 5 * 60_000;
 
 /**
@@ -20,8 +21,8 @@ export function createAccessReviewCache(): AccessReviewCache {
 
   function nextExpiry(count: number): number {
     const now = Date.now();
-    latestExpiry = Math.min(Math.max(latestExpiry, now) + count * msPerDenial, now + maxAgeMs);
-    return latestExpiry;
+    const due = Math.max(latestExpiry, now) + count * msPerDenial;
+    return due > now + maxAgeMs ? now + staggered(maxAgeMs) : (latestExpiry = due);
   }
 
   return async (viewer, scopes, maySee) => {

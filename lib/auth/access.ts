@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import pLimit, { type LimitFunction } from "p-limit";
+import { upTo } from "@/lib/model/cache-size";
 import { explain, PortalError } from "@/lib/model/errors";
 import type { Log } from "@/lib/model/runtime";
 import type { Access, AccessQuestion, User } from "@/lib/model/user";
@@ -11,6 +12,11 @@ export const accessCacheMs = 15_000;
 /** For this long after a review fails, the reviews queued behind it fail at once instead of each waiting for its own timeout. */
 const failFastMs = 1000;
 
+/** Between half of that time and all of it. Viewers who came together, as after a restart, must not all be checked again together. */
+export function staggered(ms: number): number {
+  return Math.ceil(ms * (1 - Math.random() / 2));
+}
+
 interface ReviewQueue {
   limit: LimitFunction;
   failedAt: number;
@@ -18,7 +24,7 @@ interface ReviewQueue {
 
 /** Checks permissions against cluster RBAC with SubjectAccessReviews. Nothing is allowed if the cluster is missing or does not answer. */
 export function createAccess(clusters: ReviewApis, log: Log, ttl = accessCacheMs): Access {
-  const answers = new LRUCache<string, Promise<boolean>>({ max: 100_000, ttl });
+  const answers = new LRUCache<string, Promise<boolean>>({ ...upTo(100_000), ttl });
   const fingerprints = new WeakMap<User, string>();
   const queues = new Map<string, ReviewQueue>();
 
@@ -48,7 +54,7 @@ export function createAccess(clusters: ReviewApis, log: Log, ttl = accessCacheMs
     let answer = answers.get(key);
     if (!answer) {
       answer = review(cluster, user, question);
-      answers.set(key, answer);
+      answers.set(key, answer, { ttl: staggered(ttl) });
       answer.catch(() => answers.delete(key));
     }
     return answer;

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { SignInSettings } from "@/lib/config/sign-in-settings";
+import { upTo } from "@/lib/model/cache-size";
 import { createEmitter, type Log } from "@/lib/model/runtime";
 import type { User } from "@/lib/model/user";
-import { accessCacheMs } from "./access";
+import { accessCacheMs, staggered } from "./access";
 import { SignInError, userOf } from "./claims";
 import type { Auth, Authenticated, ReviewApis } from "./contract";
 import { createCookieJar } from "./cookies";
@@ -56,14 +57,14 @@ function withSignIn(settings: SignInSettings, { publicUrl, clusters, log, auditL
   // Results are cached because streams authenticate again before every event.
   const recent = new LRUCache<string, Authenticated>({ maxSize: 2 ** 24, sizeCalculation: (_, key) => key.length, ttl: accessCacheMs });
 
-  const endedSessions = new LRUCache<string, true>({ max: 100_000, ttl: settings.sessionSeconds * 1000 });
+  const endedSessions = new LRUCache<string, true>({ ...upTo(100_000), ttl: settings.sessionSeconds * 1000 });
   const signOuts = createEmitter<string>();
 
   async function cached(credential: string, check: () => Promise<Authenticated | undefined>): Promise<Authenticated | undefined> {
     const known = recent.get(credential);
     if (known && Date.now() < known.expiresAt) return known;
     const found = await check();
-    recent.set(credential, found);
+    recent.set(credential, found, { ttl: staggered(accessCacheMs) });
     return found;
   }
 

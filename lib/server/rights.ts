@@ -5,6 +5,7 @@ import { createAccessReviewCache } from "@/lib/auth/access-review-cache";
 import type { AccessScope, Catalog } from "@/lib/catalog/contract";
 import { everyNamespaceOf, promotionNamespaces } from "@/lib/changes/rights";
 import type { Environment } from "@/lib/config/platform-config";
+import { upTo } from "@/lib/model/cache-size";
 import { isPortalError } from "@/lib/model/errors";
 import { isHelmValues } from "@/lib/model/helm-values";
 import type { ResourceAddress } from "@/lib/model/links";
@@ -51,7 +52,7 @@ function anyOf(answers: Promise<boolean | undefined>[]): Promise<boolean | undef
 
 export function createRights(catalog: Catalog, declarations?: Declarations): Rights {
   const reviewAll = createAccessReviewCache();
-  const lastAnswers = new LRUCache<string, boolean>({ max: 100_000, ttl: lastAnswerMs });
+  const lastAnswers = new LRUCache<string, boolean>({ ...upTo(100_000), ttl: lastAnswerMs });
   const keyOf = ({ name, groups }: User, ...about: string[]): string => JSON.stringify([name, groups, ...about]);
   const keyOfRight = (user: User, right: Right): string => keyOf(user, JSON.stringify(right, Object.keys(right).sort()));
 

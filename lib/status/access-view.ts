@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { staggered } from "@/lib/auth/access";
 import { isPortalError } from "@/lib/model/errors";
 import type { ResourceFilter } from "@/lib/model/status";
 import type { User } from "@/lib/model/user";
@@ -33,6 +34,7 @@ interface ListAccess {
 
 interface AccessCheck {
   askedAt: number;
+  freshUntil: number;
   reviewedNamespaces: readonly string[];
   access: Promise<ListAccess>;
   /** This is set once the cluster has answered. */
@@ -41,8 +43,10 @@ interface AccessCheck {
 
 const all: ListAccess = { namespaces: "all", signature: "*" };
 const undecided: ListAccess = { namespaces: "undecided", signature: "?" };
-/** Streams check access before every event, so an answer is reused for this long. */
+/** Streams check access before every event, so an answer is reused for up to this long. */
 const freshMs = 3_000;
+/** A busy stream asks again just after that, and its event does not wait for the new answer. */
+const aheadMs = 2 * freshMs;
 /** Reviewing thousands of namespaces takes seconds. Meanwhile the previous answer is used, if it is no older than this. */
 const fallbackMs = 15_000;
 /** A cluster that does not answer must not hold up the rows of the others. */
@@ -74,10 +78,11 @@ export function createAccessViews(catalog: Catalog, { envKinds, table, isReading
     const last = checks.get(key);
     const lastApplies = last && (last.reviewedNamespaces === namespaces || typeof last.answer?.namespaces === "string");
     if (lastApplies && !last.answer) return last.access;
-    if (lastApplies && last.answer && Date.now() - last.askedAt < freshMs) return Promise.resolve(last.answer);
+    if (lastApplies && last.answer && Date.now() < last.freshUntil) return Promise.resolve(last.answer);
     const reviewed = review(key, user, envKind, namespaces).then((answer) => (check.answer = answer));
-    const access = lastApplies && last.answer ? withTimeout(timeoutMs.withFallback, reviewed, last.answer) : reviewed;
-    const check: AccessCheck = { askedAt: Date.now(), reviewedNamespaces: namespaces, access };
+    const waitMs = last && Date.now() - last.askedAt < aheadMs ? 0 : timeoutMs.withFallback;
+    const access = lastApplies && last.answer ? withTimeout(waitMs, reviewed, last.answer) : reviewed;
+    const check: AccessCheck = { askedAt: Date.now(), freshUntil: Date.now() + staggered(freshMs), reviewedNamespaces: namespaces, access };
     checks.set(key, check);
     return access;
   }

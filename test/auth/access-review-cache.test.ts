@@ -25,12 +25,12 @@ function company(size: number) {
   return { namespaces, rights, cluster, seenBy, watchFor };
 }
 
-test("many viewers among many namespaces cost the cluster 50 refusals a second", async () => {
-  const { cluster, watchFor } = company(100);
+test("many viewers among many namespaces cost the cluster 20 refusals a second", async () => {
+  const { cluster, watchFor } = company(60);
   await watchFor(3);
   cluster.refusals = 0;
   await watchFor(60);
-  expect(cluster.refusals / 60).toBeCloseTo(50, -1);
+  expect(cluster.refusals / 60).toBeCloseTo(20, -1);
 });
 
 test("a revoked right and a new namespace do not wait for the viewer's turn", async () => {

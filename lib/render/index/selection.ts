@@ -80,7 +80,8 @@ export function selectionOf(environment: Environment, discovery: Discovery): Sel
 /** One of the environment's directories that no syncer in Git reads. */
 export function unsyncedSource(environment: Environment, selection: Selection, path: string): Source {
   const { pattern = "", wildcard } = matchEnvironment(environment, path) ?? {};
-  return { ...directorySource(path, environment.recurse), wildcard, isUnread: selection.syncedPatterns.has(pattern) };
+  // With a spread, V8 would give each of thousands of sources a hidden class of its own.
+  return Object.assign(directorySource(path, environment.recurse), { wildcard, isUnread: selection.syncedPatterns.has(pattern) });
 }
 
 /** The directories that are read as they are: all of them, or only those that hold one of the paths. */

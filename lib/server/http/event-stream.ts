@@ -13,7 +13,9 @@ const heartbeatMs = 8_000;
  */
 type Data = string | Iterable<string>;
 
-function* dataFrame(data: Data, lead = ""): Generator<string> {
+type Frame = Iterator<string>;
+
+function* dataFrame(data: Data, lead = ""): Frame {
   let held: string | undefined;
   for (const piece of typeof data === "string" ? [data] : data) {
     if (held !== undefined) yield held;
@@ -67,8 +69,7 @@ export async function eventStream(request: Request, user: User, source: StreamSo
       if (untilWoken) resume = () => resolve(clearTimeout(timer));
     });
 
-  async function* frames(first: Data | undefined): AsyncGenerator<string> {
-    yield* first === undefined ? ["retry: 1000\n\n"] : dataFrame(first, "retry: 1000\n");
+  async function* laterFrames(): AsyncGenerator<Frame> {
     let sentAt = Date.now();
     let askedAt = sentAt;
     while (!ended.signal.aborted) {
@@ -84,12 +85,12 @@ export async function eventStream(request: Request, user: User, source: StreamSo
         await callerOf(request);
         data = await source.next();
       } catch (error) {
-        yield `event: problem\ndata: ${JSON.stringify(problemOf(error))}\n\n`;
+        yield dataFrame(JSON.stringify(problemOf(error)), "event: problem\n");
         return end();
       }
       if (data === undefined && Date.now() < sentAt + heartbeatMs) continue;
       data ??= source.idle?.();
-      yield* data === undefined ? ["event: ping\ndata: {}\n\n"] : dataFrame(data);
+      yield data === undefined ? dataFrame("{}", "event: ping\n") : dataFrame(data);
       sentAt = Date.now();
     }
   }
@@ -98,13 +99,19 @@ export async function eventStream(request: Request, user: User, source: StreamSo
     end();
     throw error;
   });
-  const iterator = frames(first);
+  // Only the current frame is referred to. The first has every resource, and would otherwise stay in memory as long as the stream.
+  let frame = first === undefined ? ["retry: 1000\n\n"].values() : dataFrame(first, "retry: 1000\n");
+  const frames = laterFrames();
   const body = new ReadableStream<Uint8Array>(
     {
       async pull(controller) {
-        const { done, value } = await iterator.next();
-        if (done) controller.close();
-        else controller.enqueue(Buffer.from(value));
+        let piece = frame.next();
+        if (piece.done) {
+          const next = await frames.next();
+          if (next.done) return controller.close();
+          piece = (frame = next.value).next();
+        }
+        controller.enqueue(Buffer.from(piece.value as string));
       },
       cancel: end,
     },
