@@ -98,8 +98,15 @@ export async function mayWithdraw(catalog: Catalog, user: User, record: ChangeRe
   return isRequester(user, record) && mayForAll(catalog, user, "propose", record);
 }
 
+/** A directory that does not render may hold anyone's resources, and its error may quote them. */
+async function maySeeAllOf(catalog: Catalog, user: User, environment: string): Promise<boolean> {
+  const answers = catalog.kinds().map(({ group, kind }) => catalog.allows(user, "list", { environment, group, kind, namespace: "" }));
+  return answers.length > 0 && (await Promise.all(answers)).every(Boolean);
+}
+
 /** A pipeline that may only propose can still follow what it proposed. */
 export async function maySee(catalog: Catalog, user: User, record: ChangeRecord, item: ChangeItem): Promise<boolean> {
+  if (item.unwatched && !item.unwatched.plural) return maySeeAllOf(catalog, user, item.environment);
   const address = { ...addressOf(item), plural: item.unwatched?.plural };
   return (await catalog.allows(user, "list", address)) || (isRequester(user, record) && catalog.allows(user, "propose", address));
 }

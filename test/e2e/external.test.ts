@@ -106,6 +106,20 @@ test("after the merge its items reach ready, and the comment says so", async () 
   await see(page.getByRole("status", { name: "Last change" })).toHaveText("Ready");
 });
 
+test("the error of a directory that might be anyone's is shown only to those who see all namespaces", async () => {
+  await edit("unknown", "apps/todo-api/base/microservice.yaml", /labels:\n/, "labels:\n    tier: back\n");
+  const files = { "apps/search/overlays/dev/kustomization.yaml": "resources: [absent.yaml]\n" };
+  await sandbox.gitea.commit(sandbox.forge.repository, files, { branch: "unknown" });
+  const path = `/changes/${await open("unknown", "Add a directory")}`;
+  const reviewer = await signIn("reviewer");
+  await reviewer.getByRole("link", { name: "Add a directory" }).click();
+  await see(reviewer.getByRole("list", { name: "Findings" })).toContainText("absent.yaml");
+  await reviewer.close();
+  const answer = await (await page.request.get(`/api${path}`)).text();
+  expect(JSON.parse(answer)).toMatchObject({ hiddenItems: 1, proof: { state: "failed" } });
+  expect(answer).not.toMatch(/absent\.yaml|apps\/search/);
+});
+
 test("a commit pushed straight to main is the last change, and is blamed for its failure", async () => {
   await page.goto(`/resources/dev/${kind}/todo-dev/web`);
   const commit = await edit("main", "apps/web/overlays/dev/microservice.yaml", /:0\.2\.0/, ":0.4.0-broken");

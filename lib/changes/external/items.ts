@@ -40,10 +40,9 @@ function brokenItem(parts: Parts, planned: PlanItem): ChangeItem {
   return { ...item, unwatched: item.unwatched && { ...item.unwatched, isBroken: true } };
 }
 
-/** It may hold anything, in any namespace. No role names its made-up kind, so only those who may list everything see it and its error. */
 function directoryItem({ environment, root, isBroken }: UncomparedDirectory): ChangeItem {
   const resource = { apiVersion: "v1", kind: "Directory", metadata: { name: root } };
-  const unwatched = { why: "The portal does not know what this directory renders", plural: "directories", isBroken };
+  const unwatched = { why: "The portal does not know what this directory renders", isBroken };
   return { action: "update", environment, root, target: refOf(resource), before: resource, after: resource, unwatched };
 }
 

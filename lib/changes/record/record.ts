@@ -15,8 +15,8 @@ export interface ChangeItem extends PlanItem {
   /** Only an external change has items that the portal does not watch. */
   unwatched?: {
     why: string;
-    /** What rights to the kind are asked by. */
-    plural: string;
+    /** What rights to the kind are asked by. A directory of unknown content has none. */
+    plural?: string;
     /** Its directory does not render with the change, so Git alone shows that it fails. */
     isBroken?: boolean;
   };
