@@ -72,3 +72,8 @@ export function folderHolding(name: string, path: string): string | undefined {
 export function checkoutAround(path: string): string | undefined {
   return folderHolding(process.env.SLIPWAY_CONFIG?.trim() ? ".git" : "slipway.yaml", path);
 }
+
+/** The settings of kustomize and the entities of Backstage look like resources, and are never sent to a cluster. */
+export function isForAnotherTool(apiVersion: unknown): boolean {
+  return /^(builtin$|kustomize\.config\.k8s\.io\/|(scaffolder\.)?backstage\.io\/)/.test(String(apiVersion));
+}

@@ -174,13 +174,14 @@ describe("doctor", () => {
       "dev/a.yaml": service("a"),
       "dev/b.yaml": service("a"),
       "dev/deep/c.yaml": service("c"),
+      "team/catalog-info.yaml": "{apiVersion: backstage.io/v1alpha1, kind: Component, metadata: {name: c}}",
       "prod/kustomization.yaml": "resources: [absent.yaml]\n",
     });
     const { exitCode, remarks } = await doctor(cwd, env);
     const wanted = [
       /prod does not render.*absent\.yaml/,
       /more than once.*dev\/a\.yaml, dev\/b\.yaml/,
-      /No environment renders.*dev\/deep\/c\.yaml/,
+      /No environment renders(?!.*catalog-info).*dev\/deep\/c\.yaml/,
       /SLIPWAY_REPOSITORY/,
       /lacks the CRD widgets/,
       /no context "gone"/,

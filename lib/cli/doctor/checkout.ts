@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import { describeLocation, type PlatformConfig } from "@/lib/config/platform-config";
 import { isInside } from "@/lib/model/paths";
-import { groupOf, isResource, refOf, type Resource } from "@/lib/model/resource";
+import { isResource, refOf, type Resource } from "@/lib/model/resource";
 import { firstFew } from "@/lib/model/words";
 import type { RenderedCheckout } from "@/lib/render/checkout";
 import { describeProblem, type DefinitionProblem } from "@/lib/render/definition-problems";
@@ -11,13 +11,12 @@ import { isInEnvironment } from "@/lib/render/index/render-index";
 import { describeSync, sourceOf } from "@/lib/render/source";
 import { controlsSyncing } from "@/lib/syncers/kinds";
 import { missingConfig } from "../checkout";
-import { kustomizationName, manifestFilesIn, readManifestFile } from "../manifest-files";
+import { isForAnotherTool, kustomizationName, manifestFilesIn, readManifestFile } from "../manifest-files";
 import { counted } from "../terminal";
 import { ok, problem, warning, type Check } from "./check";
 
-/** Argo CD and Flux objects are applied from elsewhere, and kustomize's configuration is never applied. */
-const isDeployable = (resource: Resource): boolean =>
-  !controlsSyncing(refOf(resource)) && groupOf(resource.apiVersion) !== "kustomize.config.k8s.io" && resource.apiVersion !== "builtin";
+/** Argo CD and Flux objects are applied from elsewhere. */
+const isDeployable = (resource: Resource): boolean => !controlsSyncing(refOf(resource)) && !isForAnotherTool(resource.apiVersion);
 
 async function unrenderedManifests(
   root: string,

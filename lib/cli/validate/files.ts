@@ -1,19 +1,20 @@
 // Reads files that are validated as they are written, as `kubectl apply -f` would send them.
 import { dirname, resolve } from "node:path";
 import { misconfigured } from "@/lib/config/check";
-import { isJsonObject, type Json } from "@/lib/model/resource";
+import { isJsonObject, valueAt, type Json } from "@/lib/model/resource";
 import { crdKinds, flawOfCrd, flawOfPolicy, isMeantToDeclare, policyKinds } from "@/lib/render/definition-problems";
 import {
+  displayPath,
   isFolder,
+  isForAnotherTool,
   kustomizationName,
   looksLikeResource,
   manifestFilesIn,
   readManifestFile,
-  displayPath,
   type ManifestFile,
 } from "../manifest-files";
 import { standardInput } from "../text-file";
-import { lenientRef, inputResourceOf, textFindings, type Finding, type InputResource } from "./findings";
+import { inputResourceOf, textFindings, type Finding, type InputResource } from "./findings";
 
 export interface FileInputs {
   findings: Finding[];
@@ -47,9 +48,6 @@ function patchesOf({ path, documents }: ManifestFile): string[] {
     .flatMap((name) => (typeof name === "string" ? [resolve(dirname(path), name)] : []));
 }
 
-const isKustomizeSetting = (value: Json): boolean =>
-  lenientRef(value).group === "kustomize.config.k8s.io" || (isJsonObject(value) && value.apiVersion === "builtin");
-
 /** A folder may also hold JSON with comments, or templates. Syntax errors in files that are not manifests are not reported. */
 function mayBeManifest({ path, text }: ManifestFile): boolean {
   return text === "" || kustomizationName.test(path) || /\bapiVersion\b|\bkind\b|\0/.test(text);
@@ -75,7 +73,9 @@ export async function readFiles(paths: string[]): Promise<FileInputs> {
         source: { file },
       });
     }
-    const documents = file.documents.filter(({ value }) => (isNamed || looksLikeResource(value)) && !isKustomizeSetting(value));
+    const documents = file.documents.filter(
+      ({ value }) => (isNamed || looksLikeResource(value)) && !isForAnotherTool(valueAt(value, ["apiVersion"])),
+    );
     if (file.errors.length > 0 && (isNamed || mayBeManifest(file))) result.findings.push(...textFindings(file, "error"));
     if (documents.length > 0) result.findings.push(...textFindings(file, "warning"));
     if (patches.has(file.path)) {
