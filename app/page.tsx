@@ -28,7 +28,8 @@ export default async function DashboardPage({ searchParams }: { searchParams: Se
     kindsToCreate(portal(), user),
   ]);
   const kinds = catalog.kinds().map(({ kind, title }) => ({ kind, title }));
-  const [first] = creatable;
+  // The first kind on offer is often a CronJob or a ConfigMap where the services are Deployments.
+  const first = creatable.find(({ crd }) => crd) ?? creatable.find(({ kind }) => kind === "Deployment") ?? creatable[0];
   const createPath = first && `/new?kind=${nameOf(first)}`;
   const create = createPath && (
     <ButtonLink href={createPath} variant="primary">

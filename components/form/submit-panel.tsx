@@ -62,7 +62,10 @@ export function SubmitPanel({ setup, model, proposal, reason, children }: PanelP
   const checkout = useCheckout();
   const { previewState, unchanged, busy, problem, findings } = proposal;
   // Only the dry run knows the files: an edit often goes to an overlay, not to the manifest.
-  const expected = model.environment.path.split("*").join(String(valueAt(model.validation.resource, namePath) ?? "*"));
+  // Which file decides an existing resource's field is known only from the dry run.
+  const expected = setup.existing
+    ? ""
+    : model.environment.path.split("*").join(String(valueAt(model.validation.resource, namePath) ?? "*"));
   const paths = previewState.preview?.files.length ? previewState.preview.files : [expected].filter(Boolean);
   return (
     <section

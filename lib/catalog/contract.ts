@@ -1,4 +1,5 @@
-import type { Environment, KindHints, PlatformConfig } from "@/lib/config/platform-config";
+import type { OfferedHints } from "@/lib/config/kind-hints";
+import type { Environment, PlatformConfig } from "@/lib/config/platform-config";
 import type { CrdVersion } from "@/lib/model/crd";
 import type { KindSchema } from "@/lib/model/kind-schema";
 import type { Runnable, Unsubscribe } from "@/lib/model/runtime";
@@ -13,7 +14,7 @@ export type OfferedKind = FoundKind & {
   title: string;
   /** The version that new resources are written in. */
   version: CrdVersion;
-  hints: KindHints;
+  hints: OfferedHints;
   /** Where its schema came from. */
   source: "git" | "cluster" | "saved" | "built-in" | "none";
 };

@@ -16,7 +16,10 @@ const workloads = new Map<string, [pod: string, scale?: string]>([
   ["CronJob.batch", ["spec.jobTemplate.spec.template.spec", "spec.schedule"]],
 ]);
 
-function ownHints({ group, kind }: KindNames): Partial<KindHints> {
+/** Only Slipway's own hints can replace a field's description. A platform team edits its CRD for that. */
+export type OfferedHints = KindHints & { descriptions?: Record<string, string> };
+
+function ownHints({ group, kind }: KindNames): Partial<OfferedHints> {
   const [pod, scale] = workloads.get(withGroup(kind, group)) ?? [];
   if (!pod) return {};
   const containers = `${pod}.containers`;
@@ -24,11 +27,18 @@ function ownHints({ group, kind }: KindNames): Partial<KindHints> {
   return {
     first: [...(scale ? [scale] : []), containers, ...["image", "env", "resources"].map((key) => `${containers}.${key}`)],
     titles: { [containers]: "Containers", [`${containers}.env`]: "Variables" },
+    // Kubernetes' own words for these are about Go pointers and running pods, and say that containers cannot be added.
+    descriptions: {
+      "spec.replicas": "How many copies run. Leave it empty if an autoscaler decides.",
+      [containers]: "What runs in each copy. Most workloads have one container.",
+      [`${containers}.name`]: "Lower-case letters, digits and hyphens.",
+      [`${containers}.resources`]: "The CPU and memory that are reserved for it (requests), and the most that it may use (limits).",
+    },
     images,
   };
 }
 
-export function hintsFor(entries: KindHints[], kind: KindNames): KindHints {
+export function hintsFor(entries: KindHints[], kind: KindNames): OfferedHints {
   const given = entries.find((entry) => isEntryFor(entry, kind)) ?? { titles: {}, order: [], first: [], presets: [] };
   const own = ownHints(kind);
   return { ...own, ...given, titles: { ...own.titles, ...given.titles }, first: given.first.length > 0 ? given.first : (own.first ?? []) };

@@ -1,5 +1,5 @@
 import type { Schema } from "@/lib/model/crd";
-import { isJsonObject, type Json, type Path } from "@/lib/model/resource";
+import { isJsonObject, valueAt, type Json, type Path } from "@/lib/model/resource";
 import { holdsImage } from "./images";
 import { immutablePaths } from "./rules";
 import { inSentence, labelFor, singular } from "./wording";
@@ -7,6 +7,7 @@ import { inSentence, labelFor, singular } from "./wording";
 /** The hints in slipway.yaml with which a platform team arranges a kind's form. They refer to fields by `id`. */
 export interface Hints {
   titles?: Record<string, string>;
+  descriptions?: Record<string, string>;
   order?: string[];
   first?: string[];
   images?: string[];
@@ -87,11 +88,13 @@ function childrenOf(schema: Schema, { id, hints, inherited, listKeys = [] }: Bui
   const fields = Object.entries(schema.properties ?? {}).map(([key, child]) => {
     const childId = id ? `${id}.${key}` : key;
     const title = hints.titles && Object.hasOwn(hints.titles, childId) ? hints.titles[childId] : child.title;
-    return build(child, {
+    const description = valueAt(hints.descriptions, [childId]);
+    return build(typeof description === "string" ? { ...child, description } : child, {
       key,
       id: childId,
       label: title ?? labelFor(key),
-      noun: title ?? inSentence(labelFor(key)),
+      // A title may be a name, unless it only repeats the key.
+      noun: title && title !== labelFor(key) ? title : inSentence(labelFor(key)),
       required: Boolean(schema.required?.includes(key)) && child.default === undefined,
       isItem: false,
       hints,

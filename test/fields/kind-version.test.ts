@@ -21,6 +21,7 @@ test("a workload's form starts with its replicas, and with each container's imag
     "Resources group",
   ]);
   expect(container[2].schema.description).toBe("List of environment variables to set in the container.");
+  expect(form.lifted[1].field).toMatchObject({ schema: { description: expect.stringMatching(/^What runs/) }, item: { noun: "container" } });
   expect(fieldAt(container[3], ["limits", "cpu"]).shape).toBe("text");
   expect(fieldsIn(fieldAt(form.root, ["spec", "template", "metadata"])).map(({ key }) => key)).not.toContain("managedFields");
 });

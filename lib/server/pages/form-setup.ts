@@ -64,12 +64,12 @@ function schemaInVersion({ group, kind, plural, namespaced, crd, openApi }: Offe
 /** Loads what the form needs, limited to what the user may see and propose. `only` restricts the form to one environment. */
 export async function loadFormSetup(user: User, kind: OfferedKind, version: CrdVersion, only?: string): Promise<FormSetup> {
   const { catalog, repository, registries } = portal();
-  const { titles, order, first, images, presets } = kind.hints;
+  const { titles, descriptions, order, first, images, presets } = kind.hints;
   const environments = catalog.config().environments.filter(({ name }) => only === undefined || name === only);
   return {
     kindSchema: schemaInVersion(kind, version),
     version: version.name,
-    hints: { titles, order, first, images },
+    hints: { titles, descriptions, order, first, images },
     presets,
     environments: await choicesFor(user, kind, environments),
     offered: catalog
