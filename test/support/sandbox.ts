@@ -27,12 +27,13 @@ export function removeSandbox(directory: string) {
 /**
  * The built `slipway sandbox`, once it is ready: connection.json's content, and an administrator's handles on Gitea and the cluster.
  * With `signIn`, `accounts` has `todo-owner` and `billing-owner` beside `reviewer`. A given `directory` is kept when it stops.
+ * `cli` names another build, such as an earlier release's.
  */
-export async function startSandbox(options: { signIn?: boolean; directory?: string; env?: Record<string, string> } = {}) {
+export async function startSandbox(options: { signIn?: boolean; directory?: string; env?: Record<string, string>; cli?: string } = {}) {
   if (!existsSync(builtCli)) throw new Error("The sandbox runs from dist. Run `npm run build` first.");
   const directory = options.directory ?? mkdtempSync(join(tmpdir(), "slipway-sandbox-"));
   const [logFile, connectionFile] = [join(directory, "sandbox.log"), join(directory, "connection.json")];
-  const args = [builtCli, "sandbox", "--dir", directory, "--port", "0", ...(options.signIn ? ["--sign-in"] : [])];
+  const args = [options.cli ?? builtCli, "sandbox", "--dir", directory, "--port", "0", ...(options.signIn ? ["--sign-in"] : [])];
   rmSync(connectionFile, { force: true });
   const server = launch({ name: "slipway sandbox", program: process.execPath, args, logFile, options: { env: options.env } });
   await server.waitUntil(async () => existsSync(connectionFile));
