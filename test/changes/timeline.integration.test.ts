@@ -209,7 +209,7 @@ test("a change that was ready stays so through a failure, a later commit and a r
   await report("stays", "failed");
   await forge.commit({ "dev/stays.yaml": toYaml(service("stays", { image: image("v3") })) });
   await restart();
-  expect(await portal.get(id)).toMatchObject({ stage: "ready", timeline });
+  await expect.poll(() => portal.get(id)).toMatchObject({ stage: "ready", timeline });
   expect(await outcomes(id)).toEqual(["Ready"]);
 });
 

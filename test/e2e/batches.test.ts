@@ -80,7 +80,8 @@ test("three services are promoted together, and the page says which one failed",
   const answer = await page.request.post("/api/changes", { data: release });
   await sandbox.merge((await answer.json()).id);
 
-  await page.goto("/");
+  // The page opens its stream once it has hydrated, and a box that is ticked before that is not noticed.
+  await Promise.all([page.waitForResponse(/overview\/stream/), page.goto("/")]);
   const row = (name) => page.getByRole("row").filter({ has: page.getByLabel(`Select ${name}`, { exact: true }) });
   await see(row("web")).toContainText("0.4.0-broken");
   for (const name of ["orders", "todo-api", "web"]) {

@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { platformConfigFor, readPackageFile } from "@/lib/sandbox/seed";
 import { startSlipway } from "@/lib/sandbox/slipway-process";
+import { openDialog } from "../support/browser";
 import {
   button,
   commit,
@@ -73,10 +74,7 @@ describe("editing", () => {
     expect(await submittedLines("Replace it with mine")).toContain("+  image: nginx:second");
 
     await page.goto(edit.replace("/edit", ""));
-    await see(async () => {
-      await button("Delete").click();
-      await page.getByRole("dialog").waitFor({ timeout: 2000 });
-    }).toPass();
+    await openDialog(button("Delete"));
     await field("Type todo-api to confirm").fill("todo-api");
     await button("Open pull request").click();
     await see(button("Replace it with mine")).toBeVisible();

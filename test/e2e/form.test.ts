@@ -4,7 +4,7 @@ import { parse, stringify } from "yaml";
 import { waitFor } from "@/lib/sandbox/processes";
 import { platformConfigFor, readPackageFile } from "@/lib/sandbox/seed";
 import { crdWith, everyShape, list, object, string } from "../fields/forms";
-import { tooSmallForPhones } from "../support/browser";
+import { openDialog, tooSmallForPhones } from "../support/browser";
 import {
   button,
   commit,
@@ -388,10 +388,7 @@ test("on a phone, every screen fits, with text boxes of 16 px and controls of 44
     await page.getByRole("heading", { level: 1 }).waitFor();
     await measure(path);
   }
-  await see(async () => {
-    await button("Delete").click();
-    await page.getByRole("dialog").waitFor({ timeout: 2000 });
-  }).toPass();
+  await openDialog(button("Delete"));
   await measure("a dialog");
   expect(found).toEqual([]);
 });

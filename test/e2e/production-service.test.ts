@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { microservice } from "../operator/support";
+import { openDialog } from "../support/browser";
 import { slipway } from "../support/cli";
 import { microserviceCrd, namespace } from "../support/control-plane";
 import {
@@ -133,7 +134,7 @@ test("a host is refused where another service has it, and is not copied to the n
   expect(await post({ action: "batch", items })).toMatchObject({ errors: [{ field: "spec.host", reason: "HostTaken" }] });
 
   await page.goto("/resources/dev/Microservice.platform.example.io/todo-dev/orders");
-  await button("Promote to prod").click();
+  await openDialog(button("Promote to prod"));
   await see(page.getByText(/Its host, orders\.apps\.example\.com, is not copied/)).toBeVisible();
   await page.getByRole("link", { name: "Create it in prod" }).click();
   await see(field("Size")).toHaveValue("medium");

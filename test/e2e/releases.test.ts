@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { platformConfigFor } from "@/lib/sandbox/seed";
 import { helmReleaseCrd } from "../status/syncer-crds";
-import { seriousViolations } from "../support/browser";
+import { openDialog, seriousViolations } from "../support/browser";
 import { yaml } from "../support/gitops";
 import { button, field, open, page, registry, sandbox, withSandboxAndPage } from "../support/form-page";
 
@@ -58,13 +58,15 @@ test("a Deployment and a Helm value are released with one-line diffs, and are re
 
 test("a promotion copies a release's image, and a broken one fails with its cause until it is rolled back", async () => {
   await page.goto(wiki("dev"));
-  await button("Promote to prod").click();
+  await openDialog(button("Promote to prod"));
   await see(page.getByRole("dialog")).toContainText("0.3.0");
   await see(page.getByRole("dialog")).not.toContainText("This version");
   expect(await submitAndMerge()).toEqual(["- tag: 0.1.0", "+ tag: 0.3.0"]);
   await see(stage()).toHaveText("Ready");
 
   await open(`${wiki("prod")}/edit`);
+  // The environment's pattern would give a folder that does not exist.
+  await see(page.getByRole("main")).not.toContainText("apps/wiki-prod");
   await page.getByRole("group", { name: "Tags" }).getByRole("button", { name: "0.4.0-broken" }).click();
   await submitAndMerge();
   await see(stage()).toHaveText("Failed");

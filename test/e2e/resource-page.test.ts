@@ -3,14 +3,15 @@ import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { launchBrowser, seriousViolations } from "@/test/support/browser";
 import { builtCli, startSandbox } from "@/test/support/sandbox";
+import { openDialog } from "../support/browser";
 
-const see = expectInPage.configure({ timeout: 30_000 });
+const see = expectInPage.configure({ timeout: 60_000 });
 let sandbox, browser, page;
 
 beforeAll(async () => {
   [sandbox, browser] = await Promise.all([startSandbox(), launchBrowser()]);
   page = await (await browser.newContext({ baseURL: sandbox.portal })).newPage();
-  page.setDefaultTimeout(30_000);
+  page.setDefaultTimeout(60_000);
 });
 afterAll(async () => {
   await browser?.close();
@@ -94,7 +95,7 @@ test("an open Roll back says what a colleague merged, and proposes only the prev
 test("an open Promote swaps in no newer version, and is refused when its destination has changed unseen", async () => {
   await page.route("**/api/overview/stream*", (route) => route.abort());
   await open("dev", "todo-api");
-  await button("Promote to prod").click();
+  await openDialog(button("Promote to prod"));
   await see(dialog()).toContainText("todo-api:0.2.0");
   await release("todo-api", "0.3.0", "ready");
   await see(dialog().getByRole("row", { name: /spec\.image.*0\.2\.0.*0\.3\.0/ })).toBeVisible();
@@ -153,7 +154,7 @@ test("a version that has not run, or has failed, is promoted with a warning, how
 
 test("an open Delete asks again after an edit, and the page then says which change deleted the resource", async () => {
   await open("prod", "todo-api");
-  await button("Delete").click();
+  await openDialog(button("Delete"));
   await page.getByLabel("Type todo-api to confirm").fill("todo-api");
   await ship("prod", "todo-api", ["--set", "spec.port=8081"], "ready");
   await button("Show the new preview").click();

@@ -1,6 +1,6 @@
 import { expect as expectInPage } from "@playwright/test";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { launchBrowser, seriousViolations } from "../support/browser";
+import { launchBrowser, openDialog, seriousViolations } from "../support/browser";
 import { startSandbox } from "../support/sandbox";
 
 const see = expectInPage.configure({ timeout: 60_000 });
@@ -96,7 +96,7 @@ test("an owner is stopped at a bad port, then ships a service and watches it bec
 
 test("a promotion with no counterpart offers a form that is already filled in", async () => {
   await page.goto(servicePage("dev", "orders"));
-  await button("Promote to prod").click();
+  await openDialog(button("Promote to prod"));
   await page.getByRole("link", { name: "Create it in prod" }).click();
   await see(field("Image")).toHaveValue("nginx:1.27");
   await see(field("Namespace")).toHaveValue("todo-prod");
@@ -118,7 +118,7 @@ test("an image is updated by a one-line diff, then promoted", async () => {
   expect(await runningImage("prod", "todo-api")).toBe(`${registry}/todo-api:0.1.0`);
 
   await page.goto(servicePage("dev", "todo-api"));
-  await button("Promote to prod").click();
+  await openDialog(button("Promote to prod"));
   await see(page.getByRole("dialog")).toContainText(image);
   await expectAccessible();
   await mergeAndSee(await submit(), "Ready");
@@ -143,7 +143,7 @@ test("a broken image fails with its reason, and is rolled back", async () => {
 test("a deletion is confirmed by name, and followed until the service is gone", async () => {
   await page.setViewportSize({ width: 360, height: 640 });
   await page.goto(servicePage("dev", "orders"));
-  await button("Delete").click();
+  await openDialog(button("Delete"));
   await see(page.getByRole("dialog")).toContainText(/kustomization\.yaml\s*removed.*orders\.yaml\s*removed.*port: 80/s);
   await see(field("Type orders to confirm")).toBeInViewport();
   await field("Type orders to confirm").fill("order");

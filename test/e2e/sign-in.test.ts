@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { packageFile } from "@/lib/config/package-root";
 import { binding } from "@/lib/sandbox/roles";
 import { appRoutes } from "../support/app-routes";
-import { launchBrowser, seriousViolations } from "../support/browser";
+import { launchBrowser, openDialog, seriousViolations } from "../support/browser";
 import { slipway } from "../support/cli";
 import { startSandbox, type TestSandbox } from "../support/sandbox";
 
@@ -230,14 +230,7 @@ test.concurrent(
     const release = { ...update, target: { ...target, name: "web" }, patch: { spec: { image } } };
     const failed = await (await send(todo, "POST", "/api/changes", release)).json();
     await sandbox.merge(failed.id);
-    const openLogs = async (page: Page) => {
-      const [logs, dialog] = [page.getByRole("button", { name: /^Logs of/ }).first(), page.getByRole("dialog")];
-      // A click before the page has hydrated does nothing, and one after the dialog has opened cannot reach the button.
-      await see(async () => {
-        if (!(await dialog.isVisible())) await logs.click({ timeout: 20_000 });
-        await see(dialog).toBeVisible({ timeout: 2_000 });
-      }).toPass();
-    };
+    const openLogs = (page: Page) => openDialog(page.getByRole("button", { name: /^Logs of/ }).first());
     const cases: [Caller, string, shown: RegExp, then: RegExp, prepare?: (page: Page) => Promise<void>][] = [
       [removed, service, /platform\/todo-api|Logs of/, /Not found/, openLogs],
       [removed, `${service}/edit`, /Open pull request/, /Not found/],

@@ -212,9 +212,9 @@ describe.each([
     // The new replica sends this one after whatever it would have sent again.
     const own = await two.propose(setImage("bystander", "v2"));
     await expect.poll(() => sentAbout(own)).toHaveLength(1);
-    const marks = await onRemote("ls-remote", "refs/slipway/notified/*");
-    expect(marks).toContain(`/${id}-failure`);
-    expect(marks).not.toContain("2020-01-01");
+    const marks = () => onRemote("ls-remote", "refs/slipway/notified/*");
+    await expect.poll(marks, { interval: 500 }).not.toContain("2020-01-01");
+    expect(await marks()).toContain(`/${id}-failure`);
     expect(new Set(messages).size).toBe(messages.length);
     expect(JSON.stringify([one.lines, two.lines])).not.toContain("hook-secret");
   });

@@ -1,4 +1,4 @@
-// The real API server and controllers, the simulated node, and the operator with exactly the chart's roles. Importing this sets them up.
+// The real API server and controllers, the simulated node, and the operator with exactly the chart's roles.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -6,7 +6,6 @@ import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import { startCluster, type SandboxCluster } from "@/lib/sandbox/cluster";
 import { microservice, startOperator } from "./support";
 
-const directory = mkdtempSync(join(tmpdir(), "slipway-operator-"));
 export let cluster: SandboxCluster;
 let running: ReturnType<typeof startOperator>[] = [];
 
@@ -63,17 +62,22 @@ export async function deployed(name: string, spec?: object) {
   await becomes(name, ready);
 }
 
-beforeAll(async () => {
-  cluster = await startCluster(directory);
-});
+/** A worker loads this module once, so each file has to ask for its hooks. */
+export function withLiveCluster() {
+  let directory: string;
+  beforeAll(async () => {
+    directory = mkdtempSync(join(tmpdir(), "slipway-operator-"));
+    cluster = await startCluster(directory);
+  });
 
-afterEach(async () => {
-  await Promise.all(running.map((operator) => operator.stop()));
-  running = [];
-  await cluster.request("DELETE", `/${groups.microservices}/namespaces/todo-dev/microservices`);
-});
+  afterEach(async () => {
+    await Promise.all(running.map((operator) => operator.stop()));
+    running = [];
+    await cluster.request("DELETE", `/${groups.microservices}/namespaces/todo-dev/microservices`);
+  });
 
-afterAll(async () => {
-  await cluster.stop();
-  rmSync(directory, { recursive: true });
-});
+  afterAll(async () => {
+    await cluster.stop();
+    rmSync(directory, { recursive: true });
+  });
+}

@@ -8,8 +8,23 @@ import { parseOperatorSettings } from "@/lib/config/operator-settings";
 import { respondsOk, freePort } from "@/lib/sandbox/processes";
 import { slipway } from "../support/cli";
 import { microserviceCrd, namespace } from "../support/control-plane";
-import { becomes, cluster, deployed, edit, get, operate, pathTo, ready, stalled, type Live, type Plural } from "./live-cluster";
+import {
+  becomes,
+  cluster,
+  deployed,
+  edit,
+  get,
+  operate,
+  pathTo,
+  ready,
+  stalled,
+  withLiveCluster,
+  type Live,
+  type Plural,
+} from "./live-cluster";
 import { microservice } from "./support";
+
+withLiveCluster();
 
 describe("a service", () => {
   test("becomes an owned Deployment and Service, which go when it does", async () => {

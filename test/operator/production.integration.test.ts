@@ -12,8 +12,10 @@ import { releases } from "../compatibility/releases";
 import { namespace } from "../support/control-plane";
 import { scratch } from "../support/scratch";
 import { seeded } from "../validation/differential/random";
-import { becomes, cluster, deployed, get, operate, pathTo, ready, stalled, type Live } from "./live-cluster";
+import { becomes, cluster, deployed, get, operate, pathTo, ready, stalled, withLiveCluster, type Live } from "./live-cluster";
 import { microservice } from "./support";
+
+withLiveCluster();
 
 const domains = "hosts: {domains: [example.com]}";
 const statusOf = async (name: string) => (await get("microservices", name)).status;

@@ -5,12 +5,13 @@ import { readRegistrySettings } from "@/lib/config/registry-settings";
 import { imageReportSchema } from "@/lib/registry/api-schemas";
 import { createRegistries } from "@/lib/registry/registries";
 import { pushSampleImages, registryOf } from "@/lib/sandbox/sample-images";
-import { startGitea, type TestGitea } from "../support/gitea";
+import { startOwnGitea, type TestGitea } from "../support/gitea";
 import { scratch } from "../support/scratch";
 
 let gitea: TestGitea;
 beforeAll(async () => {
-  gitea = await startGitea();
+  // It has its own, because a test makes the organization private.
+  gitea = await startOwnGitea();
   // The first repository also creates the organization that owns the images.
   await gitea.createRepository("images", {});
   await pushSampleImages(gitea);

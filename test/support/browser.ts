@@ -1,5 +1,5 @@
 import { AxeBuilder } from "@axe-core/playwright";
-import { chromium, type Page } from "@playwright/test";
+import { chromium, expect, type Locator, type Page } from "@playwright/test";
 import { findProgram } from "@/lib/sandbox/programs";
 
 export function chromiumOnPath() {
@@ -17,6 +17,15 @@ export function launchBrowser() {
     "--disable-sync",
   ];
   return chromium.launch({ executablePath: chromiumOnPath(), args, timeout: 180_000 });
+}
+
+/** A click before the page has hydrated does nothing, and one after the dialog has opened cannot reach the button. */
+export async function openDialog(button: Locator) {
+  const dialog = button.page().getByRole("dialog");
+  await expect(async () => {
+    if (!(await dialog.isVisible())) await button.click({ timeout: 20_000 });
+    await expect(dialog).toBeVisible({ timeout: 2_000 });
+  }).toPass({ timeout: 90_000 });
 }
 
 /** What axe finds serious or critical, a line each. The page must come from `browser.newContext()`. */
