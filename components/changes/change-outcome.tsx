@@ -64,9 +64,10 @@ function BatchFailure({ change }: { change: ChangeDetail }): ReactNode {
         {cause}
       </Alert>
     );
+  const recovery = failures.some(({ unwatched }) => unwatched) ? "" : ", and can still become ready if the cause goes away";
   return (
     <Alert tone="bad" title={cause} action={canPropose && hiddenItems === 0 && <RevertButton change={change} size="small" />}>
-      {failures.length > 0 && `${failures.length} of ${items.length} items failed, and can still become ready if the cause goes away.`}
+      {failures.length > 0 && `${failures.length} of ${items.length} items failed${recovery}.`}
     </Alert>
   );
 }

@@ -3,7 +3,8 @@
 import type { FocusEvent, KeyboardEvent } from "react";
 
 export function leaveForm({ target }: FocusEvent): void {
-  if (target.matches("input, textarea")) target.setAttribute("form", "");
+  // A radio button without its form would be alone in its group.
+  if (target.matches("input:not([type=radio]), textarea")) target.setAttribute("form", "");
 }
 
 export function rejoinForm({ target }: FocusEvent | KeyboardEvent): void {

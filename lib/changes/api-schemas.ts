@@ -52,7 +52,10 @@ const findings = z
 
 const itemSchema = itemSummarySchema.extend({
   findings: findings.describe("What the review says of it, while an external change is in review."),
-  unwatched: z.boolean().optional().describe("The portal does not watch its resource, so it stays `merged`."),
+  unwatched: z
+    .boolean()
+    .optional()
+    .describe("The portal does not watch its resource, so it stays `merged`, or fails if the merge leaves its directory broken."),
   stage,
   cause: optionalText.describe("Why it failed, or what it is waiting for."),
   timeline: z.array(

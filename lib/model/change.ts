@@ -91,7 +91,7 @@ export interface TrackedItem extends ItemSummary {
   overtakenBy?: LaterCommit;
   /** What the review says of it. Present while an external change is in review. */
   findings?: Finding[];
-  /** The portal does not watch its resource, so it stays `merged`, and does not hold back its change. */
+  /** The portal does not watch its resource, so it stays `merged` and holds nothing back, unless the merge leaves its directory broken. */
   unwatched?: boolean;
 }
 

@@ -11,7 +11,7 @@ import { deleteChild, ensureChild, getChild, isOwned, merge, nameConflict, pathT
 import type { ReconcileCache, ReconcileContext } from "./contract";
 import { isUpToDate } from "./drift";
 import { claimHost, routeRejection } from "./hosts";
-import { failed, progressing, rolloutState, statusOf, type ServiceState } from "./status";
+import { failed, progressing, rolloutState, statusOf, withoutBudget, type ServiceState } from "./status";
 
 export interface ReconcileResult {
   state: ServiceState;
@@ -121,7 +121,7 @@ async function ensureChildren(pass: Pass): Promise<Omit<ReconcileResult, "status
   const { problem, ofBudget } = await ensureOthers(pass, wanted);
   const rollout = rolloutState(service, found.get("Deployment") as Deployment, context.podsOf(service));
   const state = rollout.phase === "Failed" ? rollout : (problem ?? routeRejection(found.get("HTTPRoute")) ?? rollout);
-  return { state: ofBudget ? { ...state, message: `${state.message} ${ofBudget.message}` } : state, retry: Boolean(problem ?? ofBudget) };
+  return { state: ofBudget ? withoutBudget(state, ofBudget.message) : state, retry: Boolean(problem ?? ofBudget) };
 }
 
 function urlOf({ context, service }: Pass, owned: Child[]): string | undefined {

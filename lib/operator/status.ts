@@ -18,6 +18,12 @@ const maxMessageLength = 2000;
 export const failed = (reason: string, message: string): ServiceState => ({ phase: "Failed", reason, message });
 export const progressing = (reason: string, message: string): ServiceState => ({ phase: "Progressing", reason, message });
 
+const budgetLead = " It has no disruption budget. ";
+
+export function withoutBudget(state: ServiceState, why: string): ServiceState {
+  return { ...state, message: state.message + budgetLead + why };
+}
+
 /** The operator may not read Secrets, so it learns of a missing one from the kubelet's words. */
 function secretFailure({ spec, metadata }: Microservice, message: string): ServiceState | undefined {
   const missing = missingSecretIn(message);
@@ -79,7 +85,8 @@ export function rolloutState(service: Microservice, { metadata, spec, status = {
     .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));
   const containers = pods.flatMap((pod) => [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])]);
   const earlier = conditionOf(service.status?.conditions, "Ready");
-  const earlierMessage = earlier?.observedGeneration === service.metadata.generation ? earlier?.message : undefined;
+  // Why a budget was refused must not be taken for why a pull failed.
+  const earlierMessage = earlier?.observedGeneration === service.metadata.generation ? earlier?.message?.split(budgetLead)[0] : undefined;
   const states = containers.flatMap(
     (container) => secretFailure(service, container.state?.waiting?.message ?? "") ?? containerState(container, earlierMessage) ?? [],
   );

@@ -7,9 +7,9 @@ import { hasSeveralReplicas, sizeOf } from "./size";
 /** The kubelet replaces `$(NAME)` with another variable's value, and `$$` with `$`. */
 const asLiteral = (value: string): string => value.replace(/\$(?=[$(])/g, "$$$$");
 
-/** The variables whose values the platform team wrote in its settings. */
+/** The variables whose values the platform team wrote freely, and which may therefore hold a credential. */
 export function configuredVariables({ env, openTelemetry }: NamespaceSettings): Record<string, string | undefined> {
-  return { OTEL_EXPORTER_OTLP_ENDPOINT: openTelemetry.endpoint, OTEL_EXPORTER_OTLP_PROTOCOL: openTelemetry.protocol, ...env };
+  return { OTEL_EXPORTER_OTLP_ENDPOINT: openTelemetry.endpoint, ...env };
 }
 
 /** The service's own variables come last, in order of name, and replace the platform's. A secret one replaces a plain one. */
@@ -24,6 +24,9 @@ function variablesFor({ metadata, spec }: Microservice, settings: NamespaceSetti
     OTEL_RESOURCE_ATTRIBUTES: Object.entries(attributes)
       .map(([key, value]) => `${key}=${encodeURIComponent(value)}`)
       .join(","),
+    // A variable's place is part of the pods' digest, so the endpoint has to come before the protocol.
+    OTEL_EXPORTER_OTLP_ENDPOINT: undefined,
+    OTEL_EXPORTER_OTLP_PROTOCOL: settings.openTelemetry.protocol,
     ...configuredVariables(settings),
   };
   const own = new Map<string, V1EnvVar>();

@@ -55,6 +55,9 @@ describe("editing", () => {
     await button("Open pull request").click();
     await see(page.getByRole("radio", { name: /Now in Git.*web:theirs/ })).toBeVisible();
     await see(page.getByRole("radio", { name: /Yours.*nginx:mine/ })).toBeChecked();
+    await page.getByRole("radio", { name: /Yours.*nginx:mine/ }).press("ArrowDown");
+    await see(page.getByRole("radio", { name: /Now in Git.*web:theirs/ })).toBeChecked();
+    await page.keyboard.press("ArrowUp");
     await expectAccessible();
     await button("Continue with these values").click();
     await see(page.getByRole("region", { name: "Diff" })).toContainText("web:theirs");

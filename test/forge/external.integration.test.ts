@@ -168,10 +168,14 @@ describe.each([
   test("a directory of which nothing is known is an item, which fails the change if it is merged broken", async () => {
     const id = await open("unknown", overlay("unknown", "dev"));
     const directory = { target: { kind: "Directory", name: "apps/unknown/dev" }, unwatched: true };
-    await change(id).toMatchObject({ proof: { state: "failed" }, items: [{ ...directory, findings: [{ severity: "error" }] }] });
+    await change(id).toMatchObject({
+      proof: { state: "failed" },
+      items: [{ ...directory, action: "create", findings: [{ severity: "error" }] }],
+    });
     await site.merge(id);
     await change(id).toMatchObject({ stage: "failed", cause: expect.stringContaining("apps/unknown/dev did not render") });
     await expect.poll(() => sentAbout(id)).toEqual([expect.stringMatching(/^Failed: [^]*did not render/)]);
+    await comments(id).toMatchObject(saying(/^\*\*Failed\.\*\* .*did not render/));
 
     const { "apps/unknown/prod/kustomization.yaml": _, ...mend } = app("unknown");
     const mending = await open("mending", mend);

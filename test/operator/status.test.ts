@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { digestAnnotation } from "@/lib/workload/digest";
 import type { Deployment, Pod } from "@/lib/model/native";
 import type { Microservice } from "@/lib/workload/kinds";
-import { failed, progressing, rolloutState, statusOf } from "@/lib/operator/status";
+import { failed, progressing, rolloutState, statusOf, withoutBudget } from "@/lib/operator/status";
 import { microservice } from "./support";
 
 const service = microservice("web") as Microservice;
@@ -117,4 +117,11 @@ test("an older kubelet's back-off, which names no error, keeps the verdict on th
     return state.phase;
   });
   expect(phases).toEqual(["Progressing", "Progressing", "Progressing", "Failed", "Failed"]);
+});
+
+test("a webhook's timeout over the budget does not make a failed pull look like a passing one", () => {
+  const pods = [pulling("ImagePullBackOff", backOff)];
+  const first = withoutBudget(rolloutState(service, deploymentWith(surging), pods), "context deadline exceeded");
+  const status = statusOf(service, first, {}, new Date());
+  expect(rolloutState({ ...service, status }, deploymentWith(surging), pods).phase).toBe("Failed");
 });

@@ -9,7 +9,6 @@ import { diffBlockOf, markdownOf, summaryOfReview } from "../review/markdown";
 import { hostInputsOf } from "../submit/services";
 import { prose, shortened, unlinked } from "../text/escape";
 import { labelOf } from "../text/items";
-import { mergeVisibleMs } from "../track/effect";
 import type { ReviewState } from "../track/state";
 import type { Tracker } from "../track/tracker";
 import { warnOfFailedVersions, type FailureEvidence } from "./failed-versions";
@@ -19,6 +18,8 @@ import { reviewMerged, reviewOpen } from "./render";
 
 const mostMergedDiffCharacters = 20_000;
 export const recentMs = 60 * 60_000;
+/** A fetch may lack a merge that the forge has reported. After this long it is given up for good, so the wait is generous. */
+const longestFetchLagMs = 30_000;
 
 export interface OpenAssessment {
   tip: string;
@@ -105,7 +106,7 @@ export async function assessMerged(
   const [commit, age] = [pull.mergeCommit!, Date.now() - Date.parse(pull.closedAt ?? "")];
   if (!(await mirror.readCommit(commit))) await mirror.refresh();
   const range = await mergedRange(mirror.gitDir, { ...pull, mergeCommit: commit });
-  if (!range && age < mergeVisibleMs) throw new PortalError("unavailable", { message: `Main does not have ${commit} yet.` });
+  if (!range && age < longestFetchLagMs) throw new PortalError("unavailable", { message: `Main does not have ${commit} yet.` });
   if (!range) return undefined;
   const review = await reviewMerged(parts, main, range.before, commit, shutdown).catch((error: unknown) =>
     isUnreviewable(error) ? undefined : Promise.reject(error),

@@ -40,10 +40,10 @@ function brokenItem(parts: Parts, planned: PlanItem): ChangeItem {
   return { ...item, unwatched: item.unwatched && { ...item.unwatched, isBroken: true } };
 }
 
-function directoryItem({ environment, root, isBroken }: UncomparedDirectory): ChangeItem {
+function directoryItem({ environment, root, action, isBroken }: UncomparedDirectory): ChangeItem {
   const resource = { apiVersion: "v1", kind: "Directory", metadata: { name: root } };
   const unwatched = { why: "The portal does not know what this directory renders", isBroken };
-  return { action: "update", environment, root, target: refOf(resource), before: resource, after: resource, unwatched };
+  return { action, environment, root, target: refOf(resource), before: resource, after: resource, unwatched };
 }
 
 export interface ExternalItems {

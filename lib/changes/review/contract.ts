@@ -52,6 +52,7 @@ export interface ReviewedChange extends ResourceChange {
 }
 
 export interface UncomparedDirectory extends Pick<PlanItem, "environment" | "root"> {
+  action: "create" | "update" | "delete";
   /** It would not render after the merge, through its own fault. */
   isBroken: boolean;
 }

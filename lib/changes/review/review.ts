@@ -10,7 +10,7 @@ import { changedUnits, type ChangedUnits } from "@/lib/render/changed-units";
 import { compareUnits } from "@/lib/render/compare";
 import { diffUnits, type TracedChange, type TracedDiff } from "@/lib/render/diff";
 import { withEffectiveNamespace } from "@/lib/render/identity";
-import { throwIfTransient } from "@/lib/render/index/render-index";
+import { environmentIn, throwIfTransient } from "@/lib/render/index/render-index";
 import { withoutSecretValues } from "@/lib/render/secrets";
 import type { ReviewContext, ReviewedChange, TreeReview, UncomparedDirectory } from "./contract";
 import { fileOversights, resourceOversights } from "./oversights";
@@ -71,16 +71,22 @@ async function brokenItems(context: ReviewContext, changed: ChangedUnits[], diff
   return items.slice(0, mostBroken);
 }
 
-function uncomparedDirectories(changed: ChangedUnits[], { failures }: TracedDiff, broken: PlanItem[]): UncomparedDirectory[] {
+function uncomparedDirectories(
+  { index }: ReviewContext,
+  changed: ChangedUnits[],
+  diff: TracedDiff,
+  broken: PlanItem[],
+): UncomparedDirectory[] {
   const merged = new Set(changed.flatMap(({ after }) => after));
-  const unnamed = failures.filter(
-    ({ failure }) => !broken.some(({ environment, root }) => environment === failure.environment && root === failure.root),
-  );
-  return [...groupedBy(unnamed, ({ failure }) => `${failure.environment} ${failure.root}`).values()].map((group) => ({
-    environment: group[0]!.failure.environment,
-    root: group[0]!.failure.root,
-    isBroken: group.some(({ inputs, failure }) => merged.has(inputs) && !failure.isUnsupported),
-  }));
+  const removed = new Set(changed.flatMap(({ removedRoots }) => removedRoots.map(({ key }) => key)));
+  const nameOf = ({ environment, root }: Pick<PlanItem, "environment" | "root">): string => `${environment} ${root}`;
+  const named = new Set(broken.map(nameOf));
+  const unnamed = diff.failures.filter(({ failure }) => !named.has(nameOf(failure)));
+  return [...groupedBy(unnamed, ({ failure }) => nameOf(failure)).values()].map((group) => {
+    const [{ environment, root }, { key }] = [group[0]!.failure, group[0]!.inputs.source];
+    const action = removed.has(key) ? "delete" : environmentIn(index, environment).roots.has(key) ? "update" : "create";
+    return { environment, root, action, isBroken: group.some(({ inputs, failure }) => merged.has(inputs) && !failure.isUnsupported) };
+  });
 }
 
 /** Every replica has to word a review alike, whichever build finished first. */
@@ -122,7 +128,7 @@ export async function reviewOf(context: ReviewContext, tree: Tree): Promise<Tree
   return {
     changes: reviewed,
     broken,
-    uncompared: uncomparedDirectories(changed, diff, broken),
+    uncompared: uncomparedDirectories(context, changed, diff, broken),
     // One directory fails the same way for each cluster that it goes to.
     findings: distinctBy(findings, (finding) => JSON.stringify(finding)),
     isRead: units.some(({ source }) => !source.isUnread),

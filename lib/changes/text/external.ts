@@ -1,5 +1,6 @@
 // The one comment that the portal keeps on a pull request that it did not open.
 import { changePath } from "@/lib/model/links";
+import { counted } from "@/lib/model/words";
 import { reviewMarkForComment } from "../record/format";
 import { unwatchedFailure } from "../track/outcome";
 import type { ChangeState } from "../track/state";
@@ -29,7 +30,7 @@ export function mergedCommentOf(change: ChangeState, publicUrl: string): string 
   const parts = [
     ...[...failures].slice(0, mostFailuresNamed).map((cause) => `**Failed.** ${unlinked(prose(shortened(cause, 400)))}`),
     commentOf(pull.number, { ...record, items: watched }, outcomes, publicUrl),
-    ...(others > 0 ? [`The portal does not watch the other ${others === 1 ? "resource" : `${others} resources`}.`] : []),
+    ...(others > 0 ? [`The portal does not watch ${counted(others, watched.length > 0 ? "other item" : "item")}.`] : []),
     reviewMarkForComment({ commit: review!.commit, items: record.digest }),
   ];
   const diff = review!.merge!.diff && `<details><summary>What it changed</summary>\n\n${review!.merge!.diff}\n\n</details>`;

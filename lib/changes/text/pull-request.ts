@@ -158,5 +158,9 @@ export function commentOf(id: number, { items }: ChangeRecord, outcomes: ItemOut
     .sort((one, other) => hasFailed(other) - hasFailed(one))
     .map((position) => outcomeSection(items[position]!, outcomes[position], showsKind));
   const paragraphs = fitting(sections, "_Left out for its length: see the timeline._");
-  return [...paragraphs, `[Timeline](${publicUrl}${changePath(id)})`, outcomesForComment(outcomes)].join("\n\n");
+  return [
+    ...paragraphs,
+    `[Timeline](${publicUrl}${changePath(id)})`,
+    ...(outcomes.some(Boolean) ? [outcomesForComment(outcomes)] : []),
+  ].join("\n\n");
 }

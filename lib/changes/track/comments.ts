@@ -32,10 +32,11 @@ export async function readComments({ forge }: Parts, change: ChangeHandle): Prom
       const [outcomes, mark] = [outcomesInComment(body), reviewMarkInComment(body)];
       // An external change's items depend on slipway.yaml, which may have been another when its outcomes were written.
       const counts = outcomes?.some((outcome) => outcome?.mergeCommit === mergeCommit) && (!isExternal || mark?.items === digest);
-      return (isExternal ? mark : counts) ? [{ id, outcomes: counts ? outcomes! : [] }] : [];
+      return (isExternal ? mark : counts) ? [{ id, outcomes: counts ? outcomes! : [], isOfMerge: mark?.items === digest }] : [];
     });
   const comments = { readAtUpdate: updatedAt, reports: found.map(({ outcomes }) => outcomes), closure };
-  change.observe({ type: "comments", comments: isExternal ? { ...comments, hasReview: found.length > 0 } : comments });
+  const ofReview = { hasReview: found.length > 0, hasMergeReview: found[0]?.isOfMerge };
+  change.observe({ type: "comments", comments: isExternal ? { ...comments, ...ofReview } : comments });
   return found.map(({ id }) => id);
 }
 

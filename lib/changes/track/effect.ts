@@ -26,7 +26,7 @@ async function goalOf({ catalog }: Parts, item: ChangeItem): Promise<Goal | unde
 }
 
 /** A forge may report a merge a moment before a fetch can see it. */
-export const mergeVisibleMs = 10_000;
+const mergeVisibleMs = 10_000;
 
 /** Main lacks the merge commit. Either the index has yet to reach it, or someone has force-pushed it away. */
 async function effectWithoutMerge(

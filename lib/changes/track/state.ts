@@ -88,6 +88,8 @@ export interface CommentsState {
   reports: ItemOutcomes[];
   /** An external change has the portal's comment. */
   hasReview?: boolean;
+  /** That comment is about its merge, and no longer about its branch. */
+  hasMergeReview?: boolean;
   /** For a pull request that was closed without merging, and whose description does not say why. */
   closure?: Closure;
 }

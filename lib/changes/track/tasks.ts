@@ -4,7 +4,7 @@ import type { Pull } from "@/lib/forge/contract";
 import type { Snapshot } from "@/lib/git/mirror";
 import { closureInBody } from "../record/format";
 import { proofCheckOf } from "../text/proof";
-import { outranks } from "./outcome";
+import { outranks, unwatchedFailure } from "./outcome";
 import { isFinal, isItemFinal } from "./reducer";
 import type { ChangeState, ItemState } from "./state";
 
@@ -31,7 +31,9 @@ export function branchVersion({ branch, headCommit, body }: Pull, { refs, catalo
   return tip && catalogVersion && [refs!.head, catalogVersion, tip, headCommit, body].join(" ");
 }
 
-export function needsReport({ items, comments }: ChangeState): boolean {
+export function needsReport(change: ChangeState): boolean {
+  const { items, comments } = change;
+  if (comments && !comments.hasMergeReview && items.some((_, position) => unwatchedFailure(change, position))) return true;
   const [first, second] = comments?.reports ?? [];
   return second !== undefined || items.some(({ outcome }, position) => outranks(outcome, first?.[position]));
 }
