@@ -327,11 +327,13 @@ test("a pipeline proposes with its ServiceAccount's token, and only in its own n
 
 test("when a session ends, the next click signs in again and goes where it was meant to", async () => {
   // A request that the page makes by itself would notice first, and lead to the signed-out page.
-  const requests = [/overview\/stream/, /changes\/stream/, /\/rights$/].map((url) => page.waitForResponse(url));
-  await Promise.all([page.goto("/"), ...requests]);
+  const ownRequests = /\/api\/|\/rights$/;
+  await page.route(ownRequests, (route) => route.abort());
+  await Promise.all([page.goto("/"), page.waitForRequest(/overview\/stream/)]);
   await page.context().clearCookies({ name: /^slipway/ });
   await page.getByRole("banner").getByRole("link", { name: "Changes" }).click();
   await see(page.getByRole("heading", { name: "Changes", level: 1 })).toBeVisible();
+  await page.unroute(ownRequests);
   expect((await page.request.get("/api/changes")).status()).toBe(200);
 });
 
