@@ -3,6 +3,7 @@ import type { FieldChange } from "@/lib/model/merge-patch";
 import { isJsonObject, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
 import { contains, mismatches } from "./contains";
 import { isNative, isRespelled } from "./stored-form";
+import { hasVariable } from "./variables";
 
 function isEmpty(value: Json): boolean {
   if (Array.isArray(value)) return value.length === 0;
@@ -15,8 +16,7 @@ function isExpectedDifference(live: Json | undefined, declared: Json | undefined
   if (declared === undefined || declared === null) return true;
   // The server drops empty lists and maps where the schema or the Go type does not keep them.
   if (live === undefined) return isEmpty(declared);
-  // Flux substitutes variables after rendering, so Git does not hold the value.
-  return typeof declared === "string" && /\$\{\w[^}]*\}/.test(declared);
+  return hasVariable(declared);
 }
 
 /** Go also leaves out most fields that are false or 0. */

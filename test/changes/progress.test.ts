@@ -37,6 +37,27 @@ test.each<[string, JsonObject, JsonObject, JsonObject, string]>([
   ["a list that is still longer", { list: [1, 2] }, { list: [1] }, { list: [1, 2] }, "absent"],
   ["one of two fields", { a: 1, b: 1 }, { a: 2, b: 2 }, { a: 2, b: 1 }, "absent"],
   ["drift in a field that was not asked for", { a: 1, b: 1 }, { a: 2, b: 1 }, { a: 2, b: 9 }, "ready"],
+  ["a variable beside the field", { list: [{ a: 1, b: "${B}" }] }, { list: [{ a: 2, b: "${B}" }] }, { list: [{ a: 2, b: 9 }] }, "ready"],
+  [
+    "a variable beside the old field",
+    { list: [{ a: 1, b: "${B}" }] },
+    { list: [{ a: 2, b: "${B}" }] },
+    { list: [{ a: 1, b: 9 }] },
+    "absent",
+  ],
+  [
+    "a variable beside a key that is still live",
+    { list: [{ a: 1, b: "${B}" }] },
+    { list: [{ b: "${B}" }] },
+    { list: [{ a: 1, b: 9 }] },
+    "absent",
+  ],
+  ["the new text around a variable", { a: "${HOST}/web:1" }, { a: "${HOST}/web:2" }, { a: "r.test/web:2" }, "ready"],
+  ["the old text around a variable", { a: "${HOST}/web:1" }, { a: "${HOST}/web:2" }, { a: "r.test/web:1" }, "absent"],
+  ["a new variable's value", { a: "old" }, { a: "${A}" }, { a: "new" }, "ready"],
+  ["the value that a variable replaces", { a: "old" }, { a: "${A}" }, { a: "old" }, "absent"],
+  ["a value that either of two variables may have", { a: "${A}" }, { a: "${B}" }, { a: "some" }, "absent"],
+  ["a value in place of a variable", { list: [{ a: "${A}" }] }, { list: [{ a: "new" }] }, { list: [{ a: "new", added: true }] }, "ready"],
 ])("with %s", (_case, from, to, live, level) => {
   expect(levelsOf(from, to, resource(live, current))).toEqual([level]);
 });

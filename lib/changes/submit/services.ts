@@ -5,12 +5,11 @@ import type { ServicePlatform } from "@/lib/catalog/service-platform";
 import { settingsIn } from "@/lib/config/operator-settings";
 import { environmentNamed } from "@/lib/config/platform-config";
 import { variableFindings } from "@/lib/fields/variables";
-import { startsWith } from "@/lib/model/json-walk";
+import { hasVariable } from "@/lib/health/variables";
 import { hostProblem, isMicroservice } from "@/lib/model/microservice";
 import { formatPath, keyOf, refOf, valueAt, type Path, type Resource } from "@/lib/model/resource";
 import { noFindings, wholeResource, type FieldError } from "@/lib/model/verdict";
 import type { PlanItem, Resolution, ResolvedItem } from "@/lib/plan/contract";
-import { unknownFieldsOf } from "@/lib/plan/resolve/resolve";
 import type { PolicyResult } from "@/lib/policy/engine";
 import type { Declarations, Declared } from "@/lib/render/contract";
 import type { RenderIndex } from "@/lib/render/index/render-index";
@@ -94,8 +93,7 @@ function checkHost(
   { settings, whyUnknown }: ServicePlatform,
 ): PolicyResult {
   const [host, result] = [valueAt(item.after, hostPath), noFindings()];
-  if (typeof host !== "string" || !isChanged(item, hostPath) || unknownFieldsOf(item)?.some((field) => startsWith(hostPath, field)))
-    return result;
+  if (typeof host !== "string" || !isChanged(item, hostPath) || hasVariable(host)) return result;
   const problem = settings && hostProblem(host, settingsIn(settings, item.target.namespace).hosts.domains);
   if (problem) return { ...result, errors: [at(hostPath, "HostNotAllowed", problem)] };
   if (!settings) result.unchecked.push(note("Allowed domains", `The domains that the platform allows are not known, since ${whyUnknown}.`));

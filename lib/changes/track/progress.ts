@@ -1,9 +1,10 @@
 // How far a change has come in the cluster. This is pure: what it needs to remember is in the value that it returns.
 import { deepEqual } from "fast-equals";
-import { contains, mismatches } from "@/lib/health/contains";
+import { mismatches, type ContainsOptions } from "@/lib/health/contains";
 import { conditionsOf, messageOf } from "@/lib/health/conditions";
 import { allConditionsOf, namesGeneration } from "@/lib/health/health";
 import { isNative, isRespelled } from "@/lib/health/stored-form";
+import { couldBecome, hasVariable } from "@/lib/health/variables";
 import { valueAt, type Condition, type Json, type Path, type Resource } from "@/lib/model/resource";
 import type { Observation } from "@/lib/status/contract";
 
@@ -41,12 +42,21 @@ export function hasReached({ level }: Pick<Progress, "level">, wanted: Progress[
 }
 
 function hasChange(object: Resource, { paths, before, after }: Goal): boolean {
-  const options = isNative(object) ? { alsoMatches: isRespelled } : {};
+  const respelled = isNative(object) ? isRespelled : undefined;
+  function isSubstituted(live: Json | undefined, declared: Json | undefined, path: Path): boolean {
+    if (live === undefined || !hasVariable(declared)) return false;
+    const wanted = valueAt(after, path);
+    // Only a value that the change replaces can tell the two versions apart.
+    return !before || valueAt(before, path) === wanted || (live !== wanted && couldBecome(declared, live));
+  }
+  const stored: ContainsOptions["alsoMatches"] = (...values) => respelled?.(...values) || isSubstituted(...values);
   return paths.every((path) => {
     const [live, old, wanted] = [object, before, after].map((side) => valueAt(side, path));
+    const has = (whole: Json | undefined, part: Json | undefined, alsoMatches: ContainsOptions["alsoMatches"]): boolean =>
+      mismatches(whole, part, { alsoMatches }, path).length === 0;
     // A key that the change removes from a list's item would otherwise pass for a webhook's addition.
-    const stillOld = old !== undefined && contains(live, old) && !contains(wanted, old);
-    return deepEqual(live, wanted) || (mismatches(live, wanted, options, path).length === 0 && !stillOld);
+    const stillOld = old !== undefined && has(live, old, stored) && !has(wanted, old, respelled);
+    return deepEqual(live, wanted) || (has(live, wanted, stored) && !stillOld);
   });
 }
 
