@@ -3,7 +3,7 @@ import type { V1ContainerStatus } from "@kubernetes/client-node";
 import type { Pod, Raw } from "@/lib/model/native";
 
 export interface ContainerProblem {
-  type: "pull" | "pull-delayed" | "start" | "memory" | "crash";
+  type: "pull" | "pull-delayed" | "start" | "start-delayed" | "memory" | "crash";
   /** The kubelet's or the runtime's own word for it. */
   reason: string;
   message?: string;
@@ -29,6 +29,9 @@ const lost = ["ContainerStatusUnknown", "Unknown"];
 const passingPullError =
   /pull QPS exceeded|registry is unavailable|toomanyrequests(?=:)|429 Too Many Requests|50\d (Internal Server Error|Bad Gateway|Service Unavailable|Gateway Time-?out)|i\/o timeout|TLS handshake timeout|context deadline exceeded|context canceled|connection reset by peer|unexpected EOF/i;
 
+/** A busy node's kubelet or runtime ran out of time, and tries again. */
+const passingStartError = /failed to sync \w+ cache|context deadline exceeded|failed to reserve container name/;
+
 function pullProblem(reason: string, message: string | undefined, earlierError: string): ContainerProblem {
   // Older kubelets do not repeat the error while they back off.
   const error = /^Back-off pulling image "[^"]*"$/.test(message ?? "") ? earlierError : message;
@@ -43,6 +46,8 @@ export function problemOf(container: Raw<V1ContainerStatus>, earlierPullError = 
   const { ready, restartCount, state, lastState } = container;
   const { reason = "", message } = state?.waiting ?? {};
   if (pullFailures.includes(reason) || reason === "RegistryUnavailable") return pullProblem(reason, message, earlierPullError);
+  const delay = reason.startsWith("CreateContainer") ? passingStartError.exec(message ?? "")?.[0] : undefined;
+  if (delay) return { type: "start-delayed", reason, message: delay, isLasting: false };
   if (startFailures.includes(reason)) return { type: "start", reason, message, isLasting: true };
 
   const exit = state?.terminated ?? lastState?.terminated;

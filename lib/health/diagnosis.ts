@@ -39,8 +39,9 @@ function diagnoseContainer(pod: Pod, container: Raw<V1ContainerStatus>, events: 
         nextStep: "Check that this tag was pushed and that the cluster may read the registry. Then correct the image, or roll back.",
       };
     case "pull-delayed":
+    case "start-delayed":
       return {
-        cause: because(`The pull of ${image} is delayed`, message),
+        cause: because(`The ${type === "pull-delayed" ? `pull of ${image}` : `start of ${name}`} is delayed`, message),
         nextStep: `The node tries again by itself. ${askPlatform} if it lasts.`,
       };
     case "start":

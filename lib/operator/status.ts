@@ -38,6 +38,7 @@ function containerState(container: Raw<V1ContainerStatus>, earlierMessage: strin
   const { name, image } = container;
   const problem = problemOf(container, earlierMessage);
   if (problem?.type === "pull-delayed") return progressing("RollingOut", `The node will try again to pull ${image} (${problem.message}).`);
+  if (problem?.type === "start-delayed") return progressing("RollingOut", `The node will try again to start ${name} (${problem.message}).`);
   if (!problem?.isLasting) return undefined;
   const { type, reason, message = reason, exitCode } = problem;
   switch (type) {

@@ -45,6 +45,13 @@ test.each([
   ["the previous version's failed pull", surging, [pod(waiting("ErrImagePull"), "old")], "Progressing"],
   ["a failed pod that is on its way out", surging, [pod(waiting("ErrImagePull"), "new", { deletionTimestamp: "now" })], "Progressing"],
   ["a container that cannot be set up", surging, [pod(waiting("CreateContainerConfigError"))], "Failed CreateContainerConfigError"],
+  [
+    "a kubelet that is slow to read a Secret",
+    surging,
+    [pulling("CreateContainerConfigError", "failed to sync secret cache: timed out waiting for the condition")],
+    /^Progressing .*try again to start/,
+  ],
+  ["a runtime that is slow to create it", surging, [pulling("CreateContainerError", "context deadline exceeded")], "Progressing"],
   ["a container being created", surging, [pod(waiting("ContainerCreating"))], "Progressing"],
   ["a pull that the kubelet throttled", surging, [pulling("ErrImagePull", "pull QPS exceeded")], /^Progressing .*try again.*pull QPS/],
   ["the back-off after it", surging, [pulling("ImagePullBackOff", `${backOff}: ErrImagePull: pull QPS exceeded`)], "Progressing"],
