@@ -144,3 +144,17 @@ test("several files are sent as one batch, and its status names each item", asyn
   expect(JSON.parse(bodies[0]).items.map(({ resource }) => resource.metadata.name)).toEqual(["a", "b"]);
   expect((await slipway("status", "7")).stdout).toMatch(/a in dev\n +Ready\n[^]*b in dev\n +Failed: It crashes\.[^]*1 more item that you/);
 });
+
+test("a rollback cannot be combined with an open change, and leaves that change alone", async () => {
+  const problem = {
+    code: "change-open",
+    status: 409,
+    detail: "It is open.",
+    change: { id: 13, pullRequest: { url: "" } },
+    canCombine: true,
+  };
+  const portal = await recordOnLoopback((_request, response) => json(response, problem, 409));
+  const { stderr } = await run(scratch(), ["propose", "--revert", "12", "--combine"], { env: { SLIPWAY_URL: portal.url } });
+  expect(stderr).toContain("or pass --replace");
+  expect(portal.requests).toHaveLength(1);
+});

@@ -49,8 +49,9 @@ async function submit(
     if (!isPortalError(error, "change-open")) throw error;
     const open = error.facts.extensions?.change as Pick<Change, "id" | "pullRequest"> | undefined;
     if (!open || error.facts.extensions?.canReplace === false) throw error;
-    if (replace || combine) return submit(portal, { ...request, replaces: open.id, ...(request.action !== "revert" && { combine }) });
-    const combining = error.facts.extensions?.canCombine ? " --combine to keep its fields too, or" : "";
+    if (replace) return submit(portal, { ...request, replaces: open.id });
+    if (combine && request.action !== "revert") return submit(portal, { ...request, replaces: open.id, combine });
+    const combining = error.facts.extensions?.canCombine && request.action !== "revert" ? " --combine to keep its fields too, or" : "";
     throw new PortalError("change-open", {
       ...error.facts,
       remedy: `See ${printable(open.pullRequest.url)}, or pass${combining} --replace to withdraw it in favour of this one.`,
