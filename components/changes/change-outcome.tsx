@@ -3,12 +3,17 @@ import type { ReactNode } from "react";
 import { Alert } from "@/components/ui/alert";
 import { ButtonLink } from "@/components/ui/button";
 import { TextLink } from "@/components/ui/link";
-import type { ChangeDetail, LaterCommit } from "@/lib/model/change";
+import type { ChangeDetail, LaterCommit, TrackedItem } from "@/lib/model/change";
 import { changePath } from "@/lib/model/links";
 import { RevertButton } from "./revert-button";
 
 function LaterCommitLink({ later: { commit, change } }: { later: LaterCommit }): ReactNode {
   return change ? <TextLink href={changePath(change)}>change #{change}</TextLink> : <>commit {commit.slice(0, 7)}</>;
+}
+
+/** Where main does not have the item, there is nothing to edit or roll back. */
+function hasReachedCluster({ timeline }: TrackedItem): boolean {
+  return timeline.some(({ step, state }) => step === "synced" && state === "done");
 }
 
 function Failure({ change, page }: { change: ChangeDetail; page: string }): ReactNode {
@@ -26,8 +31,7 @@ function Failure({ change, page }: { change: ChangeDetail; page: string }): Reac
         {cause}
       </Alert>
     );
-  // Where main does not have the change, there is nothing to edit or roll back.
-  const reachedCluster = change.timeline.some(({ step, state }) => step === "synced" && state === "done");
+  const reachedCluster = hasReachedCluster(change);
   const fixButton =
     action === "create" ? (
       <ButtonLink size="small" href={`${page}/edit`}>
@@ -64,9 +68,10 @@ function BatchFailure({ change }: { change: ChangeDetail }): ReactNode {
         {cause}
       </Alert>
     );
-  const recovery = failures.some(({ unwatched }) => unwatched) ? "" : ", and can still become ready if the cause goes away";
+  const recovery = failures.every(hasReachedCluster) ? ", and can still become ready if the cause goes away" : "";
+  const canRollBack = canPropose && hiddenItems === 0 && items.some((item) => item.stage !== "failed" || hasReachedCluster(item));
   return (
-    <Alert tone="bad" title={cause} action={canPropose && hiddenItems === 0 && <RevertButton change={change} size="small" />}>
+    <Alert tone="bad" title={cause} action={canRollBack && <RevertButton change={change} size="small" />}>
       {failures.length > 0 && `${failures.length} of ${items.length} items failed${recovery}.`}
     </Alert>
   );

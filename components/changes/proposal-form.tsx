@@ -153,7 +153,7 @@ export function ProposalForm(props: ProposalFormProps): ReactNode {
           )}
           <Button onClick={onCancel}>{isDraft ? "Discard" : "Cancel"}</Button>
           {!isDraft && request?.action !== "revert" && (
-            <Button disabled={!submittable} onClick={() => addToChange({ ...request!, ...given })}>
+            <Button disabled={!submittable} onClick={() => addToChange({ ...request!, ...given, baseCommit: preview!.baseCommit })}>
               Add to a change
             </Button>
           )}

@@ -10,7 +10,10 @@ export function useAddToChange(): (request: ChangeOrBatch) => void {
   const { items = [], setItems } = useDraftChange();
   return (request) => {
     // `requestsOf` would bring the request schemas' library to the browser.
-    const added = request.action === "batch" ? request.items.map((item) => ({ ...item, reason: request.reason })) : [request];
+    const added =
+      request.action === "batch"
+        ? request.items.map((item) => ({ baseCommit: request.baseCommit, ...item, reason: request.reason }))
+        : [request];
     setItems(added.reduce(withRequest, items));
     router.push(draftChangePath);
   };

@@ -1,7 +1,7 @@
 import { expect as expectInPage } from "@playwright/test";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { batch, setImage, update } from "../changes/support";
-import { launchBrowser, seriousViolations } from "../support/browser";
+import { launchBrowser, openDialog, seriousViolations } from "../support/browser";
 import { startSandbox } from "../support/sandbox";
 
 const see = expectInPage.configure({ timeout: 60_000 });
@@ -108,4 +108,18 @@ test("rolling the change back undoes all three", async () => {
   const images = await Promise.all(["orders", "todo-api", "web"].map((name) => running("prod", name)));
   expect(images.map((image) => image.split(":").at(-1))).toEqual(["1.27", "0.1.0", "0.1.0"]);
   expect(complaints).toEqual([]);
+});
+
+test("a promotion in the draft asks again once its source has another version", async () => {
+  await page.goto("/resources/dev/Microservice.platform.example.io/todo-dev/orders");
+  await openDialog(button("Promote to prod"));
+  await button("Add to a change").click();
+  await page.waitForURL("**/changes/draft");
+  await see(button("Open pull request")).toBeEnabled();
+  const answer = await page.request.post("/api/changes", { data: update("orders", { spec: { image: "nginx:1.29" } }) });
+  await sandbox.merge((await answer.json()).id);
+  await expect.poll(() => running("dev", "orders")).toBe("nginx:1.29");
+  await page.reload();
+  await see(page.getByRole("main")).toContainText("Someone has changed the same fields in Git.");
+  await see(button("Open pull request")).toBeDisabled();
 });
