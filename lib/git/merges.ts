@@ -1,5 +1,5 @@
 // What a pull request's commits have to do with main's.
-import { tryGit } from "./git";
+import { isAncestor, tryGit } from "./git";
 
 /** GitHub does not rebase a pull request with more commits than this. */
 const mostRebased = 100;
@@ -41,4 +41,17 @@ export async function mergedRange(
   const merged = onMain.slice(0, count < 0 ? undefined : Math.max(count, 1));
   const before = merged.at(-1)?.parents[0];
   return before ? { before, commits: merged.map(({ commit }) => commit) } : undefined;
+}
+
+/**
+ * Whether the branch has merged in commits that main lacks, as one that was brought up to date has once main is rewritten.
+ * `own` is its first commit, and a merge of work that builds on that does not count.
+ */
+export async function mergesForeignCommits(
+  gitDir: string,
+  { main, own, tip }: { main: string; own: string; tip: string },
+): Promise<boolean> {
+  for (const merged of (await log(gitDir, tip, `^${own}`)).flatMap(({ parents }) => parents.slice(1)))
+    if (!(await isAncestor(gitDir, merged, main)) && !(await isAncestor(gitDir, own, merged))) return true;
+  return false;
 }

@@ -82,7 +82,7 @@ export interface Mirror extends Runnable {
   /** The tree that merging the two commits would give. Undefined when they conflict. */
   mergedTree(commit: string, other: string): Promise<string | undefined>;
   /** The nearest commit, from `tip` back along first parents, whose message contains that text. */
-  findCommit(tip: string, text: string): Promise<CommitInfo | undefined>;
+  findCommit(tip: string, text: string): Promise<(CommitInfo & { commit: string }) | undefined>;
 }
 
 export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, ...given }: MirrorOptions): Mirror {
@@ -277,7 +277,9 @@ export function createMirror({ cacheDir, url, credentials, signingKeyFile, log, 
       const found = String(stdout)
         .split("\0")
         .find((entry) => entry.includes(text));
-      return found ? readCommit(gitDir, found.split(" ")[0]!) : undefined;
+      const commit = found?.split(" ")[0];
+      const info = commit ? await readCommit(gitDir, commit) : undefined;
+      return info && { ...info, commit: commit! };
     },
     async mergedTree(commit, other) {
       const { exitCode, stdout, stderr } = await local([

@@ -1,5 +1,6 @@
 // An open change is proven again whenever main moves, since a proof is about one commit of main.
 import type { Person } from "@/lib/git/commit";
+import { mergesForeignCommits } from "@/lib/git/merges";
 import type { Tree } from "@/lib/git/tree";
 import { isSameResource } from "@/lib/manifests/value-changes";
 import { errorStatuses, isPortalError, PortalError } from "@/lib/model/errors";
@@ -21,6 +22,8 @@ import { commitMessageOf } from "../text/pull-request";
 import type { BranchState } from "./state";
 
 const alreadyOnMain = "Git already has these values, so this change can be withdrawn.";
+
+const isNoChange = ({ before, after }: ResolvedItem): boolean => isSameResource(before, after);
 
 /** A refusal becomes its message. An outage is thrown, since it says nothing about the change. */
 function refusalIn(error: unknown): string {
@@ -68,7 +71,7 @@ async function proveMerge(parts: Parts, record: ChangeRecord, head: string, tree
   const resolution = await resolveInPortal(parts, record.items.map(requestFor), head);
   // A deletion does what was asked whatever the resource's fields are by now. Someone who edits the branch has seen main for themselves.
   checkNoConflicts(record, resolution.items, ({ before, after }) => before && after && !editedByHand);
-  const items = resolution.items.filter(({ before, after }) => editedByHand || !isSameResource(before, after));
+  const items = resolution.items.filter((item) => editedByHand || !isNoChange(item));
   if (items.length === 0) return { obstacle: alreadyOnMain };
   for (const item of items) if (!item.before) await checkNameIsFree(resolution, item);
   const outcomes = new Map<ResolvedItem, Resource>();
@@ -77,6 +80,12 @@ async function proveMerge(parts: Parts, record: ChangeRecord, head: string, tree
   });
   if (typeof proof === "string") return { obstacle: `If it is merged now, ${proof}.` };
   const asMerged = resolution.items.map((item) => ({ ...item, after: outcomes.get(item) ?? item.after }));
+  if (asMerged.every(isNoChange))
+    return {
+      obstacle: resolution.items.every(isNoChange)
+        ? alreadyOnMain
+        : "If it is merged now, nothing that is deployed changes. Something may override it.",
+    };
   await validateItems(parts, { ...resolution, items: asMerged });
   const { preview: patch } = await describeEdits(resolution.index.tree, proof.differences, items);
   return { amendments: resolution.items.map((item) => outcomes.get(item) && { before: item.before, after: outcomes.get(item), patch }) };
@@ -93,9 +102,11 @@ export async function reprove(
   earlier?: Reproof,
 ): Promise<Reproof> {
   const { mirror, declarations } = parts;
-  const base = (await mirror.findCommit(tip, recordTrailer))?.parent;
-  if (base && !(await mirror.isAncestor(base, head)))
+  const own = await mirror.findCommit(tip, recordTrailer);
+  if (own?.parent && !(await mirror.isAncestor(own.parent, head)))
     return { obstacle: "Main was rewritten, and merging this would bring back commits that it dropped." };
+  if (own && editedByHand && (await mergesForeignCommits(mirror.gitDir, { main: head, own: own.commit, tip })))
+    return { obstacle: "Someone merged commits into it that main does not have, or has dropped since. Submit it again to replace it." };
   const merged = await mirror.mergedTree(head, tip);
   if (!merged) return { obstacle: "It no longer merges." };
   const tree = await declarations.repository.objects.treeAt(merged);
