@@ -166,7 +166,7 @@ export function createCatalog({
     findKind,
     admission,
     admissionOn: (environment, kind) => admissionOf(environment, [kind]),
-    validator: (environment, kind) => cachedValidator(kind, admission(environment)),
+    validator: (environment, kind, against = admission(environment)) => cachedValidator(kind, against),
     servicePlatform: (environment) => platforms.get(environment.name) ?? platformOf(environment),
     async namespaceLimits(environment, { namespace, name }) {
       const cluster = clusterOf(environment);

@@ -46,7 +46,7 @@ export interface Catalog extends Runnable {
   /** The same for a kind that need not be on offer. It is gathered at each call. */
   admissionOn(environment: Environment, kind: KindSchema): Admission;
   /** Checks a change against the kind's schema and the environment's policies. It is compiled again only when one of them changes. */
-  validator(environment: Environment, kind: KindSchema): Promise<ValidateChange>;
+  validator(environment: Environment, kind: KindSchema, admission?: Admission): Promise<ValidateChange>;
   /** Returns the same object until the operator's settings, a policy on the children or the cluster's CRD changes. */
   servicePlatform(environment: Environment): ServicePlatform;
   /** Asks the cluster now. It is undefined with no cluster, and the reason if the cluster does not tell. */

@@ -16,7 +16,8 @@ import { addressOf, digestOf, itemKey, shareResource, summaryOf, type ChangeItem
 import { authorise, isTheirs, mayForAll, mayWithdraw } from "./rights";
 import { withdrawChange } from "./submit/close";
 import { prepare } from "./submit/prepare";
-import { canUndo, requestListOf, requestListToUndo, type AuthorisedList, type RequestList } from "./submit/request-list";
+import { requestListOf, type AuthorisedList, type RequestList } from "./submit/request-list";
+import { canUndo, requestListToUndo } from "./submit/undo";
 import { createSubmitter, fetchFor, replacedBy } from "./submit/submit";
 import { changeOf } from "./text/change";
 import { blockedBy, namesIn } from "./text/open-change";
@@ -103,7 +104,7 @@ export function createChanges(parts: Parts): Changes {
     // What was merged may not be what was asked for, and that is read from Git.
     await tracker.refreshed(request.change);
     const { change, positions } = await find(user, request.change);
-    if (positions.length === change.items.length) return requestListToUndo(change, request);
+    if (positions.length === change.items.length) return requestListToUndo(parts, change, request);
     const message = `Change #${request.change} has items that you may not see, so you cannot roll it back as a whole.`;
     throw new PortalError("forbidden", { message, remedy: "Roll back your own resources from their pages." });
   }

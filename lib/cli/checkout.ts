@@ -14,8 +14,8 @@ import { folderHolding } from "./manifest-files";
 
 /** Renders with the settings that the portal would use. */
 export function renderWithSettings(root: string, options: CheckoutOptions = {}): Promise<RenderedCheckout> {
-  const { configFile, kustomizeRemotes } = readSettings(process.env);
-  return renderCheckout(root, { configFile, kustomizeRemotes, ...options });
+  const { configFile, kustomizeRemotes, branch } = readSettings(process.env);
+  return renderCheckout(root, { configFile, kustomizeRemotes, branch, ...options });
 }
 
 /** The checkout's CRDs and policies alone, without the cost of rendering its environments. */
@@ -32,11 +32,13 @@ export function checkoutRoot(): string {
 
 /** For a command that works on commits, and builds only what it needs of them. */
 export function openRepository(directory: string): IndexedRepository {
-  const { kustomizeRemotes } = readSettings(process.env);
+  const { kustomizeRemotes, branch } = readSettings(process.env);
   // Most commands pull no chart, and are spared loading the registry's client.
   const pullChart: ChartPuller = async (chart) =>
     (await import("@/lib/registry/charts")).createChartPuller(readRegistrySettings(process.env))(chart);
-  return new IndexedRepository(createWorkspace(new OwnRepository(directory), tmpdir(), kustomizeRemotes, pullChart), { lazy: true });
+  return new IndexedRepository(createWorkspace(new OwnRepository(directory, { branch }), tmpdir(), kustomizeRemotes, pullChart), {
+    lazy: true,
+  });
 }
 
 export function missingConfig(configError: string | undefined): PortalError {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { misconfigured, readVariables, type Variables } from "./check";
-import { webUrl } from "./settings";
+import { branchName, webUrl } from "./settings";
 
 export type ForgeKind = "github" | "gitea";
 
@@ -45,11 +45,7 @@ const variablesSchema = z.object({
     .string()
     .refine((path) => !path.includes("-----BEGIN"), "must be a file's path, not the key")
     .optional(),
-  SLIPWAY_BRANCH: z
-    .string()
-    .regex(/^(?!-)(?!.*\.\.)[^\s~^:?*[\\]+$/, "must be a branch name")
-    .transform((branch) => branch.replace(/^refs\/heads\//, ""))
-    .optional(),
+  SLIPWAY_BRANCH: branchName.optional(),
   SLIPWAY_SIGNING_KEY_FILE: z.string().optional(),
 });
 

@@ -5,11 +5,17 @@ import { commaList, readVariables, type Variables } from "./check";
 
 export const webUrl = z.url({ protocol: /^https?$/, error: "must be an http or https URL" }).transform((url) => url.replace(/\/+$/, ""));
 
+export const branchName = z
+  .string()
+  .regex(/^(?!-)(?!.*\.\.)[^\s~^:?*[\\]+$/, "must be a branch name")
+  .transform((branch) => branch.replace(/^refs\/heads\//, ""));
+
 const variablesSchema = z.object({
   SLIPWAY_HOST: z.string().default("127.0.0.1"),
   SLIPWAY_PORT: z.coerce.number("must be a port number").int().min(1).max(65535).default(3000),
   SLIPWAY_PUBLIC_URL: webUrl.optional(),
   SLIPWAY_CONFIG: z.string().optional(),
+  SLIPWAY_BRANCH: branchName.optional(),
   SLIPWAY_CACHE_DIR: z.string().optional(),
   SLIPWAY_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
   SLIPWAY_KUSTOMIZE_REMOTES: z.string().transform(commaList).default([]),
@@ -33,6 +39,8 @@ export interface Settings {
   publicUrl: string;
   /** A local file to use instead of the repository's `slipway.yaml`. */
   configFile?: string;
+  /** The branch that syncers follow. */
+  branch?: string;
   cacheDir: string;
   logLevel: string;
   /** Prefixes of the remote bases that kustomize may fetch. */
@@ -53,6 +61,7 @@ export function readSettings(variables: Variables): Settings {
     port: given.SLIPWAY_PORT,
     publicUrl: given.SLIPWAY_PUBLIC_URL ?? `http://${urlHost}:${given.SLIPWAY_PORT}`,
     configFile: given.SLIPWAY_CONFIG,
+    branch: given.SLIPWAY_BRANCH,
     cacheDir: given.SLIPWAY_CACHE_DIR ?? join(given.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "slipway"),
     logLevel: given.SLIPWAY_LOG_LEVEL,
     kustomizeRemotes: given.SLIPWAY_KUSTOMIZE_REMOTES,

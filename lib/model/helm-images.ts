@@ -70,3 +70,22 @@ export function mainImageIn(values: Json | undefined): { name: string; reference
     });
   return images.find(({ reference }) => reference) ?? images[0];
 }
+
+/**
+ * The image values that a promotion writes. An image that only the destination sets stays, and a component that only the source sets up
+ * is not begun in the destination.
+ */
+export function promotedImagePaths(source: Json, destination: Json, root: Path): Path[] {
+  const imageOf = (path: Path): Path => (holdsParts(path.at(-2)) ? path.slice(0, -1) : path);
+  function isShared(path: Path): boolean {
+    const component = imageOf(path).slice(0, -1);
+    // A list's items are matched by name when they are copied.
+    if (component.length <= root.length || component.some((step) => typeof step === "number")) return true;
+    const own = valueAt(source, component);
+    return valueAt(destination, component) !== undefined || imagePathsIn(own).length === leavesOf(own).length;
+  }
+  return [
+    ...imagePathsIn(valueAt(source, root), root).filter(isShared),
+    ...imagePathsIn(valueAt(destination, root), root).filter((path) => valueAt(source, imageOf(path)) !== undefined),
+  ];
+}

@@ -81,6 +81,8 @@ export interface Plan {
   notes: string[];
   /** For the caller to validate, as it has the items. */
   fromCharts?: ChartOutput[];
+  /** The keys of the sources whose Applications an ApplicationSet removes, so that pruning does not come into it. */
+  removedSyncers?: string[];
   /** What may keep a proven change from lasting, or was left out of the proof. */
   warnings: string[];
 }

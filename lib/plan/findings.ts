@@ -74,7 +74,7 @@ function promotionWarning({ copied, after, target, environment }: ResolvedItem):
 export function warningsOf(
   items: ResolvedItem[],
   units: Map<Goal, Inputs>,
-  { differences, emptied, fromCharts }: Proof,
+  { differences, emptied, removed, fromCharts }: Proof,
   patch: string,
 ): string[] {
   const edited = differences.map(({ path }) => path);
@@ -92,6 +92,12 @@ export function warningsOf(
         `Flux image automation will rewrite this line, which has the $imagepolicy marker ${policy}. Change or suspend that policy too.`,
     ),
     ...[...units].flatMap(([goal, inputs]) => warningsAbout(inputs, goal, edited)),
+    ...removed.map(
+      ({ sync }) =>
+        sync?.generatedFor !== undefined &&
+        !sync.cascades &&
+        `This removes ${describeSyncer(sync.syncer)}, which leaves what it applied running until someone deletes it.`,
+    ),
     ...emptied.map(
       ({ sync }) => `This leaves nothing for ${describeSync(sync!)} to apply. Without allowEmpty, Argo CD does not sync that by itself.`,
     ),

@@ -33,6 +33,8 @@ export interface Proof {
   fromCharts: Pair[];
   /** The sources that an item leaves with no resources. */
   emptied: Source[];
+  /** The sources that go with their folders. */
+  removed: Source[];
 }
 
 export interface ProofOptions {
@@ -167,13 +169,14 @@ export async function prove(resolution: Resolution, tree: Tree, options: ProofOp
   const forbidden = differences.find(({ path, before }) => before && isPlatformFile(resolution, path));
   if (forbidden) return `${forbidden.path} belongs to the platform's set-up`;
   const paths = differences.map(({ path }) => path);
-  const proof: Proof = { tree, differences, affected: [], usedKustomize: false, compared: [], fromCharts: [], emptied: [] };
+  const proof: Proof = { tree, differences, affected: [], usedKustomize: false, compared: [], fromCharts: [], emptied: [], removed: [] };
   const { goals = resolution.items.flatMap(goalsOf), pending = [] } = options;
   const effects = new SideEffects(index, [...goals, ...pending]);
   try {
     for (const units of await changedUnits(repository.workspace, index, tree, paths)) {
       const fault = await faultIn(repository.workspace, units, effects, proof, { ...options, goals, pending });
       if (fault) return fault;
+      proof.removed.push(...units.removedRoots);
       const rendered = [...units.before, ...units.after];
       if (rendered.length > 0) proof.affected.push(units.environment.name);
       proof.usedKustomize ||= rendered.some(({ top }) => top);

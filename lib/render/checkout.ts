@@ -22,6 +22,8 @@ export interface CheckoutOptions {
   configFile?: string;
   config?: PlatformConfig;
   kustomizeRemotes?: string[];
+  /** The branch that the checkout stands for. */
+  branch?: string;
   /** Renders only the environment of this name. */
   environment?: string;
 }
@@ -98,9 +100,9 @@ function describeIndex(workspace: Workspace, index: RenderIndex, definitions: De
 
 /** Everything that each environment of a checkout renders. `directory` is the checkout's root, and is never modified. */
 export async function renderCheckout(directory: string, options: CheckoutOptions = {}): Promise<RenderedCheckout> {
-  const { ref, configFile, kustomizeRemotes = [] } = options;
+  const { ref, configFile, branch, kustomizeRemotes = [] } = options;
   const commit = ref === undefined ? "" : await requiredCommit(directory, ref);
-  const workspace = createWorkspace(new OwnRepository(directory), tmpdir(), kustomizeRemotes);
+  const workspace = createWorkspace(new OwnRepository(directory, { branch }), tmpdir(), kustomizeRemotes);
   const tree = commit ? await workspace.repository.objects.treeAt(commit) : workingTree(resolve(directory));
   const reading = options.config ? { config: options.config } : await readConfig(tree, configFile);
   const definitions = { commit, ...reading, ...(await new FolderReader(workspace).read(tree, reading.config)) };

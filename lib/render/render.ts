@@ -4,7 +4,7 @@ import { isPortalError, orPortalError, PortalError } from "@/lib/model/errors";
 import { applyMergePatch } from "@/lib/model/merge-patch";
 import { childPath } from "@/lib/model/paths";
 import { isJsonObject } from "@/lib/model/resource";
-import { overrideFileNames, toolSettings } from "@/lib/syncers/argo-cd/application";
+import { overrideFileNames, statedTools, toolSettings } from "@/lib/syncers/argo-cd/application";
 import { addedSettings } from "@/lib/syncers/kustomize-settings";
 import { pick } from "@/lib/syncers/spec";
 import { asApplied } from "./applied";
@@ -39,7 +39,7 @@ async function rendererOf(recorder: InputRecorder, directory: ResolvedPath): Pro
   const hasKustomization = kustomizationNames.some((name) => listing.has(name) && !recorder.ignores(childPath(path, name)));
   const { sync } = source;
   if (sync?.syncer.tool === "Argo CD") {
-    const [stated, another] = toolSettings.filter((key) => settings[key]);
+    const [stated, another] = statedTools(settings);
     if (another) refuse(path, `has settings for both ${stated} and ${another} from ${describeSync(sync)}. Keep one of them.`);
     if (stated === "plugin") throw unsupported(path, `is rendered by a plugin for ${describeSync(sync)}, and Slipway runs no plugins.`);
     if (stated ? stated === "kustomize" : hasKustomization) return kustomizeRenderer;

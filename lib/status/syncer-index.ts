@@ -7,6 +7,7 @@ import { coversNamespace, type Environment } from "@/lib/config/platform-config"
 import { keyOf, refOf, type Resource } from "@/lib/model/resource";
 import type { SyncerStatus } from "@/lib/model/status";
 import type { Declared } from "@/lib/render/contract";
+import { annotationsRead } from "@/lib/syncers/argo-cd/application";
 import type { LiveSource, RepositoryRef, SyncerKind, SyncerRef } from "@/lib/syncers/contract";
 import { gitRepositories } from "@/lib/syncers/flux";
 import { repositoryOfSource } from "@/lib/syncers/flux/kustomization";
@@ -106,10 +107,11 @@ export function createSyncerIndex({ clusters, kinds, repositoryName, isMain, onC
         const current = kind.sourcesOf(object);
         const {
           apiVersion,
-          metadata: { name, namespace, ownerReferences },
+          metadata: { name, namespace, ownerReferences, finalizers },
           spec,
         } = object;
-        const declared = { apiVersion, kind: object.kind, metadata: { name, namespace, ownerReferences }, spec };
+        const metadata = { name, namespace, ownerReferences, finalizers, annotations: annotationsRead(object) };
+        const declared = { apiVersion, kind: object.kind, metadata, spec };
         changed ||= !deepEqual(sources.get(key), current);
         isRedeclared ||= !deepEqual(objects.get(key), declared);
         objects.set(key, declared);

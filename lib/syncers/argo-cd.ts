@@ -1,6 +1,6 @@
 import { syncStateOf } from "@/lib/health/argo-cd";
 import { valueAt, type JsonObject, type Resource } from "@/lib/model/resource";
-import { applicationSources } from "./argo-cd/application";
+import { annotationsRead, applicationSources } from "./argo-cd/application";
 import { generatedGlobs } from "./argo-cd/future-folders";
 import type { LiveSource, SyncerKind } from "./contract";
 
@@ -33,7 +33,7 @@ function trim(object: Resource): Resource {
     history: history?.slice(-1).map(revisionsIn),
     conditions,
   };
-  return { apiVersion, kind, metadata: { ...metadata, annotations: undefined }, spec, status: kept } as Resource;
+  return { apiVersion, kind, metadata: { ...metadata, annotations: annotationsRead(object) }, spec, status: kept } as Resource;
 }
 
 /** `sync.revision` is the commit that was last compared. It is also the applied one only if the comparison found no difference. */

@@ -45,6 +45,8 @@ export interface SyncInstructions extends SyncSource {
   refusesEmpty?: boolean;
   /** Whether it removes from the cluster, unasked, what is removed from Git. */
   prunes?: boolean;
+  /** Whether what it applied is deleted with it, which does not depend on `prunes`. */
+  cascades?: boolean;
   hasImageUpdater?: boolean;
 }
 

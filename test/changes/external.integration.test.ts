@@ -7,7 +7,7 @@ import { installPortal } from "@/lib/server/current";
 import { startGitea, type TestGitea } from "@/test/support/gitea";
 import { yaml } from "@/test/support/gitops";
 import { recordOnLoopback } from "@/test/support/loopback";
-import { application } from "@/test/support/syncers";
+import { application, deployment, fluxKustomization } from "@/test/support/syncers";
 import { inGitea, local, repositoryFiles, service, startReplica, type Replica } from "./support";
 
 const secret = "a secret of the test's own";
@@ -20,7 +20,10 @@ let one: Replica;
 beforeAll(async () => {
   gitea = await startGitea();
   const files = repositoryFiles([...styles.flatMap((style) => [`${style}-a`, `${style}-b`]), "other", "hooked"]);
-  repository = await gitea.createRepository("external", { ...files, "slipway.yaml": `${files["slipway.yaml"]}reviews: {publish: true}\n` });
+  repository = await gitea.createRepository("external", {
+    ...files,
+    "slipway.yaml": `${files["slipway.yaml"]}reviews: {publish: true}\nkinds: [{crd: microservices.platform.example.io}, {kind: Deployment.apps}]\n`,
+  });
   forge = inGitea(gitea, repository);
   one = await startReplica(gitea, repository, { SLIPWAY_WEBHOOK_SECRET: secret, SLIPWAY_KUSTOMIZE_REMOTES: "http://127.0.0.1" });
 });
@@ -50,6 +53,25 @@ test.each(styles)("after a %s, its items are those of all its commits and of no 
   const address = { environment: "dev", ...undoing.target };
   const [latest] = await one.changes.describeRevisions(local, address, await one.portal.status.history(local, address));
   expect(latest.change).toEqual({ id, title: style, requester: "sandbox-admin" });
+});
+
+test("a Namespace in the pull request decides the Pod Security of a kind that is on offer", async () => {
+  const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+  const { spec, ...heading } = deployment("shop");
+  const pods = { selector: { matchLabels: { app: "shop" } }, template: { metadata: { labels: { app: "shop" } }, ...spec.template } };
+  const shop = { ...heading, metadata: { name: "shop", namespace: "billing-prod" }, spec: pods };
+  const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: "billing-prod", labels } };
+  expect(one.portal.catalog.findKind("Deployment")).toBeDefined();
+  await comment(await open("shop", { "prod/shop.yaml": yaml(namespace, shop) })).toMatch(/Do not merge[^]*restricted/);
+});
+
+test("a host with a variable that Git does not tell is not judged", async () => {
+  const source = { kind: "Secret", name: "domains" };
+  const files = {
+    "cluster/apps.yaml": yaml(fluxKustomization("apps", "prod", { postBuild: { substituteFrom: [source] } })),
+    "prod/hosts.yaml": yaml(...["left", "right"].map((name) => service(name, { host: "web.${DOMAIN}" }, "todo-prod"))),
+  };
+  await comment(await open("hosts", files)).toMatch(/No schema or policy that could be checked refuses it[^]*not in Git/);
 });
 
 test("a branch's remote base is not fetched, although main may use it", async () => {

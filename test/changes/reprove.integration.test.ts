@@ -5,6 +5,7 @@ import { remoteEnvironment } from "@/lib/git/remote";
 import { toYaml } from "@/lib/manifests/write";
 import { startGitea, type TestGitea } from "@/test/support/gitea";
 import { scratch } from "@/test/support/scratch";
+import { container, deployment, podsOf } from "@/test/support/syncers";
 import { create, image, inGitea, local, remove, repositoryFiles, service, setImage, startReplica, update } from "./support";
 
 let gitea: TestGitea;
@@ -116,6 +117,53 @@ test("after a force-push, an open change is rebuilt without the dropped commit, 
   await expect.poll(async () => (await forge.pull(open)).head.sha, slowly).not.toBe(head.sha);
   await expect.poll(() => filesOf(open), slowly).toEqual(["dev/web.yaml"]);
   await expect.poll(() => portal.get(dropped), slowly).toMatchObject({ stage: "failed", cause: expect.stringContaining("rewritten") });
+});
+
+test("a branch that was brought up to date fails its proof when main drops that commit, or overrides its value", async () => {
+  const { forge, portal, dropLastCommit } = await site(repositoryFiles(["web"]));
+  const id = await portal.propose(setImage("web", "v2"));
+  const proof = () => expect.poll(async () => (await portal.get(id)).proof, slowly);
+  const updateBranch = () => expect.poll(() => gitea.request("POST", `${forge.path}/pulls/${id}/update`).then(() => true)).toBe(true);
+  await forge.commit({ "stray.txt": "A mistake." });
+  await updateBranch();
+  await expect.poll(() => portal.get(id).then(JSON.stringify), slowly).toContain("Someone added commits");
+
+  const patches = [{ patch: toYaml(service("web")) }];
+  await forge.commit({ "dev/kustomization.yaml": toYaml({ resources: ["web.yaml"], patches }) });
+  await proof().toMatchObject({ state: "failed", detail: expect.stringContaining("nothing that is deployed changes") });
+  await dropLastCommit();
+  await proof().toMatchObject({ state: "holds" });
+  await dropLastCommit();
+  await proof().toMatchObject({ state: "failed", detail: expect.stringContaining("has dropped since") });
+});
+
+test("rolling back a container's image keeps a later change to its other fields", async () => {
+  const web = (...values: Parameters<typeof container>) => {
+    const { metadata, spec, ...heading } = deployment("web", container(...values));
+    const labels = { app: "web" };
+    const template = { metadata: { labels }, ...spec.template };
+    return { ...heading, metadata: { ...metadata, namespace: "todo-dev" }, spec: { selector: { matchLabels: labels }, template } };
+  };
+  const files = repositoryFiles(["web"]);
+  const { forge, portal } = await site({
+    ...files,
+    "slipway.yaml": `kinds: [{kind: Deployment.apps}]\n${files["slipway.yaml"]}`,
+    "dev/web.yaml": toYaml(web("web")),
+  });
+  const target = { kind: "Deployment", namespace: "todo-dev", name: "web" };
+  const id = await portal.propose({ action: "update", environment: "dev", target, patch: { spec: podsOf(container("web", "2.0.0")) } });
+  await expect.poll(() => forge.merge(id), slowly).toBeTruthy();
+  const env = [{ name: "MODE", value: "fast" }];
+  const undoAfter = async (tag: string) => {
+    const commit = await forge.commit({ "dev/web.yaml": toYaml(web("web", tag, { env })) });
+    await expect.poll(() => portal.portal.repository!.declarations.state().commit).toBe(commit);
+    return portal.changes.preview(local, { action: "revert", change: id });
+  };
+  expect((await undoAfter("2.0.0")).patch.match(/^[-+] .*/gm)).toEqual([
+    expect.stringContaining("2.0.0"),
+    expect.stringContaining("1.0.0"),
+  ]);
+  await expect(undoAfter("3.0.0")).rejects.toMatchObject({ code: "edited-meanwhile" });
 });
 
 test("a reviewer's values are proven and shown, and a commit that changes something else fails the proof", async () => {

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { committed, run, service, shipped } from "../cli/fixtures";
 import { config, yaml } from "../support/gitops";
 import { writeFiles } from "../support/scratch";
-import { application, configMap, fluxKustomization } from "../support/syncers";
+import { application, applicationSet, applicationSpec, configMap, fluxKustomization } from "../support/syncers";
 
 const shared = {
   "slipway.yaml": config({ dev: "dev", prod: "prod" }),
@@ -20,7 +20,7 @@ const secret = (password: unknown) => ({ apiVersion: "v1", kind: "Secret", metad
 async function review(main: Record<string, string>, edits: Record<string, string | null>) {
   const cwd = committed(main);
   for (const [path, text] of Object.entries(edits)) {
-    if (text === null) rmSync(join(cwd, path));
+    if (text === null) rmSync(join(cwd, path), { recursive: true });
     else writeFiles(cwd, { [path]: text });
   }
   const { exitCode, stdout, stderr } = await run(cwd, ["diff", "HEAD", "-o", "markdown"]);
@@ -108,6 +108,29 @@ test.each([
   expect(await review(main, { "prod/api.yaml": null })).toContain(expected);
 });
 
+test.each([
+  [false, "It will be deleted from the cluster, since the ApplicationSet removes api and its resources."],
+  [true, "It keeps running until someone deletes it"],
+])("a folder that goes from under an ApplicationSet needs no pruning, with preserveResourcesOnDeletion %s", async (preserves, expected) => {
+  const spec = applicationSpec("{{path}}");
+  const set = applicationSet({ git: { repoURL: spec.source.repoURL, directories: [{ path: "apps/*" }] } }, "{{path.basename}}", spec);
+  const main = {
+    "slipway.yaml": config({ prod: "apps/*" }),
+    "set.yaml": yaml({ ...set, spec: { ...set.spec, syncPolicy: { preserveResourcesOnDeletion: preserves } } }),
+    "apps/api/api.yaml": service("api"),
+    "apps/web/web.yaml": service("web"),
+  };
+  expect(await review(main, { "apps/api": null })).toContain(expected);
+});
+
+test("with SLIPWAY_BRANCH, a syncer that follows that branch is not taken for a pinned one", async () => {
+  const cwd = committed({ ...plain, "app.yaml": yaml(application("apps", "prod", { targetRevision: "develop" })) });
+  writeFiles(cwd, { "prod/api.yaml": service("api", { port: "70000" }) });
+  const env = { SLIPWAY_BRANCH: "develop" };
+  expect((await run(cwd, ["diff", "HEAD", "-o", "markdown"], { env })).stdout).toContain("+ spec.port: 70000");
+  expect((await run(cwd, ["validate", "."], { env })).stdout).toMatch(/65,?535/);
+});
+
 test("an edit that an overlay overrides, and a file that nothing reads, are both pointed out", async () => {
   const main = { ...shared, "prod/kustomization.yaml": yaml({ resources: ["../base"], patches: [{ patch: service("api") }] }) };
   const text = await review(main, { "base/api.yaml": service("api", { port: "81" }), "base/web.yaml": service("web") });
@@ -115,6 +138,19 @@ test("an edit that an overlay overrides, and a file that nothing reads, are both
   expect(text).toContain("`base/api.yaml`: This edit changes nothing in prod.");
   expect(text).toContain("`base/web.yaml`: No environment reads this file");
   expect(await review(shared, { "README.md": "Hello\n" })).toBe("**Nothing that is deployed changes.**\n");
+});
+
+test("an overridden edit is told from another file's edit in the same kustomization", async () => {
+  const main = {
+    ...shared,
+    "base/kustomization.yaml": yaml({ resources: ["api.yaml", "web.yaml"] }),
+    "base/web.yaml": service("web"),
+    "prod/kustomization.yaml": yaml({ resources: ["../base"], patches: [{ patch: service("api") }] }),
+  };
+  const text = await review(main, { "base/api.yaml": service("api", { port: "81" }), "base/web.yaml": service("web", { port: "81" }) });
+  expect(text).toContain("`base/api.yaml`: This edit changes nothing in prod.");
+  expect(text).not.toContain("`base/api.yaml`: This file is shared");
+  expect(text).toContain("`base/web.yaml`: This file is shared, so the edit reaches dev and prod.");
 });
 
 test("a file that does not parse is an error, and not a deletion", async () => {

@@ -134,6 +134,11 @@ test("a pull request that takes that version to prod is warned, and the commit c
   await expect
     .poll(() => comments(promotion))
     .toMatchObject([{ body: expect.stringContaining("**web in prod**: This version failed in dev.") }]);
+  const { content } = await sandbox.gitea.request<{ content: string }>("GET", `${repository}/contents/${base}?ref=promote`);
+  const namesake = atob(content).replace("metadata:\n", "metadata:\n  namespace: billing-prod\n");
+  await sandbox.gitea.commit(sandbox.forge.repository, { "apps/copy/overlays/prod/web.yaml": namesake }, { branch: "create" });
+  const creation = await open("create", "Start it in prod");
+  await expect.poll(() => comments(creation)).toMatchObject([{ body: expect.stringContaining("This version failed in dev.") }]);
 
   await page.getByRole("main").getByRole("alert").getByRole("button", { name: "Roll back" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Open pull request" }).click();

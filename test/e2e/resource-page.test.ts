@@ -147,6 +147,8 @@ test("a version that has not run, or has failed, is promoted with a warning, how
   const { stdout, stderr } = await propose(...promotion, "-o", "json");
   expect(stderr).toContain("warning: This version failed in dev");
   expect((await forge(`/pulls/${JSON.parse(stdout).id}`)).body).toMatch(/Before you merge\s+- This version failed in dev/);
+  const combined = await propose("-e", "prod", "--name", "web", "--set", "spec.port=8082", "--combine");
+  expect(combined.stderr).toContain("warning: This version failed in dev");
 
   sandbox.resumeSyncer();
   await see(dialog()).toContainText("This version failed in dev.");

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { git } from "@/lib/git/git";
 import { seedFiles } from "@/lib/sandbox/seed";
 import { service } from "../changes/support";
 import { at, config, promote, update, yaml } from "../support/gitops";
-import { application, syncedRepository } from "../support/syncers";
+import { application, applicationSpec, argoObject, syncedRepository } from "../support/syncers";
 
 const templates = `apiVersion: v1
 kind: ConfigMap
@@ -50,6 +51,30 @@ test("a promotion copies the image alone, and a default that both ask to change 
   expect((await plan(promote(values("dev")))).lines).toEqual([expect.stringContaining("1.1.0"), expect.stringContaining("3.0.0")]);
   const moved = { image: { repository: "registry.test/next" } };
   expect((await plan(change(moved, "dev"), change(moved))).files).toEqual(["chart/values.yaml"]);
+});
+
+test("a promotion leaves alone the components that only one side sets up, and drops a stale digest", async () => {
+  const component = { enabled: true, image: { repository: "registry.test/tool", tag: "1" } };
+  const repository = await releases(yaml({ image: { tag: "1.1.0", digest: "sha256:0" }, backup: component }));
+  await repository.commit({
+    "envs/dev/web.yaml": yaml({ image: { tag: "3.0.0" }, debug: component, worker: { image: { tag: "3.0.0" } } }),
+  });
+  const [{ after }] = (await repository.plan(promote(values("dev")))).items;
+  expect(after!.spec).toEqual({
+    replicas: 1,
+    image: { repository: "registry.test/web", tag: "3.0.0" },
+    backup: component,
+    worker: { image: { tag: "3.0.0" } },
+  });
+});
+
+test("a pinned chart whose values come from main is reported, and not rendered with its revision's values", async () => {
+  const repository = await releases("replicas: 3\n");
+  await git(repository.gitDir, ["tag", "v1", repository.head()]);
+  const { source, ...spec } = applicationSpec("chart", { targetRevision: "v1", helm: { valueFiles: ["$values/envs/prod/web.yaml"] } });
+  const sources = [source, { repoURL: source.repoURL, ref: "values" }];
+  await repository.commit({ "apps.yaml": yaml(argoObject("Application", "web-prod", { ...spec, sources })) });
+  expect((await repository.render()).failures).toMatchObject([{ isUnsupported: true, message: expect.stringContaining("two revisions") }]);
 });
 
 test("what the templates refuse is refused, and what they make is changed through the values", async () => {

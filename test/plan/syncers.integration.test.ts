@@ -178,6 +178,14 @@ test("the last resource takes its folder along under an ApplicationSet, and leav
   });
 });
 
+test("a folder's removal warns where the ApplicationSet preserves what it applied", async () => {
+  const set = generated["set.yaml"].replace("\nspec:\n", "\nspec:\n  syncPolicy: {preserveResourcesOnDeletion: true}\n");
+  expect(await (await syncedRepository({ ...folders, "set.yaml": set })).plan(remove())).toMatchObject({
+    warnings: [expect.stringContaining("leaves what it applied running")],
+    removedSyncers: [expect.stringContaining("apps/api")],
+  });
+});
+
 test("a new resource gets a folder of its own where a generator will read it, and otherwise goes beside its neighbour", async () => {
   const request = create(service("web-cache") as Resource);
   expect((await (await syncedRepository({ ...folders, ...generated })).plan(request)).files).toEqual(["apps/web-cache/web-cache.yaml"]);

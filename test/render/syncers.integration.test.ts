@@ -109,6 +109,19 @@ test("a syncer of another repository, an example, and an app that its parent no 
   expect((await render()).names).toEqual(["prod right-api"]);
 });
 
+test.each([{ directory: { recurse: false, jsonnet: {} } }, { helm: {} }, { directory: {}, kustomize: { images: [] } }])(
+  "Argo CD's settings %j say nothing, so the kustomization is built",
+  async (settings) => {
+    const { render } = await syncedRepository({
+      ...prod,
+      "apps/prod/kustomization.yaml": yaml({ resources: ["api.yaml"], namePrefix: "built-" }),
+      "apps/prod/api.yaml": yaml(service()),
+      "argocd/prod.yaml": yaml(application("prod", "apps/prod", settings)),
+    });
+    expect((await render()).names).toEqual(["prod built-api"]);
+  },
+);
+
 test("a pinned syncer renders its own revision, and one that is not at hand is a failure", async () => {
   const repository = await syncedRepository({ ...prod, "apps/prod/api.yaml": yaml(service()) });
   await git(repository.gitDir, ["tag", "v1", repository.head()]);

@@ -60,6 +60,7 @@ export async function startCatalog(kubeconfig: string | undefined, config: objec
   return {
     store,
     clusters,
+    declarations,
     items,
     syncing: (environment: string, root: string, user = admin) => store.syncerOf(user, addressIn(environment, "todo", "any"), root),
     healths: async (filter: ResourceFilter = {}, user = admin) => healthsOf(await items(filter, user)),

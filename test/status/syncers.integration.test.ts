@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { microserviceCrd, namespace, startControlPlane, type TestControlPlane } from "@/test/support/control-plane";
 import { grant, service, withContexts } from "@/test/support/live";
 import { addressIn, admin, startCatalog } from "./harness";
@@ -190,6 +190,16 @@ test("a label that the owner wrote does not name a syncer", async () => {
   await commit({ "dev/api.yaml": labelled });
   await expect.poll(() => syncing("dev", "payroll")).toMatchObject({ syncer: { name: "payroll" } });
   expect(await store.detail(admin, addressIn("dev", "todo", "api"))).toMatchObject({ syncer: { name: "ours" } });
+});
+
+test("an Application that is only in the cluster keeps the annotation that names Image Updater, and no other", async () => {
+  const annotations = { "argocd-image-updater.argoproj.io/image-list": "web=registry.test/web" };
+  const { declarations } = await startCatalog(plane.kubeconfig, { environments });
+  const told = vi.spyOn(declarations, "useClusterSyncers");
+  const { metadata, ...rest } = application("updated");
+  await plane.apply({ ...rest, metadata: { ...metadata, annotations: { ...annotations, note: "Not read." } } });
+  const updated = () => told.mock.lastCall?.[0][""].find(({ metadata }) => metadata.name === "updated");
+  await expect.poll(() => updated()?.metadata.annotations).toEqual(annotations);
 });
 
 test("an Argo CD in one cluster is found for an environment in another", async () => {

@@ -1,8 +1,9 @@
 // Warns when a pull request takes a version to an environment, and that version has failed in an earlier one.
 import { overlaps } from "@/lib/manifests/value-changes";
 import type { ResourceAddress } from "@/lib/model/links";
-import { refOf } from "@/lib/model/resource";
+import { keyOf, refOf } from "@/lib/model/resource";
 import { promotedPaths } from "@/lib/plan/resolve/promotion";
+import type { Declared } from "@/lib/render/contract";
 import type { Parts } from "../parts";
 import { addressKey, fieldsOf, itemKey } from "../record/record";
 import type { ReviewedChange } from "../review/contract";
@@ -15,15 +16,24 @@ interface Counterpart {
   version: Version;
 }
 
-function earlierCounterparts({ catalog, declarations }: Parts, { item }: ReviewedChange): Counterpart[] {
+/** A new resource has no counterparts yet, so it goes by its kind and name. */
+function namesakesOf({ declarations }: Parts, changes: ReviewedChange[]): Declared[] {
+  const created = new Set(changes.flatMap(({ item }) => (item.before ? [] : [item.target.name])));
+  return created.size > 0 ? [...declarations.all()].filter(({ resource }) => created.has(resource.metadata.name)) : [];
+}
+
+function earlierCounterparts({ catalog, declarations }: Parts, { item }: ReviewedChange, namesakes: Declared[]): Counterpart[] {
   const { environment, target, before, after } = item;
   const [kind, declared] = [catalog.findKind(target.kind, target.group), declarations.get(environment, target)];
-  if (!kind || !declared || !before || !after) return [];
-  const paths = promotedPaths(catalog.config(), kind, after, before);
-  if (!fieldsOf(item).some((field) => paths.some((path) => overlaps(path, field.path)))) return [];
+  if (!kind || !after) return [];
+  const paths = promotedPaths(catalog.config(), kind, after, before ?? after);
+  if (before && !fieldsOf(item).some((field) => paths.some((path) => overlaps(path, field.path)))) return [];
+  const isNamesake = ({ resource }: Declared): boolean => keyOf({ ...refOf(resource), namespace: target.namespace }) === keyOf(target);
   const names = catalog.config().environments.map(({ name }) => name);
   return names.slice(0, names.indexOf(environment)).flatMap((name) => {
-    const counterpart = declarations.counterpart(declared, name);
+    const counterpart = declared
+      ? declarations.counterpart(declared, name)
+      : namesakes.find((each) => each.environment === name && isNamesake(each));
     return counterpart ? [{ address: { environment: name, ...refOf(counterpart.resource) }, version: { resource: after, paths } }] : [];
   });
 }
@@ -49,9 +59,10 @@ export type FailureEvidence = [address: ResourceAddress, failures: string][];
 /** Adds the warnings to the changes. A warning names no cause, since its reader may have no rights in the other environment. */
 export async function warnOfFailedVersions(parts: Parts, tracker: Tracker, changes: ReviewedChange[]): Promise<FailureEvidence> {
   const failures = failuresAt(parts, tracker);
+  const namesakes = namesakesOf(parts, changes);
   const evidence: FailureEvidence = [];
   for (const change of changes) {
-    for (const { address, version } of earlierCounterparts(parts, change)) {
+    for (const { address, version } of earlierCounterparts(parts, change, namesakes)) {
       evidence.push([address, failures(address)]);
       // A version's history costs builds, which a resource that has never failed is spared.
       if (failures(address) && (await readVersionStatus(parts, tracker, address, version)).state === "failed")

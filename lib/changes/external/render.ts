@@ -8,7 +8,9 @@ import { findKindSchema, kindSchemaOfCrd } from "@/lib/model/kind-schema";
 import { isMicroservice } from "@/lib/model/microservice";
 import { groupOf, refOf, versionOf } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
+import type { PlanItem } from "@/lib/plan/contract";
 import { buildIndex } from "@/lib/render/index/build-index";
+import { offeredRules } from "../offered-rules";
 import type { Parts } from "../parts";
 import { addressOf } from "../record/record";
 import type { ReviewContext, RulesFor, TreeReview } from "../review/contract";
@@ -21,18 +23,17 @@ import type { Main } from "./main";
 /** Only a syncer's name, and whether it prunes, is taken from what this user is shown. */
 const portalItself: User = { name: "slipway", groups: [], local: true };
 
-function rulesInPortal({ catalog }: Parts, { definitions }: Main): RulesFor {
+function rulesInPortal({ catalog }: Parts, { definitions }: Main, items: PlanItem[]): RulesFor {
+  const onOffer = offeredRules(catalog, items);
   const inGit = rulesInGit(definitions, async (apiVersion, kind) => {
     const names = { group: groupOf(apiVersion), kind };
     return findKindSchema(definitions.crds.map(kindSchemaOfCrd), names) ?? builtInKind({ ...names, version: versionOf(apiVersion) });
   });
   return async (environment, resource, namespaces) => {
-    const [{ group }, admission] = [refOf(resource), catalog.admission(environment)];
-    const kind = catalog.findKind(resource.kind, group);
-    const platform = isMicroservice(resource) ? catalog.servicePlatform(environment) : undefined;
-    if (kind) return { kind, admission, platform, validate: await catalog.validator(environment, kind) };
+    const kind = catalog.findKind(resource.kind, refOf(resource).group);
+    if (kind) return onOffer(environment, kind, isMicroservice(resource));
     const caveat = "Its kind is not on offer, so it is checked against the policies in Git, and not against those only in the cluster.";
-    return { ...(await inGit(environment, resource, [...namespaces, ...admission.namespaces])), caveat };
+    return { ...(await inGit(environment, resource, [...namespaces, ...catalog.admission(environment).namespaces])), caveat };
   };
 }
 
@@ -45,7 +46,7 @@ function contextOf(parts: Parts, main: Main): ReviewContext {
     config,
     definitions,
     limits,
-    rulesFor: rulesInPortal(parts, main),
+    rulesOf: (items) => rulesInPortal(parts, main, items),
     checkFurther: (item, items) => (isServiceChange(item) ? checkService(parts, { ...source, items }, item) : undefined),
     liveSyncerOf: async (item) => (await parts.status.syncerOf(portalItself, addressOf(item), item.root)).syncer,
   };

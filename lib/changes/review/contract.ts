@@ -26,7 +26,8 @@ export interface ReviewContext {
   index: RenderIndex;
   config: PlatformConfig;
   definitions: Pick<Definitions, "crds" | "policyDocuments" | "problems">;
-  rulesFor: RulesFor;
+  /** For the items of one review. */
+  rulesOf(items: PlanItem[]): RulesFor;
   /** The syncer that a cluster says applies the item, for a directory that no syncer in Git reads. */
   liveSyncerOf?(item: PlanItem): Promise<{ tool: string; name: string; prunes: boolean } | undefined>;
   /** Further checks on an item that the API server would admit. `items` are all that are checked. */

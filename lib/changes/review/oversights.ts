@@ -10,6 +10,7 @@ import { differs } from "@/lib/render/compare";
 import { describeProblem } from "@/lib/render/definition-problems";
 import { configName } from "@/lib/render/definitions";
 import type { TracedChange, TracedDiff } from "@/lib/render/diff";
+import type { RenderedResource } from "@/lib/render/index/render-index";
 import { kustomizationNames } from "@/lib/render/kustomize/references";
 import { inWords, someOf } from "../text/items";
 import type { ReviewContext } from "./contract";
@@ -22,10 +23,16 @@ function optsOutOfPruning({ metadata: { annotations, labels } }: Resource, tool:
   return /\bPrune=(false|confirm)\b/.test(String(annotations?.["argocd.argoproj.io/sync-options"]));
 }
 
-async function deletionFindings({ liveSyncerOf }: ReviewContext, traced: TracedChange): Promise<Finding[]> {
+async function deletionFindings({ liveSyncerOf }: ReviewContext, traced: TracedChange, changed: ChangedUnits[]): Promise<Finding[]> {
   const { change, pair, before, after } = traced;
   if (after || isHelmValues(change.target)) return [];
-  const { sync } = pair.before.at(-1)!.source;
+  const { sync, key } = pair.before.at(-1)!.source;
+  if (sync?.generatedFor !== undefined && changed.some(({ removedRoots }) => removedRoots.some((root) => root.key === key))) {
+    const outcome = sync.cascades ? "It will be deleted from the cluster" : "It keeps running until someone deletes it";
+    return [
+      warning(`${outcome}, since the ApplicationSet removes ${sync.syncer.name} ${sync.cascades ? "and" : "but not"} its resources.`),
+    ];
+  }
   // Where the syncer itself is removed, its finalizer decides what becomes of its resources.
   if (change.derived && !pair.before.at(-1)!.isFromChart)
     return [warning("It is no longer synced, and may be deleted from the cluster with its syncer.")];
@@ -45,14 +52,19 @@ function duplicateFindings({ pair }: TracedChange): Finding[] {
   return [{ severity: "error", message, file: copies.at(-1)!.file }];
 }
 
-export async function resourceOversights(context: ReviewContext, traced: TracedChange): Promise<Finding[]> {
-  return [...duplicateFindings(traced), ...(await deletionFindings(context, traced))];
+export async function resourceOversights(context: ReviewContext, traced: TracedChange, changed: ChangedUnits[]): Promise<Finding[]> {
+  return [...duplicateFindings(traced), ...(await deletionFindings(context, traced, changed))];
 }
 
 async function looksDeployable(tree: Tree, { path, after }: FileChange): Promise<boolean> {
   if (!after || !/\.(ya?ml|json)$/.test(path) || path.startsWith(".")) return false;
   const text = String(await tree.read(after));
   return kustomizationNames.includes(posix.basename(path)) || (/^\s*"?apiVersion"?:/m.test(text) && /^\s*"?kind"?:/m.test(text));
+}
+
+function manifestsOf(resources: Pick<RenderedResource, "environment" | "file" | "isFromChart">[]): Set<string> {
+  const written = resources.filter(({ file, isFromChart }) => !isFromChart && !kustomizationNames.includes(posix.basename(file)));
+  return new Set(written.map(({ environment, file }) => `${environment} ${file}`));
 }
 
 /** For each file: the environments that it reaches, and those in which it changes nothing. */
@@ -65,6 +77,7 @@ export async function fileOversights(
 ): Promise<Finding[]> {
   const differing = pairs.filter((pair) => differs(pair, [])).flatMap(({ before, after }) => [...before, ...after]);
   const effective = new Set(differing.map(({ environment, sourceKey, unit }) => `${environment} ${sourceKey} ${unit}`));
+  const [manifests, effectiveManifests] = [pairs.flatMap(({ before, after }) => [...before, ...after]), differing].map(manifestsOf);
   const failing = new Set(failures.map(({ inputs }) => inputs.source.key));
   const findings: Finding[] = [];
   for (const file of files) {
@@ -74,7 +87,10 @@ export async function fileOversights(
     for (const { environment, before, after } of changed) {
       const readers = [...before, ...after].filter(({ files, source }) => files.has(path) && !source.isUnread);
       isRead ||= readers.length > 0;
-      if (readers.some(({ source, path }) => effective.has(`${environment.name} ${source.key} ${path}`))) reached.push(environment.name);
+      const unitDiffers = readers.some(({ source, path }) => effective.has(`${environment.name} ${source.key} ${path}`));
+      // Another file may be what changes the unit. That can be told of a manifest, but not of a patch or a kustomization.
+      const own = `${environment.name} ${path}`;
+      if (unitDiffers && (effectiveManifests!.has(own) || !manifests!.has(own))) reached.push(environment.name);
       else if (readers.length > 0 && !readers.some(({ source }) => failing.has(source.key))) unaffected.push(environment.name);
     }
     const isRule = [configName, ...config.crds, ...config.policies].some((place) => isInside(place, path));

@@ -121,7 +121,7 @@ export async function reviewOf(context: ReviewContext, tree: Tree): Promise<Tree
   const changes = diff.changes.map(async (traced, position): Promise<ReviewedChange> => {
     const { change } = traced;
     const item = { ...itemOf(traced), before: change.before, after: change.after };
-    return { ...change, item, findings: [...verdicts[position]!, ...(await resourceOversights(context, traced))] };
+    return { ...change, item, findings: [...verdicts[position]!, ...(await resourceOversights(context, traced, changed))] };
   });
   const findings = [...failureFindings(changed, diff), ...(await fileOversights(context, tree, files, changed, diff))];
   const [reviewed, broken] = await Promise.all([Promise.all(changes), brokenItems(context, changed, diff, paths)]);

@@ -71,6 +71,7 @@ function hasUntriedChart({ pairs }: TracedDiff, { change: { target }, pair }: Tr
 export async function verdictFindings(context: ReviewContext, tree: Tree, diff: TracedDiff): Promise<Finding[][]> {
   const items = diff.changes.map(itemOf);
   const findings = diff.changes.map((): Finding[] => []);
+  const rulesFor = context.rulesOf(items);
   const namespaces = new Map<string, Resource[]>();
   const checks = [];
   for (const [position, { environment, pair, before, after }] of diff.changes.entries()) {
@@ -85,7 +86,7 @@ export async function verdictFindings(context: ReviewContext, tree: Tree, diff: 
     await yieldToEventLoop();
     if (!namespaces.has(environment.name))
       namespaces.set(environment.name, namespacesIn({ index: context.index, items }, environment.name));
-    const { caveat, ...rules } = await context.rulesFor(environment, (after ?? before)!, namespaces.get(environment.name)!);
+    const { caveat, ...rules } = await rulesFor(environment, (after ?? before)!, namespaces.get(environment.name)!);
     if (caveat) findings[position]!.push(unchecked(caveat));
     // Under a new name, the cluster sees a new object.
     const values = valuesToValidate(

@@ -12,6 +12,7 @@ import type { Plan, Resolution, ResolvedItem } from "@/lib/plan/contract";
 import { planChange } from "@/lib/plan/plan";
 import { withInheritedMetadata } from "@/lib/plan/resolve/create";
 import { resolveRequests, unknownFieldsOf, valuesToValidate } from "@/lib/plan/resolve/resolve";
+import { offeredRules } from "../offered-rules";
 import type { Parts } from "../parts";
 import { addressOf, type ChangeItem } from "../record/record";
 import { authoriseDestination, requireRight } from "../rights";
@@ -26,7 +27,7 @@ import { checkUnchangedSince } from "./conflicts";
 import type { AuthorisedList } from "./request-list";
 import { checkRoom, checkService, isOperatorProblem, isServiceChange } from "./services";
 import { checkDirectoryOwner } from "./shared-directory";
-import { externalWarnings, versionWarnings, warningsFor } from "./warnings";
+import { combinedVersionWarnings, externalWarnings, versionWarnings, warningsFor } from "./warnings";
 
 export interface Prepared extends Findings {
   plan: Plan;
@@ -63,18 +64,12 @@ export async function validateItems(
 ): Promise<(Verdict | undefined)[]> {
   const [{ catalog }, { config, items }] = [parts, resolution];
   const changed = items.filter(({ before, after }) => !deepEqual(before, after));
-  const changes = changed.map(async (item) => {
-    const [environment, { kind }] = [environmentNamed(config, item.environment), item];
-    const validate = await catalog.validator(environment, kind);
-    return {
-      kind,
-      admission: catalog.admission(environment),
-      platform: isServiceChange(item) ? catalog.servicePlatform(environment) : undefined,
-      validate,
-      values: valuesToValidate(item),
-      unknownFields: unknownFieldsOf(item),
-    };
-  });
+  const rulesFor = offeredRules(catalog, changed);
+  const changes = changed.map(async (item) => ({
+    ...(await rulesFor(environmentNamed(config, item.environment), item.kind, isServiceChange(item))),
+    values: valuesToValidate(item),
+    unknownFields: unknownFieldsOf(item),
+  }));
   const ofChanged = await validateChanges(await Promise.all(changes));
   const verdicts = items.map((item) => {
     const verdict = ofChanged[changed.indexOf(item)];
@@ -142,7 +137,7 @@ export async function prepare(
     );
   const warnings = await Promise.all(
     changing.map(async ({ request, resolved, verdict }) =>
-      (await Promise.all([versionWarnings(parts, tracker, request, resolved), warningsFor(parts, user, resolved, verdict)])).flat(),
+      (await Promise.all([versionWarnings(parts, tracker, request, resolved), warningsFor(parts, user, resolved, verdict, plan)])).flat(),
     ),
   );
   return {
@@ -152,6 +147,7 @@ export async function prepare(
     warnings: [
       ...externalWarnings(tracker, items),
       ...ownerWarnings,
+      ...(combine && replaced ? await combinedVersionWarnings(parts, tracker, replaced.record.items[0]!) : []),
       ...plan.warnings,
       ...(await chartWarnings(parts, plan)),
       ...aboutEach(items, warnings),

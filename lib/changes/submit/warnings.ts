@@ -1,26 +1,35 @@
 import { environmentNamed } from "@/lib/config/platform-config";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { isHelmValues } from "@/lib/model/helm-values";
+import type { ResourceAddress } from "@/lib/model/links";
 import { refOf } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
 import { describeError, type Verdict } from "@/lib/model/verdict";
-import type { PlanItem, ResolvedItem } from "@/lib/plan/contract";
+import type { Plan, ResolvedItem } from "@/lib/plan/contract";
 import type { Parts } from "../parts";
-import { addressOf, shareResource, type ChangeItem } from "../record/record";
+import { addressOf, fieldsOf, shareResource, type ChangeItem } from "../record/record";
 import { namesIn } from "../text/open-change";
 import { requesterOf } from "../text/pull-request";
 import { syncerObstacles } from "../text/syncer-obstacles";
 import { describeUnchecked } from "../text/verdict";
 import type { Tracker } from "../track/tracker";
 import { readVersionStatus } from "../version-history";
+import type { Version } from "../versions";
 
 export function remarksOf(verdict: Verdict): string[] {
   return [...verdict.warnings.map(describeError), ...describeUnchecked(verdict)];
 }
 
-export async function warningsFor({ catalog, status }: Parts, user: User, item: PlanItem, verdict: Verdict | undefined): Promise<string[]> {
+export async function warningsFor(
+  { catalog, status }: Parts,
+  user: User,
+  item: ResolvedItem,
+  verdict: Verdict | undefined,
+  { removedSyncers = [] }: Plan,
+): Promise<string[]> {
   const { environment, root, target, before, after } = item;
-  const warnings = syncerObstacles(await status.syncerOf(user, addressOf(item), root), root, !after);
+  const needsPruning = !after && !removedSyncers.some((key) => key === item.existing?.sourceKey);
+  const warnings = syncerObstacles(await status.syncerOf(user, addressOf(item), root), root, needsPruning);
   const { object } = status.observe(addressOf(item));
   if (after && !object && target.namespace) {
     const namespaces = catalog.namespaces(environmentNamed(catalog.config(), environment));
@@ -38,13 +47,34 @@ export async function warningsFor({ catalog, status }: Parts, user: User, item: 
   return [...warnings, ...(verdict ? remarksOf({ ...verdict, unchecked }) : [])];
 }
 
+async function warningsOnVersion(
+  parts: Parts,
+  tracker: Tracker,
+  action: string,
+  address: ResourceAddress,
+  version: Version,
+): Promise<string[]> {
+  const { state, detail } = await readVersionStatus(parts, tracker, address, version);
+  // Most old versions have no recorded outcome, and a warning on every rollback would hide the ones that matter.
+  return state === "ready" || (state === "unknown" && action === "rollback") ? [] : [detail];
+}
+
 /** Judges the values that a promotion or a rollback copies, which need not be those that the cluster runs now. */
 export async function versionWarnings(parts: Parts, tracker: Tracker, request: ChangeRequest, { copied }: ResolvedItem): Promise<string[]> {
   if (!copied) return [];
   const environment = request.action === "promote" ? request.from : request.environment;
-  const { state, detail } = await readVersionStatus(parts, tracker, { environment, ...refOf(copied.resource) }, copied);
-  // Most old versions have no recorded outcome, and a warning on every rollback would hide the ones that matter.
-  return state === "ready" || (state === "unknown" && request.action === "rollback") ? [] : [detail];
+  return warningsOnVersion(parts, tracker, request.action, { environment, ...refOf(copied.resource) }, copied);
+}
+
+/** The same for an open promotion or rollback whose values a new change takes over. */
+export async function combinedVersionWarnings(parts: Parts, tracker: Tracker, item: ChangeItem): Promise<string[]> {
+  const { action, origin, environment, target, after } = item;
+  if (!origin || !after) return [];
+  const own = parts.declarations.get(environment, target);
+  const judged = own && action === "promote" ? parts.declarations.counterpart(own, origin) : own;
+  if (!judged) return [];
+  const version = { resource: after, paths: fieldsOf(item).map(({ path }) => path) };
+  return warningsOnVersion(parts, tracker, action, { environment: judged.environment, ...refOf(judged.resource) }, version);
 }
 
 /** An external change locks nothing, so both can be open at once. */

@@ -52,7 +52,7 @@ async function run(base: string, head: string | undefined, { output }: { output:
     const definitions = await new FolderReader(workspace).read(tree, config);
     const lookup = new KindLookup(definitions.crds as unknown as Json[], savedSource(join(root, defaultSchemaFolder)));
     const rulesFor = rulesInGit(definitions, (apiVersion, kind) => lookup.find(apiVersion, kind));
-    return print([markdownOf(await reviewOf({ workspace, index, config, definitions, rulesFor }, after))]);
+    return print([markdownOf(await reviewOf({ workspace, index, config, definitions, rulesOf: () => rulesFor }, after))]);
   }
   const { crds } = await new FolderReader(workspace).read(after, { ...config, policies: [] });
   const diff = await diffTrees(workspace, index, after, crds.map(kindSchemaOfCrd));

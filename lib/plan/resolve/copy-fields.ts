@@ -24,7 +24,7 @@ export function contentPathsOf(...versions: Resource[]): Path[] {
 }
 
 /** The same path in the destination, where a container of the same name may be at another place in its list. */
-function pathInOther(path: Path, source: Resource, destination: Resource): Path | undefined {
+export function pathInOther(path: Path, source: Resource, destination: Resource): Path | undefined {
   const other: Path = [];
   for (const [depth, step] of path.entries()) {
     const [list, name] = [valueAt(destination, other), valueAt(source, [...path.slice(0, depth + 1), "name"])];

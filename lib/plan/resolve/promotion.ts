@@ -3,12 +3,12 @@ import { environmentNamed, type Environment, type PlatformConfig } from "@/lib/c
 import type { Target } from "@/lib/model/change-request";
 import { microserviceCrdName } from "@/lib/model/crd";
 import { PortalError } from "@/lib/model/errors";
-import { imagePathsIn } from "@/lib/model/helm-images";
+import { promotedImagePaths } from "@/lib/model/helm-images";
 import { helmValuesPathOf } from "@/lib/model/helm-values";
 import { pathsOfHint } from "@/lib/model/hint-paths";
 import { leavesOf } from "@/lib/model/json-walk";
 import type { KindSchema } from "@/lib/model/kind-schema";
-import { refOf, valueAt, type Path, type Resource } from "@/lib/model/resource";
+import { refOf, type Json, type Path, type Resource } from "@/lib/model/resource";
 import { describeResource, withEffectiveNamespace } from "@/lib/render/identity";
 import { closest, counterpartsOf } from "@/lib/render/index/counterparts";
 import type { ResourceQuery } from "@/lib/render/index/lazy-build";
@@ -44,7 +44,7 @@ export function promotedPaths({ kinds }: PlatformConfig, kind: KindSchema, sourc
   const hints = kinds.find((entry) => isEntryFor(entry, kind))?.promote ?? (name === microserviceCrdName ? ["spec.image"] : undefined);
   if (hints) return hints.flatMap((hint) => pathsOfHint(hint, [source, destination]));
   const values = helmValuesPathOf(source);
-  if (values) return [source, destination].flatMap((resource) => imagePathsIn(valueAt(resource, values), values));
+  if (values) return promotedImagePaths(source as Json, destination as Json, values);
   const images = kind.crd ? [] : leavesOf(source).flatMap(([path]) => (isContainerImage(path) ? [path] : []));
   return images.length > 0 ? images : contentPathsOf(source, destination);
 }

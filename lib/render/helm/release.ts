@@ -99,6 +99,8 @@ async function readValueFiles(recorder: InputRecorder): Promise<ValueLayer[]> {
     // A file inside a remote chart is part of that chart's defaults, which are not known either.
     if (file === undefined && source.sync!.chart && !/^\$|:\/\//.test(reference)) continue;
     if (file === undefined) throw unsupported(path, `${asked}, which is not on this repository's main branch.`);
+    if (source.sync!.pin && reference.startsWith("$"))
+      throw unsupported(path, `${asked}, while its chart is pinned. Slipway does not render a release from two revisions.`);
     const documents = await documentsAt(recorder, file);
     if (!documents && valueAt(settings, ["helm", "ignoreMissingValueFiles"]) !== true) refuse(path, `${asked}, which does not exist.`);
     if (!documents) recorder.inputs.absent.push(file);

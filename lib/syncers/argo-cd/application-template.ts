@@ -1,12 +1,11 @@
 import { applyMergePatch } from "@/lib/model/merge-patch";
 import { isJsonObject, valueAt, type Json, type JsonObject, type Path, type Resource } from "@/lib/model/resource";
+import { resourcesFinalizer } from "./application";
 import { listAt } from "../spec";
 import { parseYaml } from "./go-template/text-functions";
 import { fail } from "./limits";
 import { childOf, valueAfter, type Written } from "./parameter-set";
 import type { Parameters, Templates } from "./templates";
-
-const resourcesFinalizer = "resources-finalizer.argocd.argoproj.io";
 
 const isEmpty = (value: Json | undefined): boolean => !value || (Array.isArray(value) && value.length === 0);
 

@@ -1,11 +1,26 @@
 // What an Argo CD Application reads, and the settings that it renders each source with.
 import picomatch from "picomatch";
+import { leavesOf } from "@/lib/model/json-walk";
 import { pathFrom } from "@/lib/model/paths";
-import { valueAt, type JsonObject, type Path, type Resource } from "@/lib/model/resource";
+import { valueAt, type Json, type JsonObject, type Path, type Resource } from "@/lib/model/resource";
 import type { RepositoryRef, SyncInstructions } from "../contract";
 import { listAt, normalisePath, pick, textAt } from "../spec";
 
+export const resourcesFinalizer = "resources-finalizer.argocd.argoproj.io";
+const imageList = "argocd-image-updater.argoproj.io/image-list";
+
+/** The annotations that Slipway reads of a syncer. The others can be large, and change often. */
+export function annotationsRead({ metadata: { annotations } }: Resource): Record<string, string> | undefined {
+  return annotations?.[imageList] ? { [imageList]: annotations[imageList] } : undefined;
+}
+
 export const toolSettings = ["helm", "kustomize", "directory", "plugin"];
+
+/** The tools that a source asks for. Argo CD drops settings that say nothing, such as `directory: {recurse: false}`, and then detects the tool. */
+export function statedTools(settings: JsonObject): string[] {
+  const saysSomething = ([, value]: [Path, Json | undefined]): boolean => typeof value !== "object" && Boolean(value);
+  return toolSettings.filter((tool) => settings[tool] && (tool === "plugin" || leavesOf(settings[tool]).some(saysSomething)));
+}
 
 function sourcePathsOf(application: Resource): Path[] {
   if (valueAt(application, ["spec", "sourceHydrator", "drySource"])) return [["spec", "sourceHydrator", "drySource"]];
@@ -45,7 +60,8 @@ export function applicationSources(application: Resource): SyncInstructions[] {
       refusesEmpty: valueAt(spec, ["syncPolicy", "automated", "allowEmpty"]) !== true,
       prunes:
         valueAt(spec, ["syncPolicy", "automated", "prune"]) === true && valueAt(spec, ["syncPolicy", "automated", "enabled"]) !== false,
-      hasImageUpdater: Boolean(metadata.annotations?.["argocd-image-updater.argoproj.io/image-list"]),
+      hasImageUpdater: Boolean(metadata.annotations?.[imageList]),
+      cascades: listAt(application, "metadata", "finalizers").some((finalizer) => String(finalizer).startsWith(resourcesFinalizer)),
     };
   });
 }
