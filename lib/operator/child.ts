@@ -77,7 +77,8 @@ export async function ensureChild(
     metadata: { ...wanted.metadata, ...(live ? { uid } : { resourceVersion: "1" }) },
   };
   const sameOwner = live?.metadata.labels?.[ownerLabel] === wanted.metadata.labels?.[ownerLabel];
-  const result = live && !managedFields && sameOwner && isUpToDate(live, wanted) ? live : await apply(context, path, body);
+  const result =
+    live && !managedFields && sameOwner && isUpToDate(live, { ...wanted, spec: body.spec }) ? live : await apply(context, path, body);
   cache.verified[wanted.kind] = fingerprint(wanted, result);
   return result;
 }

@@ -5,7 +5,7 @@ import { valueAt, type Condition, type Metadata } from "@/lib/model/resource";
 import type { Child, ChildKind, Microservice } from "@/lib/workload/kinds";
 import { isOwned } from "./child";
 import type { HostRegister, ReconcileContext } from "./contract";
-import { failed, type ServiceState } from "./status";
+import { failed, progressing, type ServiceState } from "./status";
 
 const keyFor = ({ namespace, name }: Metadata): string => `${namespace}/${name}`;
 
@@ -54,14 +54,17 @@ export function claimHost(context: ReconcileContext, service: Microservice, rout
     : failed("HostTaken", `Something else already serves ${host}. Choose another host.`);
 }
 
-/** A Gateway says so when it does not take a route. An Ingress has no such condition. */
-export function routeRejection(route: Child | undefined): ServiceState | undefined {
+/** A Gateway says whether it takes a route, and one that does not exist says nothing. An Ingress has no such condition. */
+export function routeProblem(route: Child | undefined): ServiceState | undefined {
+  if (route?.kind !== "HTTPRoute") return undefined;
+  const { generation } = route.metadata;
   const parents = (valueAt(route, ["status", "parents"]) ?? []) as { conditions?: Condition[] }[];
-  const rejection = parents
+  const answers = parents
     .flatMap(({ conditions = [] }) => conditions)
-    .find(
-      ({ type, status, observedGeneration }) =>
-        type === "Accepted" && status === "False" && observedGeneration === route!.metadata.generation,
-    );
-  return rejection && failed("RouteNotAccepted", `The Gateway does not accept the route: ${rejection.message || rejection.reason}`);
+    .filter(({ type, observedGeneration = generation }) => type === "Accepted" && observedGeneration === generation);
+  const rejection = answers.find(({ status }) => status === "False");
+  if (rejection) return failed("RouteNotAccepted", `The Gateway does not accept the route: ${rejection.message || rejection.reason}`);
+  return answers.some(({ status }) => status === "True")
+    ? undefined
+    : progressing("WaitingForGateway", "No Gateway has accepted its route yet. Ask the platform team if this lasts.");
 }

@@ -10,7 +10,7 @@ import { hostsOf, isRoute } from "@/lib/workload/route";
 import { deleteChild, ensureChild, getChild, isOwned, merge, nameConflict, pathTo } from "./child";
 import type { ReconcileCache, ReconcileContext } from "./contract";
 import { isUpToDate } from "./drift";
-import { claimHost, routeRejection } from "./hosts";
+import { claimHost, routeProblem } from "./hosts";
 import { failed, progressing, rolloutState, statusOf, withoutBudget, type ServiceState } from "./status";
 
 export interface ReconcileResult {
@@ -36,10 +36,12 @@ function refusalOf(kind: string, error: unknown): ServiceState {
   return state(`${kind}Refused`, `The cluster refuses the ${kind}: ${error.message}`);
 }
 
-/** Leaving the count out of an apply would reset it to one, until the autoscaler next looks. */
-function replicasToKeep([, ...others]: Child[], live: Child | undefined): JsonObject | undefined {
+/** Leaving the count out of an apply would reset it to one. An autoscaler also never scales up from none. */
+function replicasToKeep([deployment, ...others]: Child[], live: Child | undefined): JsonObject | undefined {
   const { minReplicas } = others.find(({ kind }) => kind === "HorizontalPodAutoscaler")?.spec ?? {};
-  return minReplicas ? { replicas: Math.max(Number(live?.spec?.replicas ?? 0), Number(minReplicas)) } : undefined;
+  const running = live?.spec?.replicas;
+  if (minReplicas) return { replicas: Math.max(Number(running ?? 0), Number(minReplicas)) };
+  return deployment!.spec?.replicas === undefined && running !== undefined ? { replicas: running } : undefined;
 }
 
 /** A pod that two budgets select can never be evicted, so a budget that the team already has is left to do the job alone. */
@@ -90,8 +92,10 @@ async function ensureOthers(pass: Pass, [deployment, , ...optional]: Child[]): P
   );
   const byKind = new Map<string, ServiceState | undefined>();
   for (const child of wanted) byKind.set(child.kind, await ensureOptional(pass, child));
-  // When the settings move from one kind of route to the other, the old route serves the host until the new one exists.
-  const isReplaced = wanted.some((child) => isRoute(child) && isOwned(found.get(child.kind), service));
+  // When the settings move from one kind of route to the other, the old route serves the host until the new one does.
+  const isReplaced = wanted.some(
+    (child) => isRoute(child) && isOwned(found.get(child.kind), service) && !routeProblem(found.get(child.kind)),
+  );
   const stillServes = (child?: Child): boolean => Boolean(child && route && !isReplaced && hostsOf(child).includes(service.spec!.host!));
   const unwanted = childKinds.slice(2).filter((kind) => !wanted.some((child) => child.kind === kind) && !stillServes(found.get(kind)));
   for (const kind of unwanted) byKind.set(kind, await removeUnwanted(pass, kind));
@@ -120,12 +124,15 @@ async function ensureChildren(pass: Pass): Promise<Omit<ReconcileResult, "status
   }
   const { problem, ofBudget } = await ensureOthers(pass, wanted);
   const rollout = rolloutState(service, found.get("Deployment") as Deployment, context.podsOf(service));
-  const state = rollout.phase === "Failed" ? rollout : (problem ?? routeRejection(found.get("HTTPRoute")) ?? rollout);
+  const route = found.get("HTTPRoute");
+  const ofRoute = isOwned(route, service) ? routeProblem(route) : undefined;
+  const ofOthers = problem ?? (ofRoute?.phase === "Failed" || rollout.phase === "Ready" ? ofRoute : undefined);
+  const state = rollout.phase === "Failed" ? rollout : (ofOthers ?? rollout);
   return { state: ofBudget ? withoutBudget(state, ofBudget.message) : state, retry: Boolean(problem ?? ofBudget) };
 }
 
 function urlOf({ context, service }: Pass, owned: Child[]): string | undefined {
-  const [host] = owned.filter((child) => isRoute(child) && !routeRejection(child)).flatMap(hostsOf);
+  const [host] = owned.filter((child) => isRoute(child) && !routeProblem(child)).flatMap(hostsOf);
   return host && `${settingsIn(context.settings(), service.metadata.namespace!).hosts.scheme}://${host}`;
 }
 

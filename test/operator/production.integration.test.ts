@@ -43,6 +43,8 @@ test("children come and go with the size and the host, and an autoscaled service
   await cluster.request("PATCH", `${pathTo("deployments", "grown")}/scale?fieldManager=autoscaler`, { spec: { replicas: 4 } });
   await deployed("grown", { size: "large", image: "nginx:1.28" });
   expect((await get("deployments", "grown")).spec.replicas).toBe(4);
+  await cluster.request("PATCH", `${pathTo("deployments", "grown")}/scale`, { spec: { replicas: 0 } });
+  await expect.poll(async () => (await get("deployments", "grown")).spec.replicas).toBe(3);
 
   await deployed("grown");
   expect((await get("deployments", "grown")).spec.replicas).toBe(1);
@@ -50,6 +52,14 @@ test("children come and go with the size and the host, and an autoscaled service
     expect(await get(plural, "grown")).toBeUndefined();
   expect(await statusOf("grown")).not.toHaveProperty("url");
   expect((await statusOf("grown")).managedResources).toEqual({ deployment: "grown", service: "grown" });
+});
+
+test("handing the count over to an autoscaler ends no pod", async () => {
+  const operator = operate({ settings: "replicas: 2" });
+  await deployed("handed");
+  operator.configure(parseOperatorSettings("replicas: null"));
+  await expect.poll(() => get("poddisruptionbudgets", "handed")).toBeUndefined();
+  expect((await get("deployments", "handed")).spec.replicas).toBe(2);
 });
 
 test("a budget that the cluster refuses is mentioned, and the service is ready without it", async () => {
@@ -134,11 +144,17 @@ describe("a host", () => {
         versions: [{ name: "v1", served: true, storage: true, subresources: { status: {} }, schema }],
       },
     });
+    await expect.poll(async () => JSON.stringify(await statusOf("moved"))).toContain("WaitingForGateway");
+    expect(await get("ingresses", "moved")).toBeDefined();
+    const answer = (status: string) => {
+      const conditions = [{ type: "Accepted", status, message: "No listener matches", observedGeneration: 1 }];
+      return cluster.request("PATCH", `${pathTo("httproutes", "moved")}/status`, { status: { parents: [{ conditions }] } });
+    };
+    await answer("True");
     await becomes("moved", ready);
     expect((await get("httproutes", "moved")).spec).toMatchObject({ parentRefs: [{ name: "public" }], hostnames: ["moved.example.com"] });
     expect(await get("ingresses", "moved")).toBeUndefined();
-    const conditions = [{ type: "Accepted", status: "False", message: "No listener matches", observedGeneration: 1 }];
-    await cluster.request("PATCH", `${pathTo("httproutes", "moved")}/status`, { status: { parents: [{ conditions }] } });
+    await answer("False");
     await becomes("moved", stalled("RouteNotAccepted", "No listener matches"));
   });
 });

@@ -82,6 +82,20 @@ test.each([
   ],
   ["a container that is back after its node's reboots", surging, [pod(restarted(2, "Unknown"))], "Progressing"],
   ["a leftover evicted pod", surging, [pod({ phase: "Failed", reason: "Evicted", ...restarted(3) })], "Progressing"],
+  [
+    "a container that crashed long ago",
+    surging,
+    [
+      pod(
+        container({
+          restartCount: 3,
+          state: { running: { startedAt: "2020-01-01T00:00:00Z" } },
+          lastState: { terminated: { exitCode: 1 } },
+        }),
+      ),
+    ],
+    "Progressing",
+  ],
   ["one restart", surging, [pod(restarted(1))], "Progressing"],
   ["a crash loop between its back-offs", surging, [pod(restarted(3))], "Failed CrashLoopBackOff"],
   ["running out of memory", surging, [pod(restarted(3, "OOMKilled"))], "Failed OOMKilled"],
