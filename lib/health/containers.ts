@@ -32,9 +32,15 @@ const passingPullError =
 /** A busy node's kubelet or runtime ran out of time, and tries again. */
 const passingStartError = /failed to sync \w+ cache|context deadline exceeded|failed to reserve container name/;
 
-function pullProblem(reason: string, message: string | undefined, earlierError: string): ContainerProblem {
-  // Older kubelets do not repeat the error while they back off.
-  const error = /^Back-off pulling image "[^"]*"$/.test(message ?? "") ? earlierError : message;
+/** The kubelet forgets a container's earlier crashes once it has run for this long. */
+const stableAfterMs = 600_000;
+
+/** Older kubelets do not repeat a pull's error while they back off. */
+export function isSilentBackOff({ state }: Raw<V1ContainerStatus>): boolean {
+  return /^Back-off pulling image "[^"]*"$/.test(state?.waiting?.message ?? "");
+}
+
+function pullProblem(reason: string, message: string | undefined, error: string | undefined): ContainerProblem {
   const passing = passingPullError.exec(error ?? "")?.[0] ?? (reason === "RegistryUnavailable" ? "registry is unavailable" : undefined);
   return passing
     ? { type: "pull-delayed", reason, message: passing, isLasting: false }
@@ -45,10 +51,12 @@ function pullProblem(reason: string, message: string | undefined, earlierError: 
 export function problemOf(container: Raw<V1ContainerStatus>, earlierPullError = ""): ContainerProblem | undefined {
   const { ready, restartCount, state, lastState } = container;
   const { reason = "", message } = state?.waiting ?? {};
-  if (pullFailures.includes(reason) || reason === "RegistryUnavailable") return pullProblem(reason, message, earlierPullError);
+  if (pullFailures.includes(reason) || reason === "RegistryUnavailable")
+    return pullProblem(reason, message, isSilentBackOff(container) ? earlierPullError : message);
   const delay = reason.startsWith("CreateContainer") ? passingStartError.exec(message ?? "")?.[0] : undefined;
   if (delay) return { type: "start-delayed", reason, message: delay, isLasting: false };
   if (startFailures.includes(reason)) return { type: "start", reason, message, isLasting: true };
+  if (Date.now() - Date.parse(state?.running?.startedAt ?? "") > stableAfterMs) return undefined;
 
   const exit = state?.terminated ?? lastState?.terminated;
   const { exitCode, reason: exitReason = "" } = exit ?? {};

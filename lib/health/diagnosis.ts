@@ -19,15 +19,21 @@ function quote(text: string): string {
 
 const because = (cause: string, detail?: string): string => (detail ? `${cause}: ${quote(detail)}` : `${cause}.`);
 
+function imageOf({ spec }: Pod, { name, image }: Raw<V1ContainerStatus>): string {
+  return [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])].find((each) => each.name === name)?.image ?? image;
+}
+
+export function lastPullError(pod: Pod, container: Raw<V1ContainerStatus>, events: ClusterEvent[]): string | undefined {
+  const lead = `Failed to pull image "${imageOf(pod, container)}"`;
+  return summariseEvents(
+    events.filter(({ involvedObject, message }) => involvedObject.uid === pod.metadata.uid && message?.startsWith(lead)),
+  )[0]?.message;
+}
+
 function diagnoseContainer(pod: Pod, container: Raw<V1ContainerStatus>, events: ClusterEvent[]): Diagnosis | undefined {
-  const { name, state, image: reported } = container;
-  const image =
-    [...(pod.spec?.containers ?? []), ...(pod.spec?.initContainers ?? [])].find((each) => each.name === name)?.image ?? reported;
-  const pulls = events.filter(
-    ({ involvedObject, message }) => involvedObject.uid === pod.metadata.uid && message?.startsWith(`Failed to pull image "${image}"`),
-  );
+  const [{ name, state }, image] = [container, imageOf(pod, container)];
   // While it runs, its events say more than its last exit does, such as which probe fails.
-  const problem = state?.running ? undefined : problemOf(container, summariseEvents(pulls)[0]?.message);
+  const problem = state?.running ? undefined : problemOf(container, lastPullError(pod, container, events));
   if (!problem) return undefined;
   const { type, reason, message, exitCode } = problem;
   switch (type) {

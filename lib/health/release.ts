@@ -2,6 +2,7 @@
 import { deepEqual } from "fast-equals";
 import { changesBetween, overlaps } from "@/lib/manifests/value-changes";
 import type { ReleaseOutline } from "@/lib/model/helm-values";
+import { applyMergePatch } from "@/lib/model/merge-patch";
 import { keyOf, refOf, type Json, type Path, type Resource } from "@/lib/model/resource";
 import { healths } from "@/lib/model/status";
 import { conditionsOf } from "./conditions";
@@ -50,7 +51,9 @@ export interface ReleaseEvidence {
 const workloadsOf = (version: ReleaseVersion | undefined): Resource[] => version?.release?.workloads ?? [];
 
 function twinIn(version: ReleaseVersion | undefined, workload: Resource): Resource | undefined {
-  return workloadsOf(version).find((other) => keyOf(refOf(other)) === keyOf(refOf(workload)));
+  const twin = workloadsOf(version).find((other) => keyOf(refOf(other)) === keyOf(refOf(workload)));
+  // A chart leaves the count out once an autoscaler has it, and the cluster then keeps whichever it had.
+  return twin?.spec && workload.spec?.replicas === undefined ? applyMergePatch(twin, { spec: { replicas: null } }) : twin;
 }
 
 /** Whether the workloads alone can show that a cluster has moved from one version to the next. */

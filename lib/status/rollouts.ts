@@ -1,7 +1,7 @@
 // A workload's own status says "progressing" until its deadline, although its pods may have failed within seconds.
 import { deepEqual } from "fast-equals";
-import { isDisrupted, problemOf } from "@/lib/health/containers";
-import { diagnose } from "@/lib/health/diagnosis";
+import { isDisrupted, isSilentBackOff, problemOf } from "@/lib/health/containers";
+import { diagnose, lastPullError } from "@/lib/health/diagnosis";
 import { assess, type Assessment } from "@/lib/health/health";
 import { containersOf, currentPods } from "@/lib/health/workloads";
 import type { Resource } from "@/lib/model/resource";
@@ -40,8 +40,12 @@ export function createRollouts(reader: WorkloadReader, onChange: (envKind: Envir
     // A rollout that is stuck for days is looked at less and less often.
     queue.addAfter(uid, Math.min(Math.max((Date.now() - rollout.changedAt) / 10, workloadRefreshMs), longestPauseMs), "low");
     if (!workloads) return;
-    const pod = currentPods(workloads).find(
-      (each) => !isDisrupted(each) && containersOf(each).some((container) => problemOf(container)?.isLasting),
+    const pods = currentPods(workloads).filter((each) => !isDisrupted(each));
+    // Only an event may tell why a pull failed, and events cost a further list.
+    const needsEvents = pods.flatMap(containersOf).some(isSilentBackOff);
+    const events = needsEvents ? (await reader.all(envKind, [workload])).events : [];
+    const pod = pods.find((each) =>
+      containersOf(each).some((container) => problemOf(container, lastPullError(each, container, events))?.isLasting),
     );
     const message = pod && diagnose(workload, { health: "failed", observed: true }, { ...workloads, pods: [pod] })!.cause;
     const failure = message ? { generation, message, since: pod.metadata.creationTimestamp } : undefined;

@@ -12,6 +12,8 @@ import { groupOf, ownerLabel, valueAt, type Json, type JsonObject, type Resource
 import { healths, type Health, type ResourceItem } from "@/lib/model/status";
 import type { Declared } from "@/lib/render/contract";
 import { decode } from "@/lib/validation/decode";
+import { compileNativeValidator } from "@/lib/validation/native/validator";
+import type { ValidateSchema } from "@/lib/validation/validator";
 import { isStale, stateOf, whyUnwatched, type EnvironmentKind } from "./environment-kinds";
 
 /** What a cluster has of a Helm release. */
@@ -79,14 +81,25 @@ export function assessAbsence(envKind: EnvironmentKind, state: WatchState | unde
   return unobserved("unknown", whyUnwatched(envKind, state) ?? silence);
 }
 
+const nativeValidators = new WeakMap<EnvironmentKind["kind"], ValidateSchema>();
+
+/** The resource with the API server's defaults. Most of a native kind's are in its rules, and not in its schema. */
+function storedAs(kind: EnvironmentKind["kind"], resource: Resource): Resource {
+  if (kind.openApi) {
+    if (!nativeValidators.has(kind)) nativeValidators.set(kind, compileNativeValidator(kind));
+    return nativeValidators.get(kind)!(resource, undefined).verdict.object;
+  }
+  const schema = kind.version.schema?.openAPIV3Schema;
+  return schema ? (decode(resource as JsonObject, schema).object as Resource) : resource;
+}
+
 function driftOf({ envKind, declared, object, earlier, release }: EntryInputs): FieldChange[] {
   if (!declared || !object) return release?.drift ?? [];
   const { resource } = declared;
   const { apiVersion, kind, metadata } = resource;
   // Another version of the kind may name its fields differently, and only the cluster can convert.
   if (apiVersion !== object.apiVersion) return driftBetween({ apiVersion, kind, metadata }, object);
-  const schema = envKind.kind.version.schema?.openAPIV3Schema;
-  const withDefaults = (version: Resource): Resource => (schema ? (decode(version as JsonObject, schema).object as Resource) : version);
+  const withDefaults = (version: Resource): Resource => storedAs(envKind.kind, version);
   return [...driftBetween(resource, object), ...leftoversIn(object, resource, earlier, withDefaults)];
 }
 

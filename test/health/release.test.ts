@@ -41,6 +41,13 @@ test.each<[string, JsonObject[], JsonObject, number]>([
   expect(arrivedVersion({ versions, live: () => deployment(live), isSynced: () => false })).toBe(versions[age]);
 });
 
+test("a count that goes to an autoscaler has arrived once Argo CD says so", () => {
+  const versions = [version({ tag: 1 }), version({ tag: 1, replicas: 1 }), undefined];
+  const arrived = (synced: boolean) =>
+    arrivedVersion({ versions, live: () => deployment({ tag: 1, replicas: 1 }), isSynced: () => synced });
+  expect([false, true].map((synced) => versions.indexOf(arrived(synced)))).toEqual([1, 0]);
+});
+
 test("while Flux upgrades, only a pod of this upgrade fails the release", () => {
   const conditions = [{ type: "Reconciling", status: "True", lastTransitionTime: "2026-01-01T10:00:00Z" }];
   const healthWith = (since: string) => {

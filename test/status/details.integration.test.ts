@@ -111,7 +111,7 @@ test("another kind's pods are found by owner references, and its health by its e
   expect((await detail()).address).toBeUndefined();
 });
 
-test("a plain Deployment has its version, health, pods, logs and cause, and no drift from what the server respells", async () => {
+test("a plain Deployment has its version, health, pods, logs and cause, and no drift from what the server respells or fills in", async () => {
   const labels = { app: "plain" };
   const deployment = (tag: string) => {
     const container = {
@@ -130,12 +130,20 @@ test("a plain Deployment has its version, health, pods, logs and cause, and no d
   };
   await plane.apply(deployment("1"));
   const { store, commit } = await startCatalog(plane.kubeconfig, { environments, kinds: [{ kind: "Deployment.apps" }] });
+  await commit({ "dev/plain.yaml": { ...deployment("1"), spec: { ...deployment("1").spec, revisionHistoryLimit: 10 } } });
   await commit({ "dev/plain.yaml": deployment("1") });
   const address = { ...addressIn("dev", "todo", "plain", "Deployment"), group: "apps" };
   const detail = () => store.detail(admin, address);
   await expect
     .poll(detail)
-    .toMatchObject({ health: "ready", version: "1", declared: { file: "dev/plain.yaml" }, drift: [], pods: [{ ready: true }] });
+    .toMatchObject({
+      health: "ready",
+      version: "1",
+      declared: { file: "dev/plain.yaml" },
+      comparing: false,
+      drift: [],
+      pods: [{ ready: true }],
+    });
   expect(await store.logs(admin, address, (await detail()).pods[0].name)).toContain("Started.");
 
   await plane.apply(deployment("broken"));

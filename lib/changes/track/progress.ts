@@ -5,7 +5,7 @@ import { conditionsOf, messageOf } from "@/lib/health/conditions";
 import { allConditionsOf, namesGeneration } from "@/lib/health/health";
 import { isNative, isRespelled } from "@/lib/health/stored-form";
 import { couldBecome, hasVariable } from "@/lib/health/variables";
-import { valueAt, type Condition, type Json, type Path, type Resource } from "@/lib/model/resource";
+import { isJsonObject, valueAt, type Condition, type Json, type Path, type Resource } from "@/lib/model/resource";
 import type { Observation } from "@/lib/status/contract";
 
 /** What the live object has to show. Without `after`, it has to be gone. */
@@ -41,6 +41,21 @@ export function hasReached({ level }: Pick<Progress, "level">, wanted: Progress[
   return levels.indexOf(level) >= levels.indexOf(wanted);
 }
 
+/** Leaves out the named items that neither version has, such as a sidecar or a variable that a webhook or Reloader added. */
+function withoutAddedItems(live: Json | undefined, declared: (Json | undefined)[]): Json | undefined {
+  const within = (key: string): (Json | undefined)[] => declared.map((each) => valueAt(each, [key]));
+  if (isJsonObject(live))
+    return Object.fromEntries(Object.entries(live).map(([key, value]) => [key, withoutAddedItems(value, within(key))]));
+  if (!Array.isArray(live)) return live;
+  const items = declared.filter(Array.isArray).flat() as Json[];
+  return live.flatMap((item) => {
+    const name = valueAt(item, ["name"]);
+    if (name === undefined) return [item];
+    const twins = items.filter((each) => valueAt(each, ["name"]) === name);
+    return twins.length > 0 ? [withoutAddedItems(item, twins)!] : [];
+  });
+}
+
 function hasChange(object: Resource, { paths, before, after }: Goal): boolean {
   const respelled = isNative(object) ? isRespelled : undefined;
   function isSubstituted(live: Json | undefined, declared: Json | undefined, path: Path): boolean {
@@ -51,7 +66,8 @@ function hasChange(object: Resource, { paths, before, after }: Goal): boolean {
   }
   const stored: ContainsOptions["alsoMatches"] = (...values) => respelled?.(...values) || isSubstituted(...values);
   return paths.every((path) => {
-    const [live, old, wanted] = [object, before, after].map((side) => valueAt(side, path));
+    const [found, old, wanted] = [object, before, after].map((side) => valueAt(side, path));
+    const live = isNative(object) ? withoutAddedItems(found, [old, wanted]) : found;
     const has = (whole: Json | undefined, part: Json | undefined, alsoMatches: ContainsOptions["alsoMatches"]): boolean =>
       mismatches(whole, part, { alsoMatches }, path).length === 0;
     // A key that the change removes from a list's item would otherwise pass for a webhook's addition.
