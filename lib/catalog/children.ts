@@ -6,6 +6,7 @@ import { startsWith } from "@/lib/model/json-walk";
 import { kindWithoutSchema, type KindSchema } from "@/lib/model/kind-schema";
 import { formatPath, groupOf, isJsonObject, valueAt, versionOf, type Resource } from "@/lib/model/resource";
 import { noFindings, wholeResource, type Admission, type FieldError } from "@/lib/model/verdict";
+import { ownersOfPod } from "@/lib/policy/add-ons/workloads";
 import type { PolicyResult } from "@/lib/policy/engine";
 import { childrenOf } from "@/lib/workload/children";
 import type { Child, Microservice } from "@/lib/workload/kinds";
@@ -61,9 +62,15 @@ export function childChanges({ values, admission, platform }: ChangeToReview): C
 
 function podOf(deployment: Resource | undefined): Resource | undefined {
   const template = valueAt(deployment, ["spec", "template"]) as Partial<Resource> | undefined;
-  const { name, namespace } = deployment?.metadata ?? {};
+  const { name = "", namespace } = deployment?.metadata ?? {};
+  const ownerReferences = ownersOfPod({ group: "apps", kind: "Deployment", name });
   return (
-    template && { apiVersion: "v1", kind: "Pod", metadata: { ...template.metadata, name: `${name}-xxxxx`, namespace }, spec: template.spec }
+    template && {
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata: { ...template.metadata, name: `${name}-xxxxx`, namespace, ownerReferences },
+      spec: template.spec,
+    }
   );
 }
 
@@ -83,7 +90,9 @@ export async function admitChildren(children: ChangeToReview[]): Promise<ChildRe
   async function admit(admission: Admission, before: Resource | undefined, after: Resource): Promise<PolicyResult> {
     const { errors, warnings, unchecked } = (await cachedValidator(schemaOf(after), admission))(before, after);
     // The operator's own HTTPRoute has no misspelt field, so that there is no schema for it is not worth a note.
-    return { errors, warnings, unchecked: unchecked.filter(({ rule }) => rule !== "schema") };
+    const notes = unchecked.filter(({ rule }) => rule !== "schema");
+    // The pod is admitted by itself below.
+    return { errors, warnings: warnings.filter(({ reason }) => reason !== "PodPolicy"), unchecked: notes };
   }
   const results = children.map(async ({ admission, values }) => resultFor({ values }, await admit(admission, values[0], values[1]!)));
   const [old, pod] = children[0]?.values.map(podOf) ?? [];

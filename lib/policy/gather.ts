@@ -5,7 +5,7 @@ import { groupOf, isJsonObject, keyOf, refOf, valueAt, type Resource } from "@/l
 import type { Admission } from "@/lib/model/verdict";
 import { gatekeeperWebhook, gatherAddOns } from "./add-ons/gather";
 import { findMalformedKey, matchesParamRef, type Binding, type ParamKind, type ParamRef, type Policy } from "./admission-policy/policy";
-import { ruleCoversResource, type ResourceRule } from "./match";
+import { ruleCoversPodsOf, ruleCoversResource, type ResourceRule } from "./match";
 
 /** The objects of one kind, in all namespaces unless one is named. */
 export interface ObjectQuery {
@@ -85,7 +85,8 @@ export function gatherAdmission(sources: PolicySources): Admission {
   // Malformed policies and bindings are kept, so that the engine reports them as unchecked.
   const policies = all(policyQueries.policies).filter(({ spec }) => {
     const match = spec?.matchConstraints as Policy["matchConstraints"];
-    return !match?.resourceRules || findMalformedKey(match) || coversKinds(match.resourceRules);
+    if (!match?.resourceRules || findMalformedKey(match) || coversKinds(match.resourceRules)) return true;
+    return match.resourceRules.some((rule) => kinds!.some((kind) => ruleCoversPodsOf(rule, kind)));
   });
 
   const bindings: Resource[] = [];

@@ -1,6 +1,7 @@
 // The selectors and resource rules with which policies, bindings and webhooks choose the requests that they see.
 import type { KindNames } from "@/lib/model/kind-schema";
 import type { Resource } from "@/lib/model/resource";
+import { workloadTemplates } from "./pod-templates";
 import type { RequestAttributes } from "./request";
 
 export interface Selector {
@@ -48,6 +49,11 @@ export function ruleCoversResource(
 ): boolean {
   const plurals = resources?.map((resource) => resource.replace(/\/\*$/, ""));
   return allows(apiGroups, group) && allows(plurals, plural);
+}
+
+/** Whether the rule names the pods that a workload of this kind makes. */
+export function ruleCoversPodsOf(rule: ResourceRule, { group, kind }: Pick<KindNames, "group" | "kind">): boolean {
+  return workloadTemplates.has(`${group}/${kind}`) && allows(rule.apiGroups, "") && Boolean(rule.resources?.includes("pods"));
 }
 
 function matchesRule(rule: ResourceRule, request: RequestAttributes, version: string): boolean {

@@ -9,6 +9,16 @@ export function templatePathOf(request: RequestAttributes): Path | undefined {
   return workloadTemplates.get(`${request.group}/${request.kind}`);
 }
 
+const podMakers: Record<string, string> = { Deployment: "ReplicaSet", CronJob: "Job" };
+
+/** Policies tell a workload's pods from bare ones, and a DaemonSet's from the rest, by this. */
+export function ownersOfPod({ group, kind, name }: Pick<RequestAttributes, "group" | "kind" | "name">): Metadata["ownerReferences"] {
+  const uid = "00000000-0000-0000-0000-000000000000";
+  return [
+    { apiVersion: group ? `${group}/v1` : "v1", kind: podMakers[kind] ?? kind, name, uid, controller: true, blockOwnerDeletion: true },
+  ];
+}
+
 /** The request with which a workload's controller creates a pod. */
 export function podRequestOf(request: RequestAttributes): RequestAttributes | undefined {
   const path = templatePathOf(request);
@@ -16,7 +26,14 @@ export function podRequestOf(request: RequestAttributes): RequestAttributes | un
   if (!isJsonObject(template) || !isJsonObject(template.spec)) return undefined;
   const { name, namespace, lacksDefaults } = request;
   const { labels, annotations } = (template.metadata ?? {}) as Partial<Metadata>;
-  const metadata = { name: `${name}-xxxxx`, generateName: `${name}-`, namespace, labels, annotations };
+  const metadata = {
+    name: `${name}-xxxxx`,
+    generateName: `${name}-`,
+    namespace,
+    labels,
+    annotations,
+    ownerReferences: ownersOfPod(request),
+  };
   const resource = { apiVersion: "v1", kind: "Pod", metadata, spec: structuredClone(template.spec) };
   // A workload that lacks its own defaults may not have the shape of one.
   if (!lacksDefaults) defaultPod(resource.spec as unknown as V1PodSpec);

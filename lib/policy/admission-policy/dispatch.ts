@@ -1,10 +1,11 @@
 // Runs each policy that matches a request, once for each of its bindings and parameter objects.
 import { fromJson } from "@/lib/cel/json";
 import { compileAll } from "@/lib/cel/programs";
-import { formatPath, type Resource } from "@/lib/model/resource";
-import { wholeResource, type Admission, type FieldError } from "@/lib/model/verdict";
+import { formatPath, type Path, type Resource } from "@/lib/model/resource";
+import { noFindings, wholeResource, type Admission, type FieldError } from "@/lib/model/verdict";
+import { podRequestOf, templatePathOf } from "../add-ons/workloads";
 import type { PolicyResult } from "../engine";
-import { matchedVersion, matchesNamespace } from "../match";
+import { matchedVersion, matchesNamespace, ruleCoversPodsOf } from "../match";
 import type { RequestAttributes } from "../request";
 import { guessDeniedFields } from "./denied-field";
 import { evaluatePolicy, expressionsOf, ruleName, type CompiledPolicy, type Violation } from "./evaluate";
@@ -83,6 +84,18 @@ function dispatchPolicy(
   }
 }
 
+/** It is only a warning, since the workload is admitted, and the cluster may add to a pod what the policy asks for. */
+function aboutTemplate(error: FieldError, template: Path): FieldError {
+  const path = [...template, ...error.path];
+  return {
+    ...error,
+    path,
+    field: formatPath(path),
+    reason: "PodPolicy",
+    plain: `Its pods would be refused as they are written. ${error.plain}`,
+  };
+}
+
 async function compilePolicy(policy: Policy): Promise<CompiledPolicy> {
   const programs = await compileAll(expressionsOf(policy), inputNames);
   return { ...policy, programs, paths: guessDeniedFields(policy, programs) };
@@ -95,6 +108,15 @@ export async function compileDispatch(
   const compiled = await Promise.all(policies.map(compilePolicy));
   const namespacesByName = new Map(namespaces.map((namespace) => [namespace.metadata.name, namespace]));
   return (result, request) => {
-    for (const policy of compiled) dispatchPolicy(result, policy, request, params, namespacesByName.get(request.namespace));
+    const namespace = namespacesByName.get(request.namespace);
+    for (const policy of compiled) dispatchPolicy(result, policy, request, params, namespace);
+    const onPods = compiled.filter(({ matchConstraints }) =>
+      matchConstraints?.resourceRules?.some((rule) => ruleCoversPodsOf(rule, request)),
+    );
+    const pod = onPods.length > 0 ? podRequestOf(request) : undefined;
+    if (!pod) return;
+    const ofPod = noFindings();
+    for (const policy of onPods) dispatchPolicy(ofPod, policy, pod, params, namespace);
+    result.warnings.push(...ofPod.errors.map((error) => aboutTemplate(error, templatePathOf(request)!)));
   };
 }

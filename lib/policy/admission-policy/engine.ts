@@ -1,7 +1,7 @@
 // The policy engine for ValidatingAdmissionPolicies. This file needs no CEL, and loads dispatch.ts only when a policy can match.
 import { wholeResource, type Admission, type Unchecked } from "@/lib/model/verdict";
 import type { PolicyEngine, PolicyResult } from "../engine";
-import { ruleCoversResource } from "../match";
+import { ruleCoversPodsOf, ruleCoversResource } from "../match";
 import { attributesOf } from "../request";
 import { findMalformedKey, findMissingKey, type Binding, type Policy } from "./policy";
 
@@ -21,7 +21,10 @@ export const admissionPolicyEngine: PolicyEngine = async (admission, kind) => {
   const policies = boundPolicies(admission).filter((policy) => {
     const key = findMalformedKey(policy) ?? findMissingKey(policy);
     if (key) skip(`Policy ${policy.name}`, `Kubernetes would refuse its ${key}, or its binding's.`);
-    return !key && policy.matchConstraints?.resourceRules?.some((rule) => !kind || ruleCoversResource(rule, kind));
+    return (
+      !key &&
+      policy.matchConstraints?.resourceRules?.some((rule) => !kind || ruleCoversResource(rule, kind) || ruleCoversPodsOf(rule, kind))
+    );
   });
   const dispatch = policies.length > 0 ? await (await import("./dispatch")).compileDispatch(policies, admission) : undefined;
 

@@ -154,6 +154,12 @@ export class Field {
     seen.add(value);
   }
 
+  /** The API server takes a repeated key from a plain write, so it is no error. */
+  warnOfRepeat(key: string, seen: Set<string>): void {
+    if (seen.has(key)) this.warn(`${preview(key)} is listed twice. Server-side apply, which Flux always uses, refuses that. Remove one.`);
+    seen.add(key);
+  }
+
   each<Item>(key: string, items: Item[] | undefined, check: (item: Item, at: Field) => void): void {
     items?.forEach((item, index) => check(item, this.to(key, index)));
   }

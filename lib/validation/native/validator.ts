@@ -16,13 +16,17 @@ type Decoded = Native<object> & JsonObject;
 
 const metadataPath = childPath(undefined, "metadata");
 
+/** Of the kinds with no rules here, these are known to take only such names. The others get the rule that every name has to keep. */
+const namedAsSubdomain =
+  /^((Storage|Priority|Ingress|Runtime)Class|ResourceQuota|LimitRange|PersistentVolume|Endpoints|EndpointSlice|\w+WebhookConfiguration|ValidatingAdmissionPolicy(Binding)?)$/;
+
 /** Argo CD, Flux and Helm delete such a resource and create it again, so what an update may not change does not bind it. */
-function isRecreated({ metadata: { annotations = {} } }: Decoded): boolean {
+function isRecreated({ metadata: { annotations = {}, labels = {} } }: Decoded): boolean {
   return (
     "argocd.argoproj.io/hook" in annotations ||
     "helm.sh/hook" in annotations ||
     /\bForce=true\b/.test(annotations["argocd.argoproj.io/sync-options"] ?? "") ||
-    /^enabled$/i.test(annotations["kustomize.toolkit.fluxcd.io/force"] ?? "")
+    [annotations, labels].some((marks) => /^enabled$/i.test(marks["kustomize.toolkit.fluxcd.io/force"] ?? ""))
   );
 }
 
@@ -88,7 +92,7 @@ export function compileNativeValidator(kind: OpenApiKindSchema): ValidateSchema 
     if (malformed.length > 0) return { verdict };
     object.metadata ??= {};
     if (rules) return withRules(verdict, rules, object as Decoded, previous);
-    checkOwnMetadata(verdict, object as Decoded, kind, pathSegmentNaming);
+    checkOwnMetadata(verdict, object as Decoded, kind, namedAsSubdomain.test(kind.kind) ? subdomainNaming : pathSegmentNaming);
     return { verdict, request: { resource: verdict.object, previous: previous as Resource | undefined, lacksDefaults: true } };
   };
 }

@@ -2,7 +2,9 @@
 import { expect, test } from "vitest";
 import { applyMergePatch } from "@/lib/model/merge-patch";
 import { formatPath } from "@/lib/model/resource";
+import { gatherAdmission } from "@/lib/policy/gather";
 import { compileValidator } from "@/lib/validation/validator";
+import { policyAndBinding } from "../../policy/fixtures";
 import { seeded } from "../differential/random";
 import { kindOf, mutated } from "./mutate";
 import { plainPod, samples } from "./samples";
@@ -109,4 +111,44 @@ test("any value in any place gets a verdict, and the resource is not modified", 
       expect(JSON.stringify(resource)).toBe(text);
     }
   }
+});
+
+test("a repeated variable or port is a warning, and a class's name must be a subdomain", async () => {
+  const repeats = {
+    env: [{ name: "LOG" }, { name: "LOG" }],
+    ports: [{ containerPort: 80 }, { containerPort: 80, protocol: "UDP" }, { containerPort: 80 }],
+  };
+  const { errors, warnings } = await verdictOf(sample("Deployment", withContainer(repeats)));
+  expect([errors, warnings.map(({ path }) => formatPath(path.slice(5)))]).toEqual([[], ["env[1].name", "ports[2].containerPort"]]);
+  expect(
+    (
+      await verdictOf({
+        apiVersion: "storage.k8s.io/v1",
+        kind: "StorageClass",
+        metadata: { name: "Fast_SSD" },
+        provisioner: "example.com/disk",
+      })
+    ).errors,
+  ).toMatchObject([{ path: ["metadata", "name"] }]);
+});
+
+test("a class that an existing claim gains is unchecked, and Flux's force label frees a Job's template", async () => {
+  const [bare, classed] = [null, "fast"].map((storageClassName) => sample("PersistentVolumeClaim", { spec: { storageClassName } }));
+  expect(await verdictOf(classed, bare)).toMatchObject({ errors: [], unchecked: [{ rule: "Adding storageClassName" }] });
+  const forced = { metadata: { labels: { "kustomize.toolkit.fluxcd.io/force": "enabled" } }, ...withContainer({ image: "other:2" }) };
+  expect((await verdictOf(sample("Job", forced), sample("Job"))).errors).toEqual([]);
+});
+
+test("a policy on pods warns at a workload's template, whose pods have an owner", async () => {
+  const matchConstraints = { resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }] };
+  const deployment = sample("Deployment", withContainer({ image: "web:latest" }));
+  async function verdictUnder(expression: string) {
+    const documents = policyAndBinding("pods", { matchConstraints, validations: [{ expression }] });
+    return (await compileValidator(kindOf(deployment), gatherAdmission({ documents, kinds: [kindOf(deployment)] })))(deployment);
+  }
+  expect(await verdictUnder("object.spec.containers.all(c, !c.image.endsWith(':latest'))")).toMatchObject({
+    errors: [],
+    warnings: [{ field: expect.stringContaining(`${pod}.containers`), plain: expect.stringContaining("Its pods would be refused") }],
+  });
+  expect((await verdictUnder("has(object.metadata.ownerReferences)")).warnings).toEqual([]);
 });

@@ -47,6 +47,9 @@ export const claim: KindRules<V1PersistentVolumeClaim> = {
     if (size < oldSize) sizeAt.forbidden(detail, "A claim cannot shrink. Create a smaller one under a new name.");
     if (size > oldSize)
       at.undecided("Growing a claim", "The cluster accepts it only if the claim is bound, and its storage class allows expansion.");
+    for (const key of ["storageClassName", "volumeName"] as const)
+      if (spec[key] && old.spec[key] === undefined)
+        at.undecided(`Adding ${key}`, "If the cluster has given the claim one, it must be the same.");
     if (spec.volumeAttributesClassName !== old.spec.volumeAttributesClassName)
       at.undecided("Changing volumeAttributesClassName", "The cluster accepts it only if the claim is bound.");
   },

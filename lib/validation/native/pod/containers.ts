@@ -10,10 +10,11 @@ import { checkResources } from "./resources";
 import { checkContainerSecurity } from "./security-context";
 
 function checkPorts({ ports }: V1Container, hostPorts: Set<string>, at: Field): void {
-  const names = new Set<string>();
+  const [names, numbers] = [new Set<string>(), new Set<string>()];
   at.each("ports", ports, ({ name, containerPort, hostPort, hostIP = "", protocol }, at) => {
     if (name && at.passes(() => at.to("name").matches(name, portName))) at.to("name").unique(name, names);
     if (at.to("containerPort").needs(containerPort)) checkPortNumber(containerPort, at.to("containerPort"));
+    at.to("containerPort").warnOfRepeat(`${containerPort}/${protocol}`, numbers);
     checkPortNumber(hostPort, at.to("hostPort"));
     at.to("protocol").oneOf(protocol, protocols);
     if (hostPort) at.to("hostPort").unique(`${protocol}/${hostIP}/${hostPort}`, hostPorts);

@@ -38,6 +38,8 @@ function checkSource(source: V1EnvFromSource, index: number, list: Field): void 
 }
 
 export function checkEnvironment({ env, envFrom }: V1Container, at: Field): void {
+  const names = new Set<string>();
   at.each("env", env, checkVariable);
+  at.each("env", env, ({ name }, at) => at.to("name").warnOfRepeat(name, names));
   envFrom?.forEach((source, index) => checkSource(source, index, at.to("envFrom")));
 }
