@@ -6,6 +6,7 @@ import { firstFew } from "@/lib/model/words";
 import type { Pair } from "@/lib/render/compare";
 import type { Inputs } from "@/lib/render/renderer";
 import { describeSync, type Source } from "@/lib/render/source";
+import { outlivesApplication } from "@/lib/syncers/argo-cd/application";
 import { describeSyncer } from "@/lib/syncers/kinds";
 import { variablesLeftBehind } from "@/lib/workload/promotion";
 import type { Plan, PlanItem, ResolvedItem } from "./contract";
@@ -92,12 +93,11 @@ export function warningsOf(
         `Flux image automation will rewrite this line, which has the $imagepolicy marker ${policy}. Change or suspend that policy too.`,
     ),
     ...[...units].flatMap(([goal, inputs]) => warningsAbout(inputs, goal, edited)),
-    ...removed.map(
-      ({ sync }) =>
-        sync?.generatedFor !== undefined &&
-        !sync.cascades &&
-        `This removes ${describeSyncer(sync.syncer)}, which leaves what it applied running until someone deletes it.`,
-    ),
+    ...items.map(({ existing, before, target }) => {
+      const sync = removed.find(({ key }) => key === existing?.sourceKey)?.sync;
+      const outlives = sync?.generatedFor !== undefined && outlivesApplication(before!, sync);
+      return outlives && `This removes ${describeSyncer(sync.syncer)}, but ${target.name} keeps running until someone deletes it.`;
+    }),
     ...emptied.map(
       ({ sync }) => `This leaves nothing for ${describeSync(sync!)} to apply. Without allowEmpty, Argo CD does not sync that by itself.`,
     ),

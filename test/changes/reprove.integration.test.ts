@@ -166,6 +166,28 @@ test("rolling back a container's image keeps a later change to its other fields"
   await expect(undoAfter("3.0.0")).rejects.toMatchObject({ code: "edited-meanwhile" });
 });
 
+test("rolling back an argument asks first if the list has changed since, where its place means nothing", async () => {
+  const labels = { app: "web" };
+  const spec = (...args: string[]) => ({
+    selector: { matchLabels: labels },
+    template: { metadata: { labels }, spec: { containers: [container("web", "1.0.0", { args })] } },
+  });
+  const web = (...args: string[]) =>
+    toYaml({ ...deployment("web"), metadata: { name: "web", namespace: "todo-dev" }, spec: spec(...args) });
+  const files = repositoryFiles(["web"]);
+  const { forge, portal } = await site({
+    ...files,
+    "slipway.yaml": `kinds: [{kind: Deployment.apps}]\n${files["slipway.yaml"]}`,
+    "dev/web.yaml": web("--from", "1"),
+  });
+  const target = { kind: "Deployment", namespace: "todo-dev", name: "web" };
+  const id = await portal.propose({ action: "update", environment: "dev", target, patch: { spec: spec("--from", "2") } });
+  await expect.poll(() => forge.merge(id), slowly).toBeTruthy();
+  const commit = await forge.commit({ "dev/web.yaml": web("--to", "2", "--from", "2") });
+  await expect.poll(() => portal.portal.repository!.declarations.state().commit).toBe(commit);
+  await expect(portal.changes.preview(local, { action: "revert", change: id })).rejects.toMatchObject({ code: "edited-meanwhile" });
+});
+
 test("a reviewer's values are proven and shown, and a commit that changes something else fails the proof", async () => {
   const { forge, portal, status } = await site(repositoryFiles(["web", "api"]));
   const id = await portal.propose(setImage("web", "v3"));

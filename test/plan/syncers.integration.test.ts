@@ -181,7 +181,7 @@ test("the last resource takes its folder along under an ApplicationSet, and leav
 test("a folder's removal warns where the ApplicationSet preserves what it applied", async () => {
   const set = generated["set.yaml"].replace("\nspec:\n", "\nspec:\n  syncPolicy: {preserveResourcesOnDeletion: true}\n");
   expect(await (await syncedRepository({ ...folders, "set.yaml": set })).plan(remove())).toMatchObject({
-    warnings: [expect.stringContaining("leaves what it applied running")],
+    warnings: [expect.stringContaining("api keeps running until someone deletes it")],
     removedSyncers: [expect.stringContaining("apps/api")],
   });
 });

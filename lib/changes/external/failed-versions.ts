@@ -27,6 +27,7 @@ function earlierCounterparts({ catalog, declarations }: Parts, { item }: Reviewe
   const [kind, declared] = [catalog.findKind(target.kind, target.group), declarations.get(environment, target)];
   if (!kind || !after) return [];
   const paths = promotedPaths(catalog.config(), kind, after, before ?? after);
+  if (paths.length === 0) return [];
   if (before && !fieldsOf(item).some((field) => paths.some((path) => overlaps(path, field.path)))) return [];
   const isNamesake = ({ resource }: Declared): boolean => keyOf({ ...refOf(resource), namespace: target.namespace }) === keyOf(target);
   const names = catalog.config().environments.map(({ name }) => name);

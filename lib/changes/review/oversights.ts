@@ -1,5 +1,6 @@
 // What a reviewer who reads only the files' diff would miss.
 import { posix } from "node:path";
+import { deepEqual } from "fast-equals";
 import type { FileChange, Tree } from "@/lib/git/tree";
 import type { Finding } from "@/lib/model/change";
 import { isHelmValues } from "@/lib/model/helm-values";
@@ -12,6 +13,8 @@ import { configName } from "@/lib/render/definitions";
 import type { TracedChange, TracedDiff } from "@/lib/render/diff";
 import type { RenderedResource } from "@/lib/render/index/render-index";
 import { kustomizationNames } from "@/lib/render/kustomize/references";
+import type { Source } from "@/lib/render/source";
+import { outlivesApplication } from "@/lib/syncers/argo-cd/application";
 import { inWords, someOf } from "../text/items";
 import type { ReviewContext } from "./contract";
 import { itemOf } from "./verdicts";
@@ -23,15 +26,22 @@ function optsOutOfPruning({ metadata: { annotations, labels } }: Resource, tool:
   return /\bPrune=(false|confirm)\b/.test(String(annotations?.["argocd.argoproj.io/sync-options"]));
 }
 
+/** A source also goes when its Application only moves to another path. */
+function isRemovedByItsSet({ key, sync }: Source, changed: ChangedUnits[]): boolean {
+  const isGone = sync?.generatedFor !== undefined && changed.some(({ removedRoots }) => removedRoots.some((root) => root.key === key));
+  return isGone && !changed.some(({ after }) => after.some(({ source }) => deepEqual(source.sync?.syncer, sync.syncer)));
+}
+
 async function deletionFindings({ liveSyncerOf }: ReviewContext, traced: TracedChange, changed: ChangedUnits[]): Promise<Finding[]> {
   const { change, pair, before, after } = traced;
   if (after || isHelmValues(change.target)) return [];
-  const { sync, key } = pair.before.at(-1)!.source;
-  if (sync?.generatedFor !== undefined && changed.some(({ removedRoots }) => removedRoots.some((root) => root.key === key))) {
-    const outcome = sync.cascades ? "It will be deleted from the cluster" : "It keeps running until someone deletes it";
-    return [
-      warning(`${outcome}, since the ApplicationSet removes ${sync.syncer.name} ${sync.cascades ? "and" : "but not"} its resources.`),
-    ];
+  const { source } = pair.before.at(-1)!;
+  const { sync } = source;
+  if (sync && isRemovedByItsSet(source, changed)) {
+    const removal = `the ApplicationSet removes ${sync.syncer.name}`;
+    return outlivesApplication(before!, sync)
+      ? [warning(`It keeps running until someone deletes it, although ${removal}.`)]
+      : [warning(`It will be deleted from the cluster, since ${removal} and its resources.`)];
   }
   // Where the syncer itself is removed, its finalizer decides what becomes of its resources.
   if (change.derived && !pair.before.at(-1)!.isFromChart)

@@ -147,7 +147,7 @@ export async function prepare(
     warnings: [
       ...externalWarnings(tracker, items),
       ...ownerWarnings,
-      ...(combine && replaced ? await combinedVersionWarnings(parts, tracker, replaced.record.items[0]!) : []),
+      ...(combine && replaced ? await combinedVersionWarnings(parts, tracker, user, replaced.record.items[0]!) : []),
       ...plan.warnings,
       ...(await chartWarnings(parts, plan)),
       ...aboutEach(items, warnings),

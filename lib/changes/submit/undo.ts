@@ -4,7 +4,7 @@ import { withValue } from "@/lib/manifests/edit";
 import { changesBetween, upToList } from "@/lib/manifests/value-changes";
 import { maxBatchItems, type ChangeRequest, type RevertRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
-import { valueAt, type Json, type Resource } from "@/lib/model/resource";
+import { valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
 import type { PlanItem } from "@/lib/plan/contract";
 import { pathInOther } from "@/lib/plan/resolve/copy-fields";
 import type { Parts } from "../parts";
@@ -22,6 +22,16 @@ export function canUndo({ record: { isExternal, items }, review }: ChangeState):
   return review?.merge !== undefined && fits && own.every((item) => !item.unwatched && fieldsOf(item).length > 0);
 }
 
+/** An item with no name can be found again only in a list that has not changed. */
+function placeIn(current: Resource, merged: Resource, path: Path): Path | undefined {
+  const place = pathInOther(path, merged, current);
+  const isLost = (step: Path[number], depth: number): boolean =>
+    typeof step === "number" &&
+    valueAt(merged, [...path.slice(0, depth + 1), "name"]) === undefined &&
+    !deepEqual(valueAt(current, place!.slice(0, depth)), valueAt(merged, path.slice(0, depth)));
+  return place && !path.some(isLost) ? place : undefined;
+}
+
 /**
  * A patch replaces a list whole, so a field within one, such as a container's image, is put back in the list that main has now.
  * Undefined where there is no such field, or its item is gone.
@@ -29,7 +39,7 @@ export function canUndo({ record: { isExternal, items }, review }: ChangeState):
 function undoneInLists({ before, after }: PlanItem, current: Resource): { undone: Resource; isUntouched: boolean } | undefined {
   const fields = changesBetween(before as Json, after as Json).map((field) => ({
     ...field,
-    place: pathInOther(field.path, after!, current),
+    place: placeIn(current, after!, field.path),
   }));
   if (!fields.some(({ path }) => upToList(path) !== path) || fields.some(({ place }) => !place)) return undefined;
   return {

@@ -1,4 +1,5 @@
 import { environmentNamed } from "@/lib/config/platform-config";
+import { narrowed } from "@/lib/manifests/value-changes";
 import type { ChangeRequest } from "@/lib/model/change-request";
 import { isHelmValues } from "@/lib/model/helm-values";
 import type { ResourceAddress } from "@/lib/model/links";
@@ -6,6 +7,7 @@ import { refOf } from "@/lib/model/resource";
 import type { User } from "@/lib/model/user";
 import { describeError, type Verdict } from "@/lib/model/verdict";
 import type { Plan, ResolvedItem } from "@/lib/plan/contract";
+import { rollbackPaths } from "@/lib/plan/resolve/rollback";
 import type { Parts } from "../parts";
 import { addressOf, fieldsOf, shareResource, type ChangeItem } from "../record/record";
 import { namesIn } from "../text/open-change";
@@ -67,14 +69,18 @@ export async function versionWarnings(parts: Parts, tracker: Tracker, request: C
 }
 
 /** The same for an open promotion or rollback whose values a new change takes over. */
-export async function combinedVersionWarnings(parts: Parts, tracker: Tracker, item: ChangeItem): Promise<string[]> {
+export async function combinedVersionWarnings(parts: Parts, tracker: Tracker, user: User, item: ChangeItem): Promise<string[]> {
   const { action, origin, environment, target, after } = item;
   if (!origin || !after) return [];
   const own = parts.declarations.get(environment, target);
   const judged = own && action === "promote" ? parts.declarations.counterpart(own, origin) : own;
   if (!judged) return [];
-  const version = { resource: after, paths: fieldsOf(item).map(({ path }) => path) };
-  return warningsOnVersion(parts, tracker, action, { environment: judged.environment, ...refOf(judged.resource) }, version);
+  const address = { environment: judged.environment, ...refOf(judged.resource) };
+  const paths = action === "promote" ? narrowed(fieldsOf(item)).map(({ path }) => path) : rollbackPaths;
+  const warnings = await warningsOnVersion(parts, tracker, action, address, { resource: after, paths });
+  // Whoever combines needs no right in the environment that the version comes from.
+  const maySee = await parts.catalog.allows(user, "list", address);
+  return maySee ? warnings : warnings.map(() => `This version is not known to be ready in ${address.environment}.`);
 }
 
 /** An external change locks nothing, so both can be open at once. */

@@ -94,3 +94,8 @@ export function helmFilePath({ path, refs = {} }: SyncInstructions, reference: s
 export function valueFilesOf(settings: JsonObject): string[] {
   return listAt(settings, "helm", "valueFiles").map(String);
 }
+
+/** Whether the resource keeps running once the Application that applied it is deleted. */
+export function outlivesApplication({ metadata }: Resource, { cascades }: SyncInstructions): boolean {
+  return !cascades || /\bDelete=(false|confirm)\b/.test(String(metadata.annotations?.["argocd.argoproj.io/sync-options"]));
+}
