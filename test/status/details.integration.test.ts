@@ -134,16 +134,14 @@ test("a plain Deployment has its version, health, pods, logs and cause, and no d
   await commit({ "dev/plain.yaml": deployment("1") });
   const address = { ...addressIn("dev", "todo", "plain", "Deployment"), group: "apps" };
   const detail = () => store.detail(admin, address);
-  await expect
-    .poll(detail)
-    .toMatchObject({
-      health: "ready",
-      version: "1",
-      declared: { file: "dev/plain.yaml" },
-      comparing: false,
-      drift: [],
-      pods: [{ ready: true }],
-    });
+  await expect.poll(detail).toMatchObject({
+    health: "ready",
+    version: "1",
+    declared: { file: "dev/plain.yaml" },
+    comparing: false,
+    drift: [],
+    pods: [{ ready: true }],
+  });
   expect(await store.logs(admin, address, (await detail()).pods[0].name)).toContain("Started.");
 
   await plane.apply(deployment("broken"));
