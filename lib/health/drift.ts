@@ -57,7 +57,11 @@ export function leftoversIn(
     const inGit = valueAt(written, path) ?? null;
     const fields = Array.isArray(value) && Array.isArray(inGit) ? [...value.entries()] : isJsonObject(value) ? Object.entries(value) : [];
     if (fields.length > 0) return fields.flatMap(([key, field]) => leftoversAt([...path, key], field));
-    const isLeftOver = inGit === null && oldValues.some((old) => contains(value, old, { alsoMatches: isExpectedDifference }));
+    // The server keeps a default that it once gave, such as the pull policy of `latest`, and no sync removes that.
+    const wasOnlyDefault =
+      valueAt(written, path.slice(0, -1)) !== undefined && earlier.every((version) => valueAt(version, path) === undefined);
+    const isLeftOver =
+      inGit === null && !wasOnlyDefault && oldValues.some((old) => contains(value, old, { alsoMatches: isExpectedDifference }));
     return isLeftOver ? [{ path, after: value }] : [];
   }
   return leftoversAt([], comparedPartOf(live));

@@ -132,8 +132,13 @@ async function ensureChildren(pass: Pass): Promise<Omit<ReconcileResult, "status
 }
 
 function urlOf({ context, service }: Pass, owned: Child[]): string | undefined {
-  const [host] = owned.filter((child) => isRoute(child) && !routeProblem(child)).flatMap(hostsOf);
-  return host && `${settingsIn(context.settings(), service.metadata.namespace!).hosts.scheme}://${host}`;
+  const { scheme } = settingsIn(context.settings(), service.metadata.namespace!).hosts;
+  const urls = owned.filter(isRoute).flatMap((route) => {
+    const [problem, url] = [routeProblem(route), `${scheme}://${hostsOf(route)[0]}`];
+    // An edited route goes on serving its host while the Gateway looks at it again.
+    return !problem || (problem.phase !== "Failed" && url === service.status?.url) ? [url] : [];
+  });
+  return urls[0];
 }
 
 /** Reconciles one service from the current state. It writes only what differs, and writes the status at most once. */

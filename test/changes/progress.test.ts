@@ -108,10 +108,10 @@ test("a generation on Synced, or on a route's parent, dates the status", () => {
 test("a Deployment's change arrives beside a sidecar and a variable that someone else added", () => {
   const [own, added] = [{ name: "MODE" }, { name: "STAKATER_WEB_CONFIGMAP" }];
   const workload = (...containers: JsonObject[]): Resource => ({ ...resource({ containers }), apiVersion: "apps/v1", kind: "Deployment" });
-  const [before, after] = [workload({ name: "web", image: "v1", env: [own] }), workload({ name: "web", image: "v2" })];
+  const [before, after] = [workload({ name: "${APP}-web", image: "v1", env: [own] }), workload({ name: "${APP}-web", image: "v2" })];
   const goal = { before, after, paths: fieldsOf({ before, after }).map(({ path }) => path) };
   const hasArrived = (web: JsonObject) => {
-    const object = workload({ name: "proxy" }, { name: "web", ...web });
+    const object = workload({ name: "proxy" }, { name: "shop-web", ...web });
     return advance(unwatched, { connection: "live", object, ...assess(object) }, goal, { now, mergedAt }).level !== "absent";
   };
   expect(

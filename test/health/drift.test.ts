@@ -64,3 +64,11 @@ test.each([
   const leftovers = leftoversIn(withDefaults({ spec: live }), thing(declared), [thing(earlier)], withDefaults as never);
   expect(leftovers.map(({ path }) => path.join("."))).toEqual(paths);
 });
+
+test("a default that an earlier version got, and that Git never wrote, is not left over", () => {
+  const withPolicy = (resource) => ({
+    ...resource,
+    spec: { policy: resource.spec.tag === "latest" ? "Always" : "IfNotPresent", ...resource.spec },
+  });
+  expect(leftoversIn(thing({ tag: "1", policy: "Always" }), thing({ tag: "1" }), [thing({ tag: "latest" })], withPolicy)).toEqual([]);
+});

@@ -146,15 +146,18 @@ describe("a host", () => {
     });
     await expect.poll(async () => JSON.stringify(await statusOf("moved"))).toContain("WaitingForGateway");
     expect(await get("ingresses", "moved")).toBeDefined();
-    const answer = (status: string) => {
-      const conditions = [{ type: "Accepted", status, message: "No listener matches", observedGeneration: 1 }];
+    const answer = (status: string, observedGeneration = 1) => {
+      const conditions = [{ type: "Accepted", status, message: "No listener matches", observedGeneration }];
       return cluster.request("PATCH", `${pathTo("httproutes", "moved")}/status`, { status: { parents: [{ conditions }] } });
     };
     await answer("True");
     await becomes("moved", ready);
     expect((await get("httproutes", "moved")).spec).toMatchObject({ parentRefs: [{ name: "public" }], hostnames: ["moved.example.com"] });
     expect(await get("ingresses", "moved")).toBeUndefined();
-    await answer("False");
+    await cluster.apply(microservice("moved", { host: "moved.example.com", port: 81 }));
+    await expect.poll(async () => JSON.stringify(await statusOf("moved"))).toContain("WaitingForGateway");
+    expect((await statusOf("moved")).url).toBe("https://moved.example.com");
+    await answer("False", 2);
     await becomes("moved", stalled("RouteNotAccepted", "No listener matches"));
   });
 });

@@ -4,7 +4,7 @@ import { withValue } from "@/lib/manifests/edit";
 import { changesBetween, upToList } from "@/lib/manifests/value-changes";
 import { maxBatchItems, type ChangeRequest, type RevertRequest } from "@/lib/model/change-request";
 import { PortalError } from "@/lib/model/errors";
-import { valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
+import { isJsonObject, valueAt, type Json, type Path, type Resource } from "@/lib/model/resource";
 import type { PlanItem } from "@/lib/plan/contract";
 import { pathInOther } from "@/lib/plan/resolve/copy-fields";
 import type { Parts } from "../parts";
@@ -22,13 +22,15 @@ export function canUndo({ record: { isExternal, items }, review }: ChangeState):
   return review?.merge !== undefined && fits && own.every((item) => !item.unwatched && fieldsOf(item).length > 0);
 }
 
-/** An item with no name can be found again only in a list that has not changed. */
+/** An item with no name can be found again only if it is as it was. A plain value, such as an argument, needs its whole list to be. */
 function placeIn(current: Resource, merged: Resource, path: Path): Path | undefined {
   const place = pathInOther(path, merged, current);
-  const isLost = (step: Path[number], depth: number): boolean =>
-    typeof step === "number" &&
-    valueAt(merged, [...path.slice(0, depth + 1), "name"]) === undefined &&
-    !deepEqual(valueAt(current, place!.slice(0, depth)), valueAt(merged, path.slice(0, depth)));
+  function isLost(step: Path[number], depth: number): boolean {
+    const item = valueAt(merged, path.slice(0, depth + 1));
+    if (typeof step !== "number" || valueAt(item, ["name"]) !== undefined) return false;
+    const end = isJsonObject(item) ? depth + 1 : depth;
+    return !deepEqual(valueAt(current, place!.slice(0, end)), valueAt(merged, path.slice(0, end)));
+  }
   return place && !path.some(isLost) ? place : undefined;
 }
 

@@ -51,7 +51,8 @@ function withoutAddedItems(live: Json | undefined, declared: (Json | undefined)[
   return live.flatMap((item) => {
     const name = valueAt(item, ["name"]);
     if (name === undefined) return [item];
-    const twins = items.filter((each) => valueAt(each, ["name"]) === name);
+    const isSame = (written: Json | undefined): boolean => written === name || (hasVariable(written) && couldBecome(written, name));
+    const twins = items.filter((each) => isSame(valueAt(each, ["name"])));
     return twins.length > 0 ? [withoutAddedItems(item, twins)!] : [];
   });
 }

@@ -115,7 +115,8 @@ export async function compileDispatch(
     );
     const pod = onPods.length > 0 ? podRequestOf(request) : undefined;
     if (!pod) return;
-    const ofPod = noFindings();
+    // What cannot be decided of the pod is noted with the rest.
+    const ofPod = { ...noFindings(), unchecked: result.unchecked };
     for (const policy of onPods) dispatchPolicy(ofPod, policy, pod, params, namespace);
     result.warnings.push(...ofPod.errors.map((error) => aboutTemplate(error, templatePathOf(request)!)));
   };

@@ -150,5 +150,6 @@ test("a policy on pods warns at a workload's template, whose pods have an owner"
     errors: [],
     warnings: [{ field: expect.stringContaining(`${pod}.containers`), plain: expect.stringContaining("Its pods would be refused") }],
   });
+  expect((await verdictUnder("object.spec.containers.all(c, c.securityContext.runAsNonRoot)")).unchecked).toHaveLength(1);
   expect((await verdictUnder("has(object.metadata.ownerReferences)")).warnings).toEqual([]);
 });
