@@ -1,4 +1,5 @@
 // What a pull request's commits have to do with main's.
+import { groupedBy } from "@/lib/model/grouped-by";
 import { isAncestor, tryGit } from "./git";
 
 /** GitHub does not rebase a pull request with more commits than this. */
@@ -36,8 +37,9 @@ export async function mergedRange(
   { mergeCommit, headCommit, baseCommit }: { mergeCommit: string; headCommit: string; baseCommit: string },
 ): Promise<{ before: string; commits: string[] } | undefined> {
   const [onMain, onBranch] = await Promise.all([log(gitDir, mergeCommit), log(gitDir, headCommit, `^${baseCommit}`)]);
-  const own = new Set(onBranch.map(({ authorship }) => authorship));
-  const count = onMain.findIndex(({ authorship }) => !own.delete(authorship));
+  // A bot may make several commits with one subject within a second, so each of the branch's is matched once.
+  const own = groupedBy(onBranch, ({ authorship }) => authorship);
+  const count = onMain.findIndex(({ authorship }) => !own.get(authorship)?.pop());
   const merged = onMain.slice(0, count < 0 ? undefined : Math.max(count, 1));
   const before = merged.at(-1)?.parents[0];
   return before ? { before, commits: merged.map(({ commit }) => commit) } : undefined;
