@@ -95,7 +95,7 @@ export function warningsOf(
     ...[...units].flatMap(([goal, inputs]) => warningsAbout(inputs, goal, edited)),
     ...items.map(({ existing, before, target }) => {
       const sync = removed.find(({ key }) => key === existing?.sourceKey)?.sync;
-      const outlives = sync?.generatedFor !== undefined && outlivesApplication(before!, sync);
+      const outlives = sync && outlivesApplication(before!, sync);
       return outlives && `This removes ${describeSyncer(sync.syncer)}, but ${target.name} keeps running until someone deletes it.`;
     }),
     ...emptied.map(

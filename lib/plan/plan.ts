@@ -126,7 +126,7 @@ export async function planChange(resolution: Resolution): Promise<Plan> {
     fromCharts: proof.fromCharts.flatMap(({ before: [old], after: [now] }) =>
       now ? [{ environment: now.environment, before: old?.resource, after: now.resource, unknownFields: now.unknownFields }] : [],
     ),
-    removedSyncers: proof.removed.flatMap(({ key, sync }) => (sync?.generatedFor === undefined ? [] : [key])),
+    removedSyncers: proof.removed.map(({ key }) => key),
     warnings: [...warningsOf(changing, units, proof, described.patch), ...new Set(remote.warnings)],
   };
 }

@@ -33,7 +33,7 @@ export interface Proof {
   fromCharts: Pair[];
   /** The sources that an item leaves with no resources. */
   emptied: Source[];
-  /** The sources that go with their folders. */
+  /** The sources whose Applications an ApplicationSet removes with their folders. */
   removed: Source[];
 }
 
@@ -176,7 +176,7 @@ export async function prove(resolution: Resolution, tree: Tree, options: ProofOp
     for (const units of await changedUnits(repository.workspace, index, tree, paths)) {
       const fault = await faultIn(repository.workspace, units, effects, proof, { ...options, goals, pending });
       if (fault) return fault;
-      proof.removed.push(...units.removedRoots);
+      proof.removed.push(...units.removedRoots.filter(({ sync }) => sync?.generatedFor !== undefined));
       const rendered = [...units.before, ...units.after];
       if (rendered.length > 0) proof.affected.push(units.environment.name);
       proof.usedKustomize ||= rendered.some(({ top }) => top);

@@ -14,16 +14,17 @@ import type { TracedChange, TracedDiff } from "@/lib/render/diff";
 import type { RenderedResource } from "@/lib/render/index/render-index";
 import { kustomizationNames } from "@/lib/render/kustomize/references";
 import type { Source } from "@/lib/render/source";
-import { outlivesApplication } from "@/lib/syncers/argo-cd/application";
+import { optsOutOf, outlivesApplication } from "@/lib/syncers/argo-cd/application";
 import { inWords, someOf } from "../text/items";
 import type { ReviewContext } from "./contract";
 import { itemOf } from "./verdicts";
 
 const warning = (message: string, file?: string): Finding => ({ severity: "warning", message, file });
 
-function optsOutOfPruning({ metadata: { annotations, labels } }: Resource, tool: string): boolean {
+function optsOutOfPruning(resource: Resource, tool: string): boolean {
+  const { annotations, labels } = resource.metadata;
   if (tool === "Flux") return [annotations, labels].some((marks) => marks?.["kustomize.toolkit.fluxcd.io/prune"] === "disabled");
-  return /\bPrune=(false|confirm)\b/.test(String(annotations?.["argocd.argoproj.io/sync-options"]));
+  return optsOutOf("Prune", resource);
 }
 
 /** A source also goes when its Application only moves to another path. */

@@ -38,13 +38,19 @@ function placeIn(current: Resource, merged: Resource, path: Path): Path | undefi
  * A patch replaces a list whole, so a field within one, such as a container's image, is put back in the list that main has now.
  * Undefined where there is no such field, or its item is gone.
  */
-function undoneInLists({ before, after }: PlanItem, current: Resource): { undone: Resource; isUntouched: boolean } | undefined {
-  const fields = changesBetween(before as Json, after as Json).map((field) => ({
-    ...field,
-    place: placeIn(current, after!, field.path),
-  }));
-  if (!fields.some(({ path }) => upToList(path) !== path) || fields.some(({ place }) => !place)) return undefined;
+async function undoneInLists(
+  { declarations }: Parts,
+  { environment, target, before, after }: PlanItem,
+  head: string,
+): Promise<{ current: Resource; undone: Resource; isUntouched: boolean } | undefined> {
+  const changes = changesBetween(before as Json, after as Json);
+  if (!changes.some(({ path }) => upToList(path) !== path)) return undefined;
+  const current = (await declarations.find(environment, target, head))?.resource;
+  if (!current) return undefined;
+  const fields = changes.map((field) => ({ ...field, place: placeIn(current, after!, field.path) }));
+  if (fields.some(({ place }) => !place)) return undefined;
   return {
+    current,
     undone: fields.reduce((resource, field) => withValue(resource, field.place!, field.before)!, current as Json) as Resource,
     isUntouched: fields.every((field) => deepEqual(valueAt(current, field.place!), field.after)),
   };
@@ -52,7 +58,7 @@ function undoneInLists({ before, after }: PlanItem, current: Resource): { undone
 
 /** Puts back the fields that a change set, and no others. By default, it is refused if someone has changed one of them since. */
 export async function requestListToUndo(
-  { declarations, mirror }: Parts,
+  parts: Parts,
   change: ChangeState,
   { reason, replaces, baseCommit }: RevertRequest,
 ): Promise<RequestList> {
@@ -70,12 +76,11 @@ export async function requestListToUndo(
     const remedy = "Revert its pull request, or roll back each resource from its page.";
     throw new PortalError("refused", { message: `Change #${number} cannot be rolled back here, since ${cause}.`, remedy });
   }
-  const head = mirror.head() ?? mergeCommit;
+  const head = parts.mirror.head() ?? mergeCommit;
   const requests: ChangeRequest[] = [];
   for (const item of items.filter(({ isDerived }) => !isDerived)) {
-    const current = item.before && item.after && (await declarations.find(item.environment, item.target, head))?.resource;
-    const inLists = current && undoneInLists(item, current);
-    const values = inLists ? { before: current, after: inLists.undone } : { before: item.after, after: item.before };
+    const inLists = await undoneInLists(parts, item, head);
+    const values = inLists ? { before: inLists.current, after: inLists.undone } : { before: item.after, after: item.before };
     requests.push({ ...requestFor({ ...item, ...values }), baseCommit: baseCommit ?? (inLists?.isUntouched ? head : mergeCommit) });
   }
   return { requests, reason, replaces, reverts: number };

@@ -5,8 +5,8 @@ import { valueAt, type Resource } from "@/lib/model/resource";
 import type { Parts } from "../parts";
 import { amended, fieldsOf, type ChangeItem } from "../record/record";
 import { amendmentOf } from "./amendment";
+import type { Goal } from "./goal";
 import { unreached } from "./outcome";
-import type { Goal } from "./progress";
 import { isItemFinal } from "./reducer";
 import type { ChangeHandle, ChangeState, Effect } from "./state";
 

@@ -1,20 +1,11 @@
 // How far a change has come in the cluster. This is pure: what it needs to remember is in the value that it returns.
 import { deepEqual } from "fast-equals";
-import { mismatches, type ContainsOptions } from "@/lib/health/contains";
 import { conditionsOf, messageOf } from "@/lib/health/conditions";
 import { allConditionsOf, namesGeneration } from "@/lib/health/health";
-import { isNative, isRespelled } from "@/lib/health/stored-form";
-import { couldBecome, hasVariable } from "@/lib/health/variables";
-import { isJsonObject, valueAt, type Condition, type Json, type Path, type Resource } from "@/lib/model/resource";
+import { isNative } from "@/lib/health/stored-form";
+import { type Condition, type Json, type Resource } from "@/lib/model/resource";
 import type { Observation } from "@/lib/status/contract";
-
-/** What the live object has to show. Without `after`, it has to be gone. */
-export interface Goal {
-  paths: Path[];
-  /** Both as the API server would store them, with its defaults. */
-  before?: Resource;
-  after?: Resource;
-}
+import { hasChange, type Goal } from "./goal";
 
 const levels = ["absent", "synced", "observed", "failed", "ready"] as const;
 
@@ -39,42 +30,6 @@ export const unwatched: Progress = { level: "absent", live: false };
 
 export function hasReached({ level }: Pick<Progress, "level">, wanted: Progress["level"]): boolean {
   return levels.indexOf(level) >= levels.indexOf(wanted);
-}
-
-/** Leaves out the named items that neither version has, such as a sidecar or a variable that a webhook or Reloader added. */
-function withoutAddedItems(live: Json | undefined, declared: (Json | undefined)[]): Json | undefined {
-  const within = (key: string): (Json | undefined)[] => declared.map((each) => valueAt(each, [key]));
-  if (isJsonObject(live))
-    return Object.fromEntries(Object.entries(live).map(([key, value]) => [key, withoutAddedItems(value, within(key))]));
-  if (!Array.isArray(live)) return live;
-  const items = declared.filter(Array.isArray).flat() as Json[];
-  return live.flatMap((item) => {
-    const name = valueAt(item, ["name"]);
-    if (name === undefined) return [item];
-    const isSame = (written: Json | undefined): boolean => written === name || (hasVariable(written) && couldBecome(written, name));
-    const twins = items.filter((each) => isSame(valueAt(each, ["name"])));
-    return twins.length > 0 ? [withoutAddedItems(item, twins)!] : [];
-  });
-}
-
-function hasChange(object: Resource, { paths, before, after }: Goal): boolean {
-  const respelled = isNative(object) ? isRespelled : undefined;
-  function isSubstituted(live: Json | undefined, declared: Json | undefined, path: Path): boolean {
-    if (live === undefined || !hasVariable(declared)) return false;
-    const wanted = valueAt(after, path);
-    // Only a value that the change replaces can tell the two versions apart.
-    return !before || valueAt(before, path) === wanted || (live !== wanted && couldBecome(declared, live));
-  }
-  const stored: ContainsOptions["alsoMatches"] = (...values) => respelled?.(...values) || isSubstituted(...values);
-  return paths.every((path) => {
-    const [found, old, wanted] = [object, before, after].map((side) => valueAt(side, path));
-    const live = isNative(object) ? withoutAddedItems(found, [old, wanted]) : found;
-    const has = (whole: Json | undefined, part: Json | undefined, alsoMatches: ContainsOptions["alsoMatches"]): boolean =>
-      mismatches(whole, part, { alsoMatches }, path).length === 0;
-    // A key that the change removes from a list's item would otherwise pass for a webhook's addition.
-    const stillOld = old !== undefined && has(live, old, stored) && !has(wanted, old, respelled);
-    return deepEqual(live, wanted) || (has(live, wanted, stored) && !stillOld);
-  });
 }
 
 /** Whether its status could be about the spec from before the change, with nothing in it to say so. */

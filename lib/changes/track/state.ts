@@ -4,7 +4,8 @@ import type { Resource } from "@/lib/model/resource";
 import type { Revision } from "@/lib/model/status";
 import type { Observation } from "@/lib/status/contract";
 import type { Amendment, ChangeRecord, ItemOutcomes, Outcome } from "../record/record";
-import type { Goal, Progress } from "./progress";
+import type { Goal } from "./goal";
+import type { Progress } from "./progress";
 
 /** What a merged item did to main, and whether main still says so. */
 export interface Effect {

@@ -95,7 +95,12 @@ export function valueFilesOf(settings: JsonObject): string[] {
   return listAt(settings, "helm", "valueFiles").map(String);
 }
 
+/** Whether the resource's sync options forbid that, or want it confirmed first. */
+export function optsOutOf(removal: "Prune" | "Delete", { metadata }: Resource): boolean {
+  return new RegExp(`\\b${removal}=(false|confirm)\\b`).test(String(metadata.annotations?.["argocd.argoproj.io/sync-options"]));
+}
+
 /** Whether the resource keeps running once the Application that applied it is deleted. */
-export function outlivesApplication({ metadata }: Resource, { cascades }: SyncInstructions): boolean {
-  return !cascades || /\bDelete=(false|confirm)\b/.test(String(metadata.annotations?.["argocd.argoproj.io/sync-options"]));
+export function outlivesApplication(resource: Resource, { cascades }: SyncInstructions): boolean {
+  return !cascades || optsOutOf("Delete", resource);
 }
